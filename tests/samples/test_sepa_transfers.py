@@ -582,6 +582,10 @@ def test_many_bad_rows_give_a_short_result(convert, error):
     assert "50000 rows left out" in error(HEADER + rows)
 
 
+def test_more_rows_than_any_payment_list(error):
+    assert "more than 300000 rows" in error(HEADER + "x\n" * 300_001)
+
+
 def test_list_of_the_largest_size(run):
     rows = "".join(f"Zoé Muster {n},{A},{n}.01,Invoice {n}\n" for n in range(1, 76_001))
     assert 4_800_000 < len(rows.encode()) < 5_000_000

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 import accounts
@@ -20,6 +21,8 @@ _TOTAL_LABEL = re.compile(
     r"(?: \(?(?:eur|€)\)?)? ?:?",
     re.IGNORECASE,
 )
+# More than 5 MB can hold of payments; millions of tiny rows would only run into the timeout.
+_MAX_ROWS = 300_000
 _DIGIT = re.compile(r"[0-9]")
 _SHIFT_HINT = "quote any cell that contains the separator, such as an amount with a comma"
 
@@ -45,7 +48,9 @@ class PaymentList:
         self._separator = table.separator
         self._debtor_iban = debtor_iban
         self._cents_at_last_total = 0
-        widths = Counter(len(row.cells) for row in table.rows())
+        widths = Counter(len(row.cells) for row in islice(table.rows(), _MAX_ROWS + 1))
+        if sum(widths.values()) > _MAX_ROWS:
+            raise Refusal(f"The file has more than {_MAX_ROWS} rows, too many for a payment list.")
         self._usual_width = max(widths, key=widths.__getitem__, default=0)
 
         for row in table.above:
