@@ -124,9 +124,7 @@ def test_example(convert, samples):
     assert outcome.result == {
         "summary": "Wrote sepa-2099-01-05.xml with 2 payments, total 1339.90 EUR. "
         "1 row left out and will not be paid; see the warnings.",
-        "warnings": [
-            "Left out line 4: invalid IBAN (its check digits do not match, so it probably has a typo)."
-        ],
+        "warnings": ["Left out line 4: invalid IBAN (its check digits do not match, so it probably has a typo)."],
         "metrics": {"payments": 2, "total_eur": "1339.90", "rows_left_out": 1},
         "files": ["sepa-2099-01-05.xml"],
     }
@@ -299,9 +297,7 @@ def test_unknown_purpose_column_is_not_sent_to_the_payee(convert):
     assert outcome.warned("No column", "`purpose`")
 
 
-@pytest.mark.parametrize(
-    "header", ["name,iban,purpose,amount", "name,iban,Betrag CHF,purpose", "name,iban,a,b"]
-)
+@pytest.mark.parametrize("header", ["name,iban,purpose,amount", "name,iban,Betrag CHF,purpose", "name,iban,a,b"])
 def test_second_header_that_differs(error, header):
     assert "Line 4 is a second header" in error(f"{CLEAN}{header}\nCleo,{A},4711,5.00\n")
 

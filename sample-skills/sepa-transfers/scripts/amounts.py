@@ -71,8 +71,7 @@ def parse_cents(cell: str) -> int:
     text = _EURO_AT_AN_END.sub("", cell.translate(_SAME_MEANING)).strip().removeprefix("+")
     if _AMBIGUOUS.fullmatch(text):
         raise Unusable(
-            "the amount is ambiguous: its one dot or comma could mark thousands or decimals; "
-            "write it with two decimals"
+            "the amount is ambiguous: its one dot or comma could mark thousands or decimals; write it with two decimals"
         )
     match = _NUMBER.fullmatch(text)
     if not match or (match["point"] and match["point"] == match["group"]):

@@ -37,8 +37,7 @@ _HEADINGS = {
     "|(?:zahl|zahlungs|auszahlungs|ueberweisungs|rechnungs|gesamt)?betrag|",
     "purpose": "(?:payment)?purpose(?:ofpayment)?|remittance(?:info|information|text)?"
     "|(?:verwendungs|zahlungs)?zweck[0-9]?|vwz[0-9]?|paymentreference|zahlungsreferenz",
-    "reference": "reference|ref|referenz|description|beschreibung|message|mitteilung|memo|betreff"
-    "|buchungstext",
+    "reference": "reference|ref|referenz|description|beschreibung|message|mitteilung|memo|betreff|buchungstext",
     "mandate": "(?:sepa)?mandate?(?:s?(?:id|ref|reference|referenz|datum|date))?",
     "status": "(?:payment|zahlungs?)?status|paid(?:on)?|bezahlt(?:am)?|erledigt",
     "date": "(?:execution|payment)date|(?:ausfuehrungs|zahlungs)(?:datum|termin)",
@@ -157,9 +156,7 @@ def read_header(cells: list[str], line: int) -> Columns:
     if not purposes and having("other"):
         warnings.append("No column is named `purpose` or alike, so the payments carry no text for the payee.")
     if having("status"):
-        warnings.append(
-            f"The status in {_numbers(having('status'))} is ignored: rows marked paid are paid too."
-        )
+        warnings.append(f"The status in {_numbers(having('status'))} is ignored: rows marked paid are paid too.")
     if having("date"):
         warnings.append(f"The dates in {_numbers(having('date'))} are ignored in favour of execution_date.")
     return Columns(

@@ -132,9 +132,7 @@ class PaymentList:
         if any(map(accounts.looks_like_iban, row.cells)):
             return False
         filled = sum(map(bool, row.cells))
-        labelled = any(
-            _TOTAL_LABEL.fullmatch(_cell(row, i)) for i in (0, *self.columns.name, self.columns.iban)
-        )
+        labelled = any(_TOTAL_LABEL.fullmatch(_cell(row, i)) for i in (0, *self.columns.name, self.columns.iban))
         if not labelled and (filled > 1 or not _cell(row, self.columns.amount)):
             return False
         adds_up = False
@@ -191,9 +189,7 @@ class PaymentList:
         counts = Counter((each.iban, each.cents, each.purpose) for each in self.payments)
         for each in self.payments:
             if counts[each.iban, each.cents, each.purpose] > 1:
-                self.remarks.add(
-                    each.line, "possible duplicates (same IBAN, amount and purpose); all are included"
-                )
+                self.remarks.add(each.line, "possible duplicates (same IBAN, amount and purpose); all are included")
 
 
 def _cell(row: Row, index: int | None) -> str:

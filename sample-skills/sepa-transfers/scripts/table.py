@@ -103,9 +103,7 @@ def _decode(data: bytes, encoding: str) -> str:
     try:
         text = data.decode(encoding)
     except LookupError:
-        raise Refusal(
-            "The `encoding` parameter names no text encoding. Try windows-1252 or utf-16."
-        ) from None
+        raise Refusal("The `encoding` parameter names no text encoding. Try windows-1252 or utf-16.") from None
     except UnicodeError:
         raise Refusal(wrong_encoding) from None
     # UTF-16 can pass for another encoding, but leaves NULs behind.

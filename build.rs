@@ -1,0 +1,5 @@
+//! The samples are embedded, and cargo would not otherwise notice a new file among them.
+
+fn main() {
+    println!("cargo::rerun-if-changed=sample-skills");
+}

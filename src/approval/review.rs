@@ -1,0 +1,127 @@
+//! What a person is shown before approving. Every string here is already safe to display.
+
+use serde::Serialize;
+
+use super::{FileChange, diff};
+use crate::skill::manifest::Script;
+use crate::skill::{Digest, Files, Skill};
+use crate::store::Snapshot;
+use crate::text;
+
+/// Proof that this digest is the one displayed: approving takes a review, never a bare name.
+pub struct Review {
+    snapshot: Snapshot,
+    base: Option<Snapshot>,
+}
+
+/// One thing that a skill may do now and could not before, or the reverse.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct PermissionChange {
+    pub subject: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+impl Review {
+    /// `approved` is the last approved version. Without one, every file is new.
+    pub fn between(approved: Option<Files>, snapshot: &Snapshot) -> Self {
+        let base = approved.map(|files| Snapshot::of(snapshot.name().clone(), files));
+        Self { snapshot: snapshot.clone(), base }
+    }
+
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
+    }
+
+    pub fn base_digest(&self) -> Option<&Digest> {
+        self.base.as_ref().map(Snapshot::digest)
+    }
+
+    pub fn permission_changes(&self) -> Vec<PermissionChange> {
+        let mut before = self.base.as_ref().map(|base| all_permissions(base.skill())).unwrap_or_default();
+        let mut changes = Vec::new();
+        for (subject, after) in all_permissions(self.snapshot.skill()) {
+            let before = before.shift_remove(&subject);
+            if before.as_ref() != Some(&after) {
+                changes.push(PermissionChange { subject, before, after: Some(after) });
+            }
+        }
+        let gone =
+            before.into_iter().map(|(subject, before)| PermissionChange { subject, before: Some(before), after: None });
+        changes.extend(gone);
+        changes
+    }
+
+    pub fn file_changes(&self) -> Vec<FileChange> {
+        diff::between(self.base.as_ref().map_or(&Files::default(), Snapshot::files), self.snapshot.files())
+    }
+
+    /// What deserves a reviewer's attention before the diff.
+    pub fn notices(&self) -> Vec<String> {
+        let mut notices = Vec::new();
+        for script in &self.snapshot.skill().manifest.scripts {
+            if !script.network.is_denied() {
+                let hosts = text::list(script.network.hosts());
+                notices.push(format!("{} gets your original data and may send it to {hosts}.", script.name));
+            }
+        }
+        for (path, bytes) in self.snapshot.files().iter() {
+            let path_shown = text::line(path.as_str());
+            if [".pyc", ".pyd", ".so", ".dylib", ".dll", ".exe"].iter().any(|kind| path.has_extension(kind))
+                || bytes.starts_with(b"\x7fELF")
+            {
+                notices.push(format!("{path_shown} is compiled code, which you cannot review here."));
+            } else if path.has_extension(".py") && declares_foreign_encoding(bytes) {
+                notices.push(format!(
+                    "{path_shown} declares an encoding, so Python may read it differently from how it is shown."
+                ));
+            }
+        }
+        notices
+    }
+}
+
+/// Under `# coding: utf-7`, what looks like a comment can be code.
+fn declares_foreign_encoding(source: &[u8]) -> bool {
+    let first_lines = source.split(|byte| matches!(byte, b'\n' | b'\r')).take(4).map(String::from_utf8_lossy);
+    first_lines.filter(|line| line.trim_start_matches(['\u{feff}', ' ', '\t', '\x0c']).starts_with('#')).any(|line| {
+        line.split("coding").skip(1).filter_map(|rest| rest.strip_prefix([':', '='])).any(|rest| {
+            let name = rest.trim_start().split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next();
+            !matches!(name.map(str::to_ascii_lowercase).as_deref(), Some("" | "utf-8" | "utf8" | "utf_8" | "ascii"))
+        })
+    })
+}
+
+/// What one script may do, as labelled lines.
+pub fn permissions(script: &Script) -> Vec<(&'static str, String)> {
+    let or = |text: String, empty: &str| if text.is_empty() { empty.to_owned() } else { text };
+    let parameters = script
+        .parameters
+        .properties
+        .keys()
+        .map(|name| if script.parameters.must_be_given(name) { name.clone() } else { format!("[{name}]") });
+    let lines = [
+        ("entry", script.entry.to_string()),
+        ("parameters", or(text::list(parameters), "none")),
+        ("inputs", script.inputs.as_ref().map_or("none".to_owned(), ToString::to_string)),
+        ("outputs", or(text::list(&script.outputs.extensions), "none")),
+        ("hosts", or(text::list(script.network.hosts()), "none (no network)")),
+        ("limits", format!("{} s, {}", script.timeout_seconds, script.limits)),
+    ];
+    lines.into_iter().map(|(label, value)| (label, text::line(&value))).collect()
+}
+
+fn all_permissions(skill: &Skill) -> indexmap::IndexMap<String, String> {
+    let mut all = indexmap::IndexMap::new();
+    for script in &skill.manifest.scripts {
+        all.extend(permissions(script).into_iter().map(|(label, value)| (format!("{}: {label}", script.name), value)));
+    }
+    all.extend(skill.manifest.python.iter().map(|python| ("python".to_owned(), python.to_string())));
+    for package in skill.lock_file.packages() {
+        let (name, pin) = package.requirement().split_once("==").unwrap_or_default();
+        // A new hash for the same version is other code, so it must show as a change.
+        let pin = format!("{pin} (hashes {})", &package.hashes_digest().as_str()[..8]);
+        all.entry(format!("package {name}")).and_modify(|pins: &mut String| pins.extend([", ", &pin])).or_insert(pin);
+    }
+    all
+}

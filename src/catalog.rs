@@ -1,0 +1,147 @@
+//! What is installed, and what may run. It reads the home and cannot change it.
+
+use serde::Serialize;
+
+use crate::approval::{Approvals, ApprovedScript, Review, Status};
+use crate::environment::{Environment, State};
+use crate::error::Result;
+use crate::run::check_ready;
+use crate::skill::manifest::Script;
+use crate::skill::{Digest, ScriptId, SkillName};
+use crate::store::{Home, Record, Snapshot};
+
+#[derive(Clone)]
+pub struct Catalog {
+    home: Home,
+}
+
+/// One installed skill. A skill that cannot be read still has an entry, which says why.
+pub struct Entry {
+    pub name: SkillName,
+    pub snapshot: Option<Snapshot>,
+    pub record: Record,
+    pub problems: Vec<String>,
+    /// `None` if the skill needs no Python.
+    pub environment: Option<State>,
+    pub scripts: Vec<ScriptEntry>,
+}
+
+pub struct ScriptEntry {
+    pub id: ScriptId,
+    pub script: Script,
+    pub status: Status,
+    /// The script as it would run, or why it would not.
+    pub offer: Result<ApprovedScript>,
+}
+
+/// An element of `list --json`.
+#[derive(Serialize)]
+pub struct Summary {
+    pub name: SkillName,
+    pub digest: Option<Digest>,
+    pub active: bool,
+    pub problems: Vec<String>,
+    pub scripts: Vec<ScriptSummary>,
+}
+
+#[derive(Serialize)]
+pub struct ScriptSummary {
+    pub name: String,
+    pub tool: String,
+    pub status: Status,
+    pub environment: &'static str,
+}
+
+impl Catalog {
+    pub fn new(home: &Home) -> Self {
+        Self { home: home.clone() }
+    }
+
+    pub fn names(&self) -> Result<Vec<SkillName>> {
+        self.home.skill_names()
+    }
+
+    /// One at a time, since each holds its skill's files.
+    pub fn entries(&self) -> Result<impl Iterator<Item = Entry>> {
+        Ok(self.names()?.into_iter().map(|name| self.read(name)))
+    }
+
+    pub fn entry(&self, name: &SkillName) -> Result<Entry> {
+        self.home.require_installed(name)?;
+        Ok(self.read(name.clone()))
+    }
+
+    fn read(&self, name: SkillName) -> Entry {
+        let mut problems = Vec::new();
+        let snapshot = self.home.snapshot(&name).map_err(|error| problems.push(error.to_string())).ok();
+        let approvals = Approvals::of(&self.home, &name).inspect_err(|error| problems.push(error.to_string()));
+        let mut scripts = Vec::new();
+        if let Some(snapshot) = &snapshot {
+            problems.extend(snapshot.skill().problems.iter().map(ToString::to_string));
+            for script in &snapshot.skill().manifest.scripts {
+                let admitted = approvals
+                    .as_ref()
+                    .map_err(Clone::clone)
+                    .and_then(|approvals| approvals.admit(snapshot, &script.name));
+                scripts.push(ScriptEntry {
+                    id: ScriptId { skill: name.clone(), script: script.name.clone() },
+                    script: script.clone(),
+                    status: approvals
+                        .as_ref()
+                        .map_or(Status::NotApproved, |approvals| approvals.status(snapshot, &script.name)),
+                    offer: admitted.and_then(|approved| check_ready(&self.home, &approved).map(|()| approved)),
+                });
+            }
+        }
+        let environment =
+            snapshot.as_ref().and_then(|snapshot| Environment::of(&self.home, snapshot)).map(|wanted| wanted.state());
+        let record = approvals.map(|approvals| approvals.record().clone()).unwrap_or_default();
+        Entry { name, snapshot, record, problems, environment, scripts }
+    }
+
+    /// Reads the skill from disk, hashes it and checks the approval.
+    pub fn admit(&self, id: &ScriptId) -> Result<ApprovedScript> {
+        ApprovedScript::load(&self.home, id)
+    }
+
+    /// The script that a tool's name stands for, offered or not. An approved one wins over a namesake.
+    pub fn script_of_tool(&self, tool: &str) -> Result<Option<ScriptId>> {
+        let skills: Vec<_> = self.names()?.into_iter().filter(|skill| skill.may_own(tool)).collect();
+        let is_it = |id: &ScriptId| id.tool_name() == tool;
+        let approved = skills.iter().flat_map(|skill| {
+            let scripts = self.home.record(skill).unwrap_or_default().approvals.into_keys();
+            scripts.map(|script| ScriptId { skill: skill.clone(), script })
+        });
+        let declared = skills.iter().flat_map(|skill| self.read(skill.clone()).scripts).map(|entry| entry.id);
+        Ok(approved.chain(declared).find(is_it))
+    }
+
+    /// The skill as it is now, against the version that was approved last.
+    pub fn review(&self, name: &SkillName) -> Result<Review> {
+        let snapshot = self.home.snapshot(name)?;
+        let approved = self.home.record(name)?.last_approved.and_then(|digest| self.home.version(&digest));
+        Ok(Review::between(approved, &snapshot))
+    }
+}
+
+impl Entry {
+    pub fn environment_word(&self) -> &'static str {
+        self.environment.as_ref().map_or("ready", State::word)
+    }
+
+    pub fn summary(&self) -> Summary {
+        let summarise = |entry: &ScriptEntry| ScriptSummary {
+            name: entry.id.script.to_string(),
+            tool: entry.id.tool_name(),
+            status: entry.status,
+            environment: self.environment_word(),
+        };
+        Summary {
+            name: self.name.clone(),
+            digest: self.snapshot.as_ref().map(|snapshot| snapshot.digest().clone()),
+            active: !self.record.disabled,
+            problems: self.problems.clone(),
+            scripts: self.scripts.iter().map(summarise).collect(),
+        }
+    }
+}

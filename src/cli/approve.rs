@@ -1,0 +1,87 @@
+use super::review;
+use super::terminal::{self, say};
+use crate::admin::Admin;
+use crate::approval::{Grant, Review};
+use crate::catalog::Catalog;
+use crate::environment::Environment;
+use crate::error::{Kind, Result};
+use crate::skill::{ScriptId, ScriptName, SkillName};
+use crate::store::Home;
+use crate::text;
+
+/// Shorter prefixes could be matched on purpose by another version.
+const MIN_DIGEST_DIGITS: usize = 32;
+
+#[derive(clap::Args)]
+pub struct Args {
+    skill: SkillName,
+    /// The scripts to approve [default: all]
+    scripts: Vec<ScriptName>,
+    /// Approve the version with this digest (32 or more hex digits) without being asked
+    #[arg(long, value_name = "PREFIX", value_parser = digest_prefix)]
+    digest: Option<String>,
+    /// Let the scripts run without a confirmation each time
+    #[arg(long)]
+    no_confirm: bool,
+}
+
+fn digest_prefix(written: &str) -> Result<String, String> {
+    let hex = written.trim().trim_start_matches("sha256:").to_ascii_lowercase();
+    if (MIN_DIGEST_DIGITS..=64).contains(&hex.len()) && hex.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return Ok(hex);
+    }
+    Err("give 32 to 64 hex digits; `skillgate show SKILL` prints the whole digest".into())
+}
+
+pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm }: Args) -> Result<()> {
+    let review = Catalog::new(home).review(&skill)?;
+    let grant = Grant { scripts, no_confirm };
+    let scripts = Admin::check_grant(&review, &grant)?;
+    let actual = review.snapshot().digest();
+    if digest.as_ref().is_some_and(|prefix| !actual.as_str().starts_with(prefix)) {
+        return Err(Kind::Changed
+            .because(format!("{skill} does not have that digest"))
+            .hint(format!("See what is installed with `skillgate diff {skill}` and `skillgate show {skill}`.")));
+    }
+    print_review(&review, &scripts, no_confirm);
+    if digest.is_none() {
+        ask(&review, &grant, &scripts)?;
+    }
+    Admin::new(home).approve(&review, &grant)?;
+    say(&format!("Approved {} of {skill} {}.", text::list(&scripts), actual.short()));
+    if let Some(environment) = Environment::of(home, review.snapshot()) {
+        say(&format!("The environment is ready, with Python {}.", environment.ensure()?.version_text()));
+    }
+    Ok(())
+}
+
+/// The diff comes first, so that what is being granted is on the screen beside the question.
+fn print_review(review: &Review, scripts: &[ScriptName], no_confirm: bool) {
+    let snapshot = review.snapshot();
+    review::print_changes(review);
+    say("");
+    review::print_overview(snapshot);
+    for script in snapshot.skill().manifest.scripts.iter().filter(|script| scripts.contains(&script.name)) {
+        review::print_script(&ScriptId { skill: snapshot.name().clone(), script: script.name.clone() }, script);
+        terminal::field("confirm", if no_confirm { "NEVER: a model can run it unasked" } else { "before each run" });
+    }
+    say("");
+    review::print_notices(review);
+}
+
+fn ask(review: &Review, grant: &Grant, scripts: &[ScriptName]) -> Result<()> {
+    let (skill, digest) = (review.snapshot().name(), review.snapshot().digest());
+    if !terminal::is_interactive() {
+        let named = grant.scripts.iter().map(ScriptName::as_str).chain(grant.no_confirm.then_some("--no-confirm"));
+        let named: String = named.flat_map(|word| [" ", word]).collect();
+        return Err(Kind::NotConfirmed
+            .because("there is no terminal to ask on, so nothing was approved")
+            .hint(format!("Once a person has reviewed it: skillgate approve {skill}{named} --digest {digest}")));
+    }
+    if terminal::confirm(&format!("Approve {} of {skill} {}?", text::list(scripts), digest.short()))? {
+        return Ok(());
+    }
+    Err(Kind::NotConfirmed
+        .because("nothing was approved")
+        .hint(format!("Run `skillgate approve {skill}` when you are ready.")))
+}

@@ -1,0 +1,130 @@
+//! The whole story, with a real server process and a real MCP client.
+
+use std::path::Path;
+use std::process::Stdio;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResult, ClientCapabilities, ClientConfig, ElicitRequestParams, ElicitResult,
+    ElicitationAction, Implementation,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ClientHandler, ErrorData, RoleClient, ServiceExt};
+use serde_json::json;
+
+use super::terminal::{heading, quote, say};
+use crate::admin::{Admin, Import};
+use crate::approval::Grant;
+use crate::catalog::Catalog;
+use crate::environment::Environment;
+use crate::error::{Error, Kind, Result};
+use crate::process;
+use crate::store::{Home, Snapshot};
+
+const INPUT: &str = "example.csv";
+
+pub fn run() -> Result<()> {
+    let throwaway = tempfile::Builder::new().prefix("skillgate-home-").tempdir()?;
+    let workdir = tempfile::Builder::new().prefix("skillgate-demo-").tempdir()?;
+    let home = Home::open(throwaway.path())?;
+    let snapshot = install(&home)?;
+
+    heading("2. You have a private payment list");
+    let list = snapshot.files().get(INPUT).unwrap_or_default();
+    fs_err::write(workdir.path().join(INPUT), list)?;
+    quote(&String::from_utf8_lossy(list));
+
+    let file = super::runtime()?.block_on(converse(&home, &snapshot, workdir.path()))?;
+
+    heading("The bank file is yours, and the model never saw a payee");
+    say(&format!("  {}", workdir.keep().join(file).display()));
+    say("  Its data is invented, so delete that folder when you have looked.");
+    say("\nTo use it yourself: skillgate add sample:sepa-transfers");
+    Ok(())
+}
+
+fn install(home: &Home) -> Result<Snapshot> {
+    heading("1. A person adds a skill and approves this exact version");
+    let mut import = Import::open("sample:sepa-transfers")?;
+    let snapshot = import.read("", None)?.snapshot;
+    let admin = Admin::new(home);
+    admin.add(&snapshot, import.source())?;
+    admin.approve(&Catalog::new(home).review(snapshot.name())?, &Grant { scripts: Vec::new(), no_confirm: false })?;
+    Environment::of(home, &snapshot).map(|environment| environment.ensure()).transpose()?;
+    say(&format!("  {} {}\n  (the demo approves it for you, in a throwaway home)", snapshot.name(), snapshot.digest()));
+    Ok(snapshot)
+}
+
+/// Plays the model. Returns the name of the delivered file.
+async fn converse(home: &Home, snapshot: &Snapshot, workdir: &Path) -> Result<String> {
+    let mut command = process::command(std::env::current_exe()?);
+    command.envs(process::system_variables()).stdin(Stdio::piped()).stderr(Stdio::null());
+    command.arg("serve").arg("--home").arg(home.root()).arg("--workdir").arg(workdir);
+    let mut server = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
+    let pipes = server.stdout.take().zip(server.stdin.take()).ok_or_else(|| broken("the server has no pipes"))?;
+    let client = Person.serve(pipes).await.map_err(broken)?;
+    let tools = client.list_all_tools().await.map_err(broken)?;
+    let tool =
+        tools.iter().find(|tool| snapshot.name().may_own(&tool.name)).ok_or_else(|| broken("no tool is offered"))?;
+
+    heading(&format!("3. The model calls {}, and names the file", tool.name));
+    let arguments = json!({
+        "execution_date": next_monday()?,
+        "debtor_name": "Example Ltd",
+        "debtor_account": "DE89370400440532013000",
+        "inputs": [INPUT],
+    });
+    quote(&format!("{arguments:#}"));
+    let call = CallToolRequestParams::new(tool.name.clone())
+        .with_arguments(arguments.as_object().cloned().unwrap_or_default());
+    let answer = client.call_tool(call.clone()).await.map_err(broken)?;
+    let result = answer
+        .structured_content
+        .clone()
+        .ok_or_else(|| Kind::Refused.because(text_of(&answer)).about("the demo's run failed"))?;
+
+    heading("5. The script runs in the sandbox. This is all that the model gets");
+    quote(&format!("{result:#}"));
+
+    heading("6. Someone changes one byte of the skill, and the same call is refused");
+    let instructions = home.skill_folder(snapshot.name()).join("SKILL.md");
+    fs_err::write(&instructions, fs_err::read_to_string(&instructions)? + " ")?;
+    quote(&text_of(&client.call_tool(call).await.map_err(broken)?));
+
+    client.cancel().await.map_err(broken)?;
+    server.wait().await?;
+    Ok(result["files"][0].as_str().unwrap_or_default().to_owned())
+}
+
+fn next_monday() -> Result<String> {
+    Ok(jiff::ZonedDateTime::now().date().nth_weekday(1, jiff::civil::Weekday::Monday).map_err(broken)?.to_string())
+}
+
+fn text_of(answer: &CallToolResult) -> String {
+    answer.content.iter().filter_map(|block| block.as_text()).map(|block| block.text.as_str()).collect()
+}
+
+fn broken(cause: impl std::fmt::Display) -> Error {
+    Kind::Refused.because(format!("the demo's client failed: {cause}")).hint("Please report this as a bug.")
+}
+
+/// The user's side of the client.
+struct Person;
+
+impl ClientHandler for Person {
+    fn get_info(&self) -> ClientConfig {
+        let capabilities = ClientCapabilities::builder().enable_elicitation().build();
+        ClientConfig::new(capabilities, Implementation::new("skillgate-demo", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn create_elicitation(
+        &self,
+        request: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        heading("4. You are asked (the demo says yes for you)");
+        if let ElicitRequestParams::FormElicitationParams { message, .. } = request {
+            quote(&message);
+        }
+        Ok(ElicitResult::new(ElicitationAction::Accept).with_content(json!({"confirm": true})))
+    }
+}

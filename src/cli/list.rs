@@ -1,0 +1,67 @@
+use super::terminal::{self, say};
+use crate::approval::Status;
+use crate::catalog::{Catalog, Entry};
+use crate::error::Result;
+use crate::store::Home;
+use crate::text;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(home: &Home, args: &Args) -> Result<()> {
+    let catalog = Catalog::new(home);
+    if args.json {
+        terminal::json(&catalog.entries()?.map(|entry| entry.summary()).collect::<Vec<_>>());
+        return Ok(());
+    }
+    let mut rows = Vec::new();
+    let mut troubled = Vec::new();
+    for entry in catalog.entries()? {
+        rows.extend(rows_of(&entry));
+        if !entry.problems.is_empty() {
+            let problems = text::count(entry.problems.len(), "problem");
+            troubled.push(format!("{0} has {problems}: skillgate show {0}", entry.name));
+        }
+    }
+    if rows.is_empty() {
+        say("No skills are installed. Try: skillgate add sample:sepa-transfers");
+    } else {
+        terminal::table(&["SKILL/SCRIPT", "STATUS", "DIGEST", "ENVIRONMENT", "PACKAGES", "HOSTS"], rows);
+    }
+    troubled.iter().for_each(|line| terminal::warn(line));
+    Ok(())
+}
+
+pub fn status_words(status: Status) -> &'static str {
+    match status {
+        Status::NotApproved => "not approved",
+        Status::Approved => "approved",
+        Status::Changed => "changed",
+    }
+}
+
+fn rows_of(entry: &Entry) -> Vec<Vec<String>> {
+    let digest = entry.snapshot.as_ref().map_or("-", |snapshot| snapshot.digest().short());
+    let packages = entry.snapshot.as_ref().map_or(0, |snapshot| snapshot.skill().lock_file.packages().count());
+    let disabled = if entry.record.disabled { ", disabled" } else { "" };
+    if entry.scripts.is_empty() {
+        let status = if entry.problems.is_empty() { "instructions only" } else { "has problems" };
+        return vec![vec![entry.name.to_string(), format!("{status}{disabled}"), digest.to_owned()]];
+    }
+    let rows = entry.scripts.iter().map(|script| {
+        let network = &script.script.network;
+        vec![
+            script.id.to_string(),
+            format!("{}{disabled}", status_words(script.status)),
+            digest.to_owned(),
+            entry.environment_word().to_owned(),
+            packages.to_string(),
+            if network.is_denied() { "none".to_owned() } else { text::list(network.hosts()) },
+        ]
+    });
+    rows.collect()
+}

@@ -1,0 +1,79 @@
+use super::terminal::{self, field, heading, local_time, quote, say};
+use crate::error::Result;
+use crate::store::Home;
+use crate::store::log::{self, Entry, LoggedFile, RunDetails, RunId};
+use crate::text;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show this run in full, with the script's stdout and stderr
+    run: Option<RunId>,
+    /// Show only the newest entries
+    #[arg(short = 'n', long, value_name = "COUNT", conflicts_with = "run")]
+    last: Option<usize>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(home: &Home, args: &Args) -> Result<()> {
+    if let Some(id) = &args.run {
+        let details = log::details(home, id)?;
+        if args.json {
+            terminal::json(&details)
+        } else {
+            print_run(&details)
+        }
+        return Ok(());
+    }
+    let entries = log::entries(home, args.last.unwrap_or(usize::MAX))?;
+    if args.json {
+        terminal::json(&entries);
+    } else if entries.is_empty() {
+        say("Nothing has happened in this home yet.");
+    } else {
+        terminal::table(&["WHEN", "WHO", "ACTION", "WHAT", "DIGEST", "DETAILS"], entries.iter().map(row).collect());
+    }
+    Ok(())
+}
+
+fn subject(entry: &Entry) -> String {
+    let slash = if entry.scripts.is_empty() { "" } else { "/" };
+    format!("{}{slash}{}", entry.skill, text::list(&entry.scripts))
+}
+
+fn row(entry: &Entry) -> Vec<String> {
+    let run = entry.run.as_ref().map(|run| format!("{} {}", run.id, run.outcome));
+    vec![
+        local_time(entry.at),
+        entry.by.clone(),
+        format!("{:?}", entry.action).to_lowercase(),
+        subject(entry),
+        entry.digest.as_ref().map_or("", |digest| digest.short()).to_owned(),
+        run.or_else(|| entry.note.clone()).unwrap_or_default(),
+    ]
+}
+
+fn print_run(details: &RunDetails) {
+    let entry = &details.entry;
+    terminal::styled(terminal::BOLD, &subject(entry));
+    field("when", &format!("{} by {}, {} ms", local_time(entry.at), entry.by, details.milliseconds));
+    entry.digest.iter().for_each(|digest| field("digest", digest.as_str()));
+    field("parameters", &serde_json::json!(details.parameters).to_string());
+    if let Some(run) = &entry.run {
+        let describe =
+            |file: &LoggedFile| format!("{} ({}, SHA-256 {})", file.name, text::size(file.bytes), file.sha256);
+        run.inputs.iter().for_each(|file| field("input", &describe(file)));
+        run.outputs.iter().for_each(|file| field("output", &describe(file)));
+        field("outcome", &run.outcome);
+    }
+    details.exit_code.iter().for_each(|code| field("exit code", &code.to_string()));
+    for (title, content) in
+        [("What the caller was told", &details.answer), ("stdout", &details.stdout), ("stderr", &details.stderr)]
+    {
+        if !content.is_empty() {
+            heading(title);
+            quote(content);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The command line: one file for each verb. It is the only module that knows of a terminal or a default home.
+
+mod add;
+mod approve;
+mod demo;
+mod diff;
+mod enable;
+mod list;
+mod log;
+mod remove;
+mod review;
+mod revoke;
+mod rollback;
+mod run;
+mod serve;
+mod show;
+mod signals;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Kind, Result};
+use crate::run::{Area, Folders};
+use crate::store::Home;
+
+/// Runs the scripts in Agent Skills as approved, sandboxed MCP tools.
+#[derive(Parser)]
+#[command(name = "skillgate", version, after_help = "New here? `skillgate demo` shows the whole story.")]
+struct Cli {
+    /// Where skills, approvals and logs are kept
+    #[arg(long, global = true, env = "SKILLGATE_HOME", value_name = "DIR")]
+    home: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the whole story on the built-in sample, in a throwaway home
+    Demo,
+    /// Install or update a skill; its scripts stay inert until approved
+    Add(add::Args),
+    /// List the skills and their scripts
+    List(list::Args),
+    /// Show one skill: digest, packages, hosts, limits and problems
+    Show(show::Args),
+    /// Show what changed since the last approval
+    Diff(diff::Args),
+    /// Review a skill and approve its scripts
+    Approve(approve::Args),
+    /// Withdraw an approval, at once
+    Revoke(revoke::Args),
+    /// Serve a disabled skill again
+    Enable(enable::Args),
+    /// Stop serving a skill, keeping its approvals
+    Disable(enable::Args),
+    /// Uninstall a skill; a copy of its files is kept
+    Remove(remove::Args),
+    /// Put the last approved version back
+    Rollback(rollback::Args),
+    /// Run an approved script and print what a model would get
+    Run(run::Args),
+    /// Show who did what, or one run's output
+    Log(log::Args),
+    /// Serve the approved scripts over MCP on stdin and stdout
+    Serve(serve::Args),
+}
+
+#[derive(clap::Args)]
+struct FolderArgs {
+    /// The folder that inputs come from and outputs go to
+    #[arg(long, value_name = "DIR")]
+    workdir: Option<PathBuf>,
+    /// Deliver outputs here instead
+    #[arg(long, value_name = "DIR")]
+    output_dir: Option<PathBuf>,
+    /// A read-only folder whose files are named kb:AREA/path (repeatable)
+    #[arg(long, value_name = "AREA=DIR")]
+    kb: Vec<Area>,
+}
+
+impl From<FolderArgs> for Folders {
+    fn from(FolderArgs { workdir, output_dir, kb }: FolderArgs) -> Self {
+        Self { workdir, output_dir, areas: kb }
+    }
+}
+
+pub fn main() -> ExitCode {
+    match dispatch(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::report(&error);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(Cli { home, command }: Cli) -> Result<()> {
+    let home = || open_home(home);
+    match command {
+        Command::Demo => demo::run(),
+        Command::Add(args) => add::run(&home()?, &args),
+        Command::List(args) => list::run(&home()?, &args),
+        Command::Show(args) => show::run(&home()?, &args),
+        Command::Diff(args) => diff::run(&home()?, &args),
+        Command::Approve(args) => approve::run(&home()?, args),
+        Command::Revoke(args) => revoke::run(&home()?, &args),
+        Command::Enable(args) => enable::run(&home()?, &args, true),
+        Command::Disable(args) => enable::run(&home()?, &args, false),
+        Command::Remove(args) => remove::run(&home()?, &args),
+        Command::Rollback(args) => rollback::run(&home()?, &args),
+        Command::Run(args) => run::run(&home()?, args),
+        Command::Log(args) => log::run(&home()?, &args),
+        Command::Serve(args) => serve::run(&home()?, args),
+    }
+}
+
+fn open_home(chosen: Option<PathBuf>) -> Result<Home> {
+    let default = || Some(directories::ProjectDirs::from("", "", "skillgate")?.data_local_dir().to_owned());
+    let root = chosen
+        .or_else(default)
+        .ok_or_else(|| Kind::Refused.because("this user has no home folder").hint("Give --home DIR."))?;
+    let home = Home::open(&root)?;
+    if let Err(error) = crate::run::sweep(&home) {
+        terminal::warn(&format!("the files of an interrupted run could not be removed: {error}"));
+    }
+    Ok(home)
+}
+
+fn runtime() -> Result<tokio::runtime::Runtime> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
+}

@@ -1,0 +1,40 @@
+use serde_json::json;
+
+use super::{FolderArgs, signals, terminal};
+use crate::catalog::Catalog;
+use crate::error::Result;
+use crate::run::{Consent, Runner};
+use crate::skill::ScriptId;
+use crate::skill::manifest::{Assignment, INPUTS};
+use crate::store::Home;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_name = "SKILL/SCRIPT")]
+    script: ScriptId,
+    /// A parameter; repeat it for each item of an array
+    #[arg(short, long = "param", value_name = "NAME=VALUE")]
+    parameters: Vec<Assignment>,
+    /// An input file in the working folder (repeatable)
+    #[arg(short, long = "input", value_name = "FILE")]
+    inputs: Vec<String>,
+    #[command(flatten)]
+    folders: FolderArgs,
+    /// The result is JSON with or without this
+    #[arg(long, hide = true)]
+    json: bool,
+}
+
+pub fn run(home: &Home, args: Args) -> Result<()> {
+    let approved = Catalog::new(home).admit(&args.script)?;
+    let runner = Runner::new(home, &args.folders.into())?;
+    let mut arguments = approved.script().parameters.typed(&args.parameters)?;
+    arguments.entry(INPUTS).or_insert(json!(args.inputs));
+    let result = signals::until_quit(move |cancel| {
+        // The person who typed the command has seen all that the question would show.
+        let confirmed = runner.prepare(approved, arguments, cancel)?.confirm(Consent::Given)?;
+        runner.execute(confirmed, cancel)
+    })?;
+    terminal::json(&result);
+    Ok(())
+}

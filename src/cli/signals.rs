@@ -1,0 +1,28 @@
+//! Turns a request to quit into a cancellation, so that a run can clean up first.
+
+use tokio_util::sync::CancellationToken;
+
+use crate::error::Result;
+
+/// Must be called inside the runtime.
+#[cfg(unix)]
+pub fn cancelled_on_quit() -> Result<CancellationToken> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let quit = CancellationToken::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+        let (mut signals, quit) = (signal(kind)?, quit.clone());
+        tokio::spawn(async move {
+            signals.recv().await;
+            quit.cancel();
+        });
+    }
+    Ok(quit)
+}
+
+/// Runs `work` with a token that Ctrl-C cancels.
+pub fn until_quit<T: Send + 'static>(work: impl FnOnce(&CancellationToken) -> Result<T> + Send + 'static) -> Result<T> {
+    super::runtime()?.block_on(async {
+        let cancel = cancelled_on_quit()?;
+        tokio::task::spawn_blocking(move || work(&cancel)).await.map_err(std::io::Error::other)?
+    })
+}

@@ -1,0 +1,79 @@
+//! Everything that is printed goes through here, so no text can drive the terminal.
+
+use std::io::IsTerminal;
+
+use anstream::{eprintln, println};
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::text;
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+
+pub fn styled(style: Style, message: &str) {
+    println!("{style}{}{style:#}", text::block(message));
+}
+
+pub fn say(message: &str) {
+    styled(PLAIN, message);
+}
+
+pub fn heading(title: &str) {
+    styled(BOLD, &format!("\n{title}"));
+}
+
+/// A labelled line in a block of them.
+pub fn field(label: &str, value: &str) {
+    say(&format!("  {label:<12}{}", text::line(value)));
+}
+
+/// Foreign text behind a bar, so that none of its lines can pass for ours.
+pub fn quote(foreign: &str) {
+    for line in foreign.lines() {
+        say(&format!("  | {line}"));
+    }
+}
+
+pub fn json(value: &impl Serialize) {
+    println!("{}", text::json(&format!("{:#}", serde_json::json!(value))));
+}
+
+pub fn table(header: &[&str], rows: Vec<Vec<String>>) {
+    let mut table = comfy_table::Table::new();
+    table.load_style(comfy_table::presets::NOTHING).set_header(header);
+    table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| text::line(&cell)).collect::<Vec<_>>()));
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    say(&table.trim_fmt());
+}
+
+pub fn warn(message: &str) {
+    eprintln!("{YELLOW}warning:{YELLOW:#} {}", text::line(message));
+}
+
+/// Starts with the same stable word that a model gets.
+pub fn report(error: &Error) {
+    let word = RED.bold();
+    eprintln!("{word}{}:{word:#} {}", error.kind().word(), text::block(error.cause()));
+    if let Some(hint) = error.next_step() {
+        eprintln!("{BOLD}hint:{BOLD:#} {}", text::block(hint));
+    }
+}
+
+pub fn is_interactive() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal() && std::io::stderr().is_terminal()
+}
+
+pub fn confirm(question: &str) -> Result<bool> {
+    let prompt = dialoguer::Confirm::new().with_prompt(text::line(question)).default(false).wait_for_newline(true);
+    Ok(prompt.interact().map_err(std::io::Error::from)?)
+}
+
+pub fn local_time(at: jiff::Timestamp) -> String {
+    at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}

@@ -1,0 +1,33 @@
+"""Prints where this interpreter lives, and what a sandbox must let it read."""
+
+import json
+import os
+import sys
+import sysconfig
+
+
+def libraries() -> "list[str]":
+    stdlib = os.path.dirname(os.__file__)
+    # Shared libraries, and the time zones and certificates that conda keeps beside them.
+    beside = ["lib", "lib64", "DLLs", "Library", "share/zoneinfo", "ssl/cacert.pem", "ssl/cert.pem", "ssl/openssl.cnf"]
+    paths = [stdlib, *(os.path.join(sys.base_prefix, name) for name in beside)]
+    # Debian links this into /etc.
+    paths.append(os.path.realpath(os.path.join(stdlib, "sitecustomize.py")))
+    return sorted({path for path in paths if os.path.exists(path)})
+
+
+def site_packages() -> str:
+    if os.name == "nt":
+        return os.path.join("Lib", "site-packages")
+    threading = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
+    return f"lib/python{sys.version_info.major}.{sys.version_info.minor}{threading}/site-packages"
+
+
+if __name__ == "__main__" and sys.implementation.name == "cpython":
+    description = {
+        "executable": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
+        "version": sys.version_info[:3],
+        "libraries": libraries(),
+        "site_packages": site_packages(),
+    }
+    print(json.dumps(description))

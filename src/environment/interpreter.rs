@@ -1,0 +1,91 @@
+//! Finds an installed Python.
+//!
+//! Version managers put shims on PATH, which depend on the current folder and may be dead. Their real
+//! interpreters are looked up instead, and the one chosen is recorded, so a server needs no PATH.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::process;
+use crate::skill::manifest::PythonRequirement;
+use crate::store::names_in;
+
+const DESCRIBE: &str = include_str!("describe_python.py");
+const OLDEST: [u64; 3] = [3, 8, 0];
+const SYSTEM_FOLDERS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/opt/homebrew/bin"];
+
+/// Folders that hold one Python in each subfolder: the variable that moves the manager, its place in the
+/// user's home otherwise, and the way from there.
+const MANAGERS: [(&str, &str, &str); 6] = [
+    ("PYENV_ROOT", ".pyenv", "versions"),
+    ("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", ""),
+    ("ASDF_DATA_DIR", ".asdf", "installs/python"),
+    ("MISE_DATA_DIR", ".local/share/mise", "installs/python"),
+    ("RYE_HOME", ".rye", "py"),
+    ("CONDA_ROOT", "miniconda3", "envs"),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Interpreter {
+    pub executable: PathBuf,
+    pub version: [u64; 3],
+    /// The standard library and what it loads. Never the whole prefix, which may be the user's home.
+    pub libraries: Vec<PathBuf>,
+    /// Where a virtual environment keeps its packages, relative to its root.
+    pub site_packages: PathBuf,
+}
+
+impl Interpreter {
+    /// The first match on PATH, else the newest under a version manager, else the system's.
+    pub fn find(requirement: &PythonRequirement) -> Option<Self> {
+        Self::installed().find(|interpreter| requirement.allows(interpreter.version))
+    }
+
+    pub fn installed() -> impl Iterator<Item = Self> {
+        let mut seen = HashSet::new();
+        let real = search_folders().into_iter().flat_map(|folder| pythons_in(&folder)).flat_map(dunce::canonicalize);
+        real.filter(move |executable| seen.insert(executable.clone()))
+            .filter_map(|executable| Self::describe(&executable))
+    }
+
+    pub fn describe(executable: &Path) -> Option<Self> {
+        let mut python = process::command(executable);
+        python.envs(process::system_variables()).args(["-I", "-S", "-c", DESCRIBE]);
+        serde_json::from_slice::<Self>(&python.output().ok()?.stdout).ok().filter(|found| found.version >= OLDEST)
+    }
+
+    pub fn version_text(&self) -> String {
+        self.version.map(|number| number.to_string()).join(".")
+    }
+}
+
+/// The folders in which programs are looked for, without version managers' shims.
+pub fn search_folders() -> Vec<PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let on_path = std::env::split_paths(&path).filter(|folder| folder.is_absolute() && !folder.ends_with("shims"));
+    let user = directories::BaseDirs::new();
+    let mut managed = Vec::new();
+    for (variable, default, below) in MANAGERS {
+        let root =
+            std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(user.as_ref()?.home_dir().join(default)));
+        managed.extend(root.iter().flat_map(|root| newest_first(&root.join(below))).map(|python| python.join("bin")));
+    }
+    on_path.chain(managed).chain(SYSTEM_FOLDERS.map(PathBuf::from)).collect()
+}
+
+fn pythons_in(folder: &Path) -> Vec<PathBuf> {
+    // Naming the candidates is quicker than listing /usr/bin.
+    let versioned = (OLDEST[1]..=20).rev().map(|minor| format!("python3.{minor}"));
+    let names = std::iter::once("python3".to_owned()).chain(versioned);
+    names.map(|name| folder.join(name)).filter(|python| python.is_file()).collect()
+}
+
+fn newest_first(folder: &Path) -> Vec<PathBuf> {
+    let mut names = names_in(folder).unwrap_or_default();
+    let numbers = |name: &String| name.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect::<Vec<u64>>();
+    names.sort_by_cached_key(|name| Reverse(numbers(name)));
+    names.iter().map(|name| folder.join(name)).collect()
+}

@@ -1,0 +1,40 @@
+//! Lays out a virtual environment. That takes a few small files, so it needs neither uv nor `venv`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Interpreter;
+use crate::store::create_private_folder;
+
+/// Puts the skill's root on `sys.path`, behind the script's own folder, in the script and in any Python
+/// that it starts. The run folder has `work/request.json` and `skill/`.
+const SKILL_ROOT_HOOK: &str = "import os, sys; request = os.environ.get('CW_REQUEST'); \
+    root = request and os.path.join(os.path.dirname(os.path.dirname(request)), 'skill'); \
+    root and root not in sys.path and sys.path.insert(0, root)\n";
+
+pub fn programs(root: &Path) -> PathBuf {
+    root.join("bin")
+}
+
+pub fn python(root: &Path) -> PathBuf {
+    programs(root).join("python")
+}
+
+pub fn create(root: &Path, interpreter: &Interpreter) -> io::Result<()> {
+    let site_packages = root.join(&interpreter.site_packages);
+    create_private_folder(&site_packages)?;
+    create_private_folder(&programs(root))?;
+    let [major, minor, _] = interpreter.version;
+    for name in ["python".to_owned(), format!("python{major}"), format!("python{major}.{minor}")] {
+        fs_err::os::unix::fs::symlink(&interpreter.executable, programs(root).join(name))?;
+    }
+    // Fedora's Python looks for compiled packages under this name.
+    fs_err::os::unix::fs::symlink("lib", root.join("lib64"))?;
+    let home = interpreter.executable.parent().unwrap_or(root).display();
+    let version = interpreter.version_text();
+    fs_err::write(
+        root.join("pyvenv.cfg"),
+        format!("home = {home}\ninclude-system-site-packages = false\nversion = {version}\n"),
+    )?;
+    fs_err::write(site_packages.join("skillgate.pth"), SKILL_ROOT_HOOK)
+}

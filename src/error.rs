@@ -1,0 +1,119 @@
+//! The one error type. Every error has a stable word, a cause and a next step.
+//!
+//! Invariant: an error may be shown to a model, so it never quotes a user's file or a script's output.
+
+use std::{fmt, io};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What an agent can act on. The words are part of the public contract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    BadInput,
+    NotApproved,
+    Changed,
+    NotReady,
+    NotConfirmed,
+    Refused,
+    /// The script itself gave a reason.
+    Script,
+    Exit,
+    Timeout,
+    Limit,
+    BadResult,
+    Sandbox,
+}
+
+impl Kind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::BadInput => "bad_input",
+            Self::NotApproved => "not_approved",
+            Self::Changed => "changed",
+            Self::NotReady => "not_ready",
+            Self::NotConfirmed => "not_confirmed",
+            Self::Refused => "refused",
+            Self::Script => "error",
+            Self::Exit => "exit",
+            Self::Timeout => "timeout",
+            Self::Limit => "limit",
+            Self::BadResult => "bad_result",
+            Self::Sandbox => "sandbox",
+        }
+    }
+
+    pub fn because(self, cause: impl Into<String>) -> Error {
+        Error { kind: self, cause: cause.into(), hint: None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: Kind,
+    cause: String,
+    hint: Option<String>,
+}
+
+impl Error {
+    #[must_use]
+    pub fn hint(mut self, next_step: impl Into<String>) -> Self {
+        self.hint = Some(next_step.into());
+        self
+    }
+
+    /// Says which thing the failure is about.
+    #[must_use]
+    pub fn about(mut self, thing: impl fmt::Display) -> Self {
+        self.cause = format!("{thing}: {}", self.cause);
+        self
+    }
+
+    /// Adds a detail, such as the run id, after the cause.
+    #[must_use]
+    pub fn detail(mut self, detail: impl fmt::Display) -> Self {
+        self.cause = format!("{} ({detail})", self.cause.trim_end_matches('.'));
+        self
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    pub fn next_step(&self) -> Option<&str> {
+        self.hint.as_deref()
+    }
+
+    /// The text of a failed call, which starts with the stable word.
+    pub fn for_model(&self) -> String {
+        format!("{}: {self}", self.kind.word())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.hint {
+            Some(hint) => write!(formatter, "{}. {hint}", self.cause.trim_end_matches('.')),
+            None => formatter.write_str(&self.cause),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind::{NotFound, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+        let hint = match error.kind() {
+            StorageFull | QuotaExceeded => "The disk is full: free some space, then try again.",
+            ReadOnlyFilesystem => "The folder is read-only: make it writable or choose another, then try again.",
+            PermissionDenied => "Give this user access to it or choose another place, then try again.",
+            NotFound => "Check the path, then try again.",
+            _ => "Fix that, then try again.",
+        };
+        Kind::Refused.because(error.to_string()).hint(hint)
+    }
+}

@@ -1,0 +1,119 @@
+//! Asks the user through the client.
+//!
+//! Up to 2025-11-25 the server sends a request and waits. From 2026-07-28 it answers the call with the
+//! question, and the client repeats the call with the reply. Invariant: anything but an explicit yes is
+//! a no, and a yes releases only the prepared run that the question described, once.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rmcp::RoleServer;
+use rmcp::model::{
+    CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, ElicitationSchema,
+    InputRequest, InputRequiredResult, JsonObject, ProtocolVersion,
+};
+use rmcp::service::RequestContext;
+use serde_json::json;
+
+use crate::error::{Kind, Result};
+use crate::run::{Consent, PreparedRun};
+
+pub const EXPIRY: Duration = Duration::from_mins(10);
+/// Each open question holds copies of its inputs.
+const MAX_OPEN: usize = 32;
+const FIELD: &str = "confirm";
+
+pub enum Way {
+    Request,
+    Retry,
+}
+
+/// How this client can be asked, if it can.
+pub fn way(context: &RequestContext<RoleServer>) -> Option<Way> {
+    context.client_capabilities()?.elicitation.filter(rmcp::model::ElicitationCapability::supports_form)?;
+    let is_modern =
+        context.protocol_version().is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
+    Some(if is_modern { Way::Retry } else { Way::Request })
+}
+
+/// Some clients accept a form without fields unasked, so this one has a required box with no default.
+fn form(run: &PreparedRun) -> ElicitRequestParams {
+    let schema =
+        ElicitationSchema::builder().required_bool_with(FIELD, |field| field.title("Yes, run it")).build_unchecked();
+    ElicitRequestParams::FormElicitationParams { meta: None, message: run.question(), requested_schema: schema }
+}
+
+fn consent(reply: Option<ElicitResult>) -> Consent {
+    let is_yes = |reply: ElicitResult| {
+        reply.action == ElicitationAction::Accept && reply.content.is_some_and(|content| content[FIELD] == json!(true))
+    };
+    if reply.is_some_and(is_yes) { Consent::Given } else { Consent::Withheld }
+}
+
+pub async fn ask_by_request(peer: &rmcp::Peer<RoleServer>, run: &PreparedRun) -> Consent {
+    consent(peer.create_elicitation_with_timeout(form(run), Some(EXPIRY)).await.ok())
+}
+
+struct OpenQuestion {
+    token: String,
+    tool: String,
+    arguments: Option<JsonObject>,
+    run: PreparedRun,
+}
+
+/// The runs that wait for a client to repeat its call.
+#[derive(Clone, Default)]
+pub struct OpenQuestions(Arc<Mutex<VecDeque<OpenQuestion>>>);
+
+impl OpenQuestions {
+    fn lock(&self) -> MutexGuard<'_, VecDeque<OpenQuestion>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn ask(&self, call: &CallToolRequestParams, run: PreparedRun) -> InputRequiredResult {
+        let token = uuid::Uuid::new_v4().to_string();
+        let request = InputRequest::Elicitation(ElicitRequest::new(form(&run)));
+        let mut open = self.lock();
+        open.push_back(OpenQuestion {
+            token: token.clone(),
+            tool: call.name.to_string(),
+            arguments: call.arguments.clone(),
+            run,
+        });
+        if open.len() > MAX_OPEN {
+            open.pop_front();
+        }
+        let (questions, expiring) = (self.clone(), token.clone());
+        tokio::spawn(async move {
+            tokio::time::sleep(EXPIRY).await;
+            questions.take(&expiring);
+        });
+        InputRequiredResult::new(Some(BTreeMap::from([(FIELD.to_owned(), request)])), Some(token))
+    }
+
+    fn take(&self, token: &str) -> Option<OpenQuestion> {
+        let mut open = self.lock();
+        let index = open.iter().position(|question| question.token == token)?;
+        open.remove(index)
+    }
+
+    /// The run that a repeated call replies to, and the reply.
+    pub fn resolve(&self, token: &str, call: &CallToolRequestParams) -> Result<(PreparedRun, Consent)> {
+        let refuse =
+            |why: &str| Kind::NotConfirmed.because(why).hint("Make the call afresh, and the user is asked again.");
+        let question = self.take(token).ok_or_else(|| refuse("this question has expired or was answered already"))?;
+        if question.tool != call.name
+            || question.arguments.unwrap_or_default() != call.arguments.clone().unwrap_or_default()
+        {
+            return Err(refuse("the call is not the one that the user was asked about"));
+        }
+        let reply =
+            call.input_responses.as_ref().and_then(|replies| serde_json::from_value(replies.get(FIELD)?.clone()).ok());
+        Ok((question.run, consent(reply)))
+    }
+
+    pub fn clear(&self) {
+        self.lock().clear();
+    }
+}

@@ -1,0 +1,27 @@
+//! The one door through which programs are started.
+//!
+//! Invariant: a child inherits no variable and no standard stream unless its caller passes it on. The
+//! server's stdin and stdout are the connection to the model.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::process::{Command, Stdio};
+
+#[expect(clippy::disallowed_methods, reason = "this is the door")]
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// Those of this process's variables that `is_wanted` picks by name.
+pub fn variables(is_wanted: impl Fn(&str) -> bool) -> BTreeMap<String, String> {
+    let as_text = |(name, value): (OsString, OsString)| Some((name.into_string().ok()?, value.into_string().ok()?));
+    std::env::vars_os().filter_map(as_text).filter(|(name, _)| is_wanted(name)).collect()
+}
+
+/// The variables without which programs do not start on Windows. Elsewhere there are none.
+pub fn system_variables() -> BTreeMap<String, String> {
+    const NAMES: [&str; 6] = ["SystemRoot", "SystemDrive", "windir", "PATHEXT", "COMSPEC", "LOCALAPPDATA"];
+    variables(|name| cfg!(windows) && NAMES.iter().any(|wanted| wanted.eq_ignore_ascii_case(name)))
+}

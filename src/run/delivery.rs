@@ -1,0 +1,229 @@
+//! Puts a run's files into the user's folder.
+//!
+//! Invariant: nothing there is overwritten, and a file appears whole or not at all. The files are copied
+//! into a hidden folder at the destination and renamed from there. A note in the run folder lets the next
+//! start finish or remove a delivery that a kill cut short.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::outputs::Outputs;
+use super::run_folder::RunFolder;
+use crate::error::{Error, Result};
+use crate::skill::Digest;
+use crate::store::log::LoggedFile;
+use crate::store::{Durability, folder, names_in, read_json, write_json};
+
+const NOTE: &str = "delivery.json";
+
+#[derive(Serialize, Deserialize)]
+struct Note {
+    staging: PathBuf,
+    /// What a new folder is called, before its number.
+    folder_name: String,
+    is_whole: bool,
+}
+
+/// Whole files, waiting out of sight. Dropping it removes whatever was not published.
+pub struct Staged {
+    note: Note,
+    files: Vec<LoggedFile>,
+}
+
+pub struct Delivered {
+    /// Named relative to the destination.
+    pub files: Vec<LoggedFile>,
+    pub renamed: Option<Renamed>,
+}
+
+/// The name that was taken, and what stands in its place.
+pub struct Renamed {
+    pub taken: String,
+    pub instead: String,
+}
+
+/// Refuses before a run what would only fail after it.
+pub fn check_destination(destination: &Path) -> Result<()> {
+    #[cfg(unix)]
+    if let Some(nearest) = destination.ancestors().find(|folder| folder.exists()) {
+        rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK)
+            .map_err(|errno| undeliverable(destination, &errno.into()))?;
+    }
+    Ok(())
+}
+
+/// The system's own message would hold the names of files that are not delivered.
+fn undeliverable(destination: &Path, error: &io::Error) -> Error {
+    Error::from(io::Error::from(error.kind())).about(format!("no file can be delivered to {}", destination.display()))
+}
+
+impl Staged {
+    pub fn copy(outputs: &Outputs, run: &RunFolder, destination: &Path, folder_name: &str) -> Result<Self> {
+        let staging = destination.join(format!(".skillgate-{}", run.id()));
+        let note = Note { staging, folder_name: folder_name.to_owned(), is_whole: false };
+        write_json(&run.private().join(NOTE), &note, Durability::Cached)?;
+        let mut staged = Self { note, files: Vec::new() };
+        for (name, source) in outputs.files() {
+            source.and_then(|source| staged.add(name, source)).map_err(|error| undeliverable(destination, &error))?;
+        }
+        staged.note.is_whole = true;
+        write_json(&run.private().join(NOTE), &staged.note, Durability::Cached)?;
+        Ok(staged)
+    }
+
+    fn add(&mut self, name: &str, source: impl io::Read) -> io::Result<()> {
+        let path = self.note.staging.join(name);
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        let target = std::fs::File::create_new(path)?;
+        let (sha256, bytes) = Digest::of_copy(source, &target)?;
+        target.sync_all()?;
+        self.files.push(LoggedFile { name: name.to_owned(), sha256, bytes });
+        Ok(())
+    }
+
+    pub fn publish(mut self) -> Result<Delivered> {
+        let destination = self.note.destination();
+        let placement = self.note.publish().map_err(|error| undeliverable(destination, &error))?;
+        let mut files = std::mem::take(&mut self.files);
+        let mut renamed = None;
+        for file in &mut files {
+            let (taken, instead) = match &placement {
+                Placement::AsNamed => break,
+                Placement::Numbered { taken, instead } => (taken, format!("{instead}{}", &file.name[taken.len()..])),
+                Placement::InFolder { taken, folder } => (taken, format!("{folder}/{}", file.name)),
+            };
+            if Path::new(&file.name).starts_with(taken) {
+                renamed.get_or_insert_with(|| Renamed { taken: file.name.clone(), instead: instead.clone() });
+            }
+            file.name = instead;
+        }
+        Ok(Delivered { files, renamed })
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        let _ = folder::remove(&self.note.staging);
+    }
+}
+
+/// Finishes or removes the delivery that a dead run left.
+pub fn settle(run_folder: &Path) -> Result<()> {
+    let Ok(Some(note)) = read_json::<Note>(&run_folder.join(NOTE), "") else { return Ok(()) };
+    let published = if note.is_whole { note.publish().map(drop) } else { Ok(()) };
+    folder::remove(&note.staging)?;
+    Ok(published?)
+}
+
+enum Placement {
+    AsNamed,
+    Numbered { taken: String, instead: String },
+    InFolder { taken: String, folder: String },
+}
+
+impl Note {
+    fn destination(&self) -> &Path {
+        self.staging.parent().unwrap_or(&self.staging)
+    }
+
+    /// An existing folder counts as a taken name, so a script never adds files to the user's own folders.
+    fn publish(&self) -> io::Result<Placement> {
+        let destination = self.destination();
+        let entries = names_in(&self.staging)?;
+        let taken = match entries.iter().find(|name| is_taken(&destination.join(name))) {
+            Some(taken) => taken.clone(),
+            None => match self.move_all(&entries)? {
+                Some(taken) => taken,
+                None => return Ok(Placement::AsNamed),
+            },
+        };
+        if entries.len() > 1 {
+            return Ok(Placement::InFolder {
+                taken,
+                folder: move_to_numbered(&self.staging, destination, &self.folder_name, "")?,
+            });
+        }
+        let source = self.staging.join(&taken);
+        let (stem, extension) = if source.is_dir() { (taken.as_str(), "") } else { split_extension(&taken) };
+        let instead = move_to_numbered(&source, destination, stem, extension)?;
+        Ok(Placement::Numbered { taken, instead })
+    }
+
+    /// Moves every entry or none. Returns the name that someone else took in the meantime, if any.
+    fn move_all(&self, entries: &[String]) -> io::Result<Option<String>> {
+        for (moved, name) in entries.iter().enumerate() {
+            let Err(error) = move_without_replacing(&self.staging.join(name), &self.destination().join(name)) else {
+                continue;
+            };
+            for name in &entries[..moved] {
+                std::fs::rename(self.destination().join(name), self.staging.join(name))?;
+            }
+            return if error.kind() == io::ErrorKind::AlreadyExists { Ok(Some(name.clone())) } else { Err(error) };
+        }
+        Ok(None)
+    }
+}
+
+fn split_extension(name: &str) -> (&str, &str) {
+    let last = name.rfind('.').unwrap_or(name.len());
+    name.split_at(name[..last].strip_suffix(".tar").map_or(last, str::len))
+}
+
+fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+fn move_to_numbered(source: &Path, destination: &Path, stem: &str, extension: &str) -> io::Result<String> {
+    let name = |number: u64| format!("{stem}-{number}{extension}");
+    loop {
+        let free = name(free_number(|number| is_taken(&destination.join(name(number)))));
+        match move_without_replacing(source, &destination.join(&free)) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            moved => return moved.map(|()| free),
+        }
+    }
+}
+
+/// A free number from 2 up that follows a taken one, in a few looks even among thousands.
+fn free_number(is_taken: impl Fn(u64) -> bool) -> u64 {
+    let (mut taken, mut free) = (1, 2);
+    while free < u64::from(u32::MAX) && is_taken(free) {
+        (taken, free) = (free, free * 2);
+    }
+    while free - taken > 1 {
+        let middle = u64::midpoint(taken, free);
+        if is_taken(middle) { taken = middle } else { free = middle }
+    }
+    free
+}
+
+fn move_without_replacing(from: &Path, to: &Path) -> io::Result<()> {
+    if from.is_dir() {
+        // Renaming a folder can replace nothing but an empty folder.
+        return std::fs::rename(from, to)
+            .map_err(|error| if is_taken(to) { io::ErrorKind::AlreadyExists.into() } else { error });
+    }
+    let mut source = tempfile::TempPath::try_from_path(from)?;
+    source.disable_cleanup(true);
+    source.persist_noclobber(to).map_err(|failure| failure.error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_number_follows_the_taken_ones() {
+        for highest in [1, 2, 3, 8, 10_000] {
+            assert_eq!(free_number(|number| number <= highest), highest + 1);
+        }
+    }
+
+    #[test]
+    fn the_number_goes_before_the_extension() {
+        assert_eq!(split_extension("v1.2.xml"), ("v1.2", ".xml"));
+        assert_eq!(split_extension("all.tar.gz"), ("all", ".tar.gz"));
+    }
+}

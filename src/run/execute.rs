@@ -1,0 +1,170 @@
+//! The second half of the run path: wait for a slot, recheck, run, deliver, record.
+
+use std::time::{Duration, Instant};
+
+use tokio_util::sync::CancellationToken;
+
+use super::delivery::{Delivered, Renamed, Staged};
+use super::outputs::Outputs;
+use super::{ConfirmedRun, PreparedRun, RunResult, Runner, invocation, repeats, slots};
+use crate::approval::ApprovedScript;
+use crate::environment::Environment;
+use crate::error::{Error, Kind, Result};
+use crate::sandbox::{Ending, Outcome};
+use crate::store::Lock;
+use crate::store::log::{self, Action, Entry, LoggedFile, RunDetails};
+
+/// How soon a revocation stops a script that is running.
+const RECHECK_EVERY: Duration = Duration::from_millis(250);
+
+/// What the log keeps of a run, and the caller never sees.
+#[derive(Default)]
+struct Trace {
+    outcome: Option<Outcome>,
+    stdout: Vec<u8>,
+    outputs: Vec<LoggedFile>,
+}
+
+impl Trace {
+    fn exit_code(&self) -> Option<i32> {
+        match self.outcome.as_ref()?.ending {
+            Ending::Exited(code) => Some(code),
+            _ => None,
+        }
+    }
+}
+
+impl Runner {
+    /// Uses the confirmation up. The run folder is deleted when this returns.
+    pub fn execute(&self, confirmed: ConfirmedRun, cancel: &CancellationToken) -> Result<RunResult> {
+        let ConfirmedRun { run, was_asked } = confirmed;
+        let mut trace = Trace::default();
+        let attempt = self.attempt(&run, was_asked, cancel, &mut trace);
+        let mut answer = attempt.map_err(|error| with_run_id(error, &run, &trace));
+        if let (Err(error), Ok(result)) = (self.record(&run, trace, &answer), &mut answer) {
+            result.warnings.push(format!("The run succeeded but is not in the log: {}.", error.kind()));
+        }
+        answer
+    }
+
+    fn attempt(
+        &self,
+        run: &PreparedRun,
+        was_asked: bool,
+        cancel: &CancellationToken,
+        trace: &mut Trace,
+    ) -> Result<RunResult> {
+        let slot = slots::wait_for_slot(&self.home, run.id(), cancel)?;
+        self.recheck_before_start(run, was_asked)?;
+        let environment =
+            Environment::of(&self.home, run.approved.snapshot()).map(|wanted| wanted.lease()).transpose()?;
+        let job = invocation::stage(run, environment.as_ref())?;
+        let mut outputs = Outputs::new(&job.folder)?;
+        let mut checked = Instant::now();
+        let mut should_stop = || {
+            let is_due = checked.elapsed() >= RECHECK_EVERY;
+            if is_due {
+                checked = Instant::now();
+            }
+            cancel.is_cancelled() || is_due && self.still_allowed(run).is_err()
+        };
+        let ending = trace.outcome.insert(self.sandbox()?.run(&job, &mut trace.stdout, &mut should_stop)?).ending;
+        drop((slot, environment));
+        self.still_allowed(run)?;
+        let script = run.approved.script();
+        let mut result =
+            invocation::interpret(script, if cancel.is_cancelled() { Ending::Stopped } else { ending }, &trace.stdout)?;
+        outputs.gather(&run.folder.outputs(), &script.outputs)?;
+        result.warnings.extend(outputs.warning(&script.outputs));
+        trace.outputs = self.deliver(run, &outputs, &mut result)?;
+        Ok(result)
+    }
+
+    /// Minutes may have passed since the first check, in a question or in the queue.
+    fn recheck_before_start(&self, run: &PreparedRun, was_asked: bool) -> Result<()> {
+        let now = ApprovedScript::load(&self.home, &run.approved.id())?;
+        if now.snapshot().digest() != run.approved.snapshot().digest() {
+            return Err(Kind::Changed
+                .because("another version was approved while the call waited")
+                .hint("Call it again."));
+        }
+        if run.approved.needs_confirmation() != now.needs_confirmation() && !was_asked {
+            return Err(Kind::NotConfirmed
+                .because("the script's approval changed while the call waited")
+                .hint("Call it again."));
+        }
+        Ok(())
+    }
+
+    /// A revocation stops a run. The approval of a newer version lets the approved one finish.
+    fn still_allowed(&self, run: &PreparedRun) -> Result<()> {
+        match run.approved.recheck(&self.home) {
+            Err(error) if error.kind() != Kind::Changed => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn deliver(&self, run: &PreparedRun, outputs: &Outputs, result: &mut RunResult) -> Result<Vec<LoggedFile>> {
+        let folder_name = run.approved.script().name.as_str();
+        let stage = || Staged::copy(outputs, &run.folder, self.places.output(), folder_name);
+        let staged = (!outputs.is_empty()).then(stage).transpose()?;
+        // Of two equal runs that end together, the second must learn of the first.
+        let _turn = Lock::exclusive(&self.home.root().join("delivery.lock"))?;
+        let mut first_warnings = Vec::new();
+        let mut files = Vec::new();
+        if let Some(staged) = staged {
+            let Delivered { files: delivered, renamed } = staged.publish()?;
+            files.extend(
+                delivered.into_iter().map(|file| LoggedFile { name: self.places.name_of_output(&file.name), ..file }),
+            );
+            first_warnings.extend(renamed.map(|Renamed { taken, instead }| {
+                let others = if files.len() > 1 { ", and the other files moved with it" } else { "" };
+                let (taken, instead) = (self.places.name_of_output(&taken), self.places.name_of_output(&instead));
+                format!("The name {taken} was taken, so this run's file is {instead}{others}.")
+            }));
+        }
+        result.files = files.iter().map(|file| file.name.clone()).collect();
+        first_warnings.extend(repeats::warning(&self.home, run));
+        if let Err(error) = repeats::remember(&self.home, run, &result.files) {
+            first_warnings.push(format!("A repeat of this run will not be noticed: {}.", error.kind()));
+        }
+        result.warnings.splice(..0, first_warnings);
+        Ok(files)
+    }
+
+    fn record(&self, run: &PreparedRun, trace: Trace, answer: &Result<RunResult>) -> std::io::Result<()> {
+        let exit_code = trace.exit_code();
+        let outcome = answer.as_ref().map_or_else(|error| error.kind().word(), |_| "ok");
+        tracing::info!(run = %run.id(), script = %run.approved.id(), outcome);
+        let snapshot = run.approved.snapshot();
+        let inputs = run.inputs.iter().map(|input| input.file.clone()).collect();
+        let entry = Entry {
+            scripts: vec![run.approved.script().name.clone()],
+            run: Some(log::Run { id: run.id().clone(), outcome: outcome.to_owned(), inputs, outputs: trace.outputs }),
+            ..Entry::now(Action::Run, snapshot.name(), Some(snapshot.digest()))
+        };
+        let (duration, stderr) = trace.outcome.map(|outcome| (outcome.duration, outcome.stderr)).unwrap_or_default();
+        let details = RunDetails {
+            entry,
+            parameters: run.arguments.parameters().clone(),
+            answer: answer.as_ref().map_or_else(Error::for_model, |result| serde_json::json!(result).to_string()),
+            exit_code,
+            milliseconds: duration.as_millis().try_into().unwrap_or(u64::MAX),
+            stdout: String::from_utf8_lossy(&trace.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&stderr).into_owned(),
+        };
+        log::record_run(&self.home, run.id(), &details)
+    }
+}
+
+fn with_run_id(error: Error, run: &PreparedRun, trace: &Trace) -> Error {
+    let id = run.id();
+    let error = match trace.exit_code() {
+        Some(code) if code != 0 => error.detail(format!("exit code {code}, run {id}")),
+        _ => error.detail(format!("run {id}")),
+    };
+    if error.next_step().is_some() {
+        return error;
+    }
+    error.hint(format!("Nothing was delivered. A person can read the script's output with `skillgate log {id}`."))
+}

@@ -1,0 +1,210 @@
+//! The folders that a caller can name, and the names by which it does.
+//!
+//! Invariant: no name or link leads out of these folders, to a hidden file, or into the home.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::str::FromStr;
+
+use crate::error::{Error, Kind, Result};
+use crate::sandbox::Sandbox;
+use crate::store::{Home, folder};
+use crate::text;
+
+const OUT: &str = "out:";
+const KB: &str = "kb:";
+
+/// The folders that the person who started skillgate chose.
+#[derive(Clone, Debug, Default)]
+pub struct Folders {
+    pub workdir: Option<PathBuf>,
+    pub output_dir: Option<PathBuf>,
+    pub areas: Vec<Area>,
+}
+
+/// A read-only area, written `AREA=DIR`.
+#[derive(Clone, Debug)]
+pub struct Area {
+    name: String,
+    folder: PathBuf,
+}
+
+impl FromStr for Area {
+    type Err = Error;
+
+    fn from_str(written: &str) -> Result<Self> {
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+        match written.split_once('=') {
+            Some((name, folder)) if is_name(name) => Ok(Self { name: name.to_owned(), folder: folder.into() }),
+            _ => Err(Kind::BadInput.because("write it as AREA=DIR, with letters, digits and hyphens in AREA")),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Places {
+    home: PathBuf,
+    workdir: Option<PathBuf>,
+    output: PathBuf,
+    areas: BTreeMap<String, PathBuf>,
+}
+
+/// Proof that a name leads to something that the caller may use.
+pub struct Located {
+    root: PathBuf,
+    /// Without links.
+    relative: PathBuf,
+}
+
+impl Located {
+    pub fn path(&self) -> PathBuf {
+        self.root.join(&self.relative)
+    }
+
+    /// Follows no link, so one that was swapped in since the check is an error.
+    pub fn open(&self) -> std::io::Result<cap_std::fs::File> {
+        folder::open_plain_file(&folder::open(&self.root)?, &self.relative)
+    }
+}
+
+impl Places {
+    pub fn new(home: &Home, folders: &Folders) -> Result<Self> {
+        let workdir = folders.workdir.as_deref().map(|folder| existing_folder("--workdir", folder)).transpose()?;
+        let output = match (&folders.output_dir, &workdir) {
+            (Some(output), _) => real_path(output)?,
+            (None, Some(workdir)) => workdir.clone(),
+            (None, None) => real_path(&documents_folder()?.join("skillgate"))?,
+        };
+        let mut areas = BTreeMap::new();
+        for Area { name, folder } in &folders.areas {
+            if areas.insert(name.clone(), existing_folder("--kb", folder)?).is_some() {
+                return Err(Kind::BadInput.because(format!("two areas are named {name}")).hint("Rename one."));
+            }
+        }
+        let elsewhere = |why: String| Err(Kind::Refused.because(why).hint("Choose a folder somewhere else."));
+        if let Some(inside) =
+            workdir.iter().chain([&output]).chain(areas.values()).find(|folder| folder.starts_with(home.root()))
+        {
+            return elsewhere(format!("{} is inside skillgate's home", inside.display()));
+        }
+        for private in workdir.as_deref().into_iter().chain([&*output, home.root()]) {
+            if let Some(system) = Sandbox::exposing(private) {
+                return elsewhere(format!(
+                    "{} is inside {}, which every script can read",
+                    private.display(),
+                    system.display()
+                ));
+            }
+        }
+        Ok(Self { home: home.root().to_owned(), workdir, output, areas })
+    }
+
+    /// Where files are delivered. It may not exist yet.
+    pub fn output(&self) -> &Path {
+        &self.output
+    }
+
+    /// The name by which a caller can pass on a delivered file. `relative` is below the output folder.
+    pub fn name_of_output(&self, relative: &str) -> String {
+        let below_workdir = self.workdir.as_ref().and_then(|workdir| self.output.strip_prefix(workdir).ok());
+        let Some(folder) = below_workdir.filter(|folder| !is_hidden(folder)).and_then(Path::to_str) else {
+            return format!("{OUT}{relative}");
+        };
+        let name = format!("{}/{relative}", folder.replace(std::path::MAIN_SEPARATOR, "/"));
+        let name = name.trim_start_matches('/');
+        if name.starts_with(OUT) || name.starts_with(KB) { format!("./{name}") } else { name.to_owned() }
+    }
+
+    pub fn locate(&self, name: &str) -> Result<Located> {
+        let refuse = |why: &str, hint: &str| Kind::BadInput.because(format!("{} {why}", text::quoted(name))).hint(hint);
+        let outside =
+            || refuse("is outside the folders that skillgate may read", "Name a file inside the working folder.");
+        let (root, written) = self.split(name)?;
+        let written = Path::new(written);
+        let relative = written.strip_prefix(root).unwrap_or(written);
+        if !relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+            return Err(outside());
+        }
+        let hidden =
+            || refuse("is hidden or in a hidden folder", "Hidden files cannot be used; copy it to a visible name.");
+        if is_hidden(relative) {
+            return Err(hidden());
+        }
+        let (path, missing) = match dunce::canonicalize(root.join(relative)) {
+            Ok(path) => (path, None),
+            // The part that exists is judged first, so that a link cannot be used to probe what lies outside.
+            Err(error) => (real_path(&root.join(relative)).map_err(|_| outside())?, Some(error)),
+        };
+        let relative = path.strip_prefix(root).ok().filter(|_| !path.starts_with(&self.home)).ok_or_else(outside)?;
+        match missing {
+            _ if is_hidden(relative) => Err(hidden()),
+            Some(error) if error.kind() == std::io::ErrorKind::NotFound => Err(refuse(
+                "does not exist",
+                "Check the name and its letter case; it is relative to the working folder.",
+            )),
+            Some(error) => {
+                Err(refuse(&format!("cannot be opened: {error}"), "Check the name and the file's permissions."))
+            }
+            None => Ok(Located { root: root.to_owned(), relative: relative.to_owned() }),
+        }
+    }
+
+    fn split<'a>(&self, name: &'a str) -> Result<(&Path, &'a str)> {
+        if let Some(relative) = name.strip_prefix(OUT) {
+            return Ok((&self.output, relative));
+        }
+        if let Some(rest) = name.strip_prefix(KB) {
+            let (area, relative) = rest.split_once('/').unwrap_or((rest, ""));
+            let root = self.areas.get(area).ok_or_else(|| {
+                let hint = match text::list(self.areas.keys()) {
+                    areas if areas.is_empty() => "A person can add one with `--kb AREA=DIR`.".to_owned(),
+                    areas => format!("The areas are {areas}."),
+                };
+                Kind::BadInput.because(format!("there is no area {}", text::quoted(area))).hint(hint)
+            })?;
+            return Ok((root, relative));
+        }
+        let workdir = self.workdir.as_deref().ok_or_else(|| {
+            Kind::BadInput
+                .because(format!("there is no working folder to take {} from", text::quoted(name)))
+                .hint("A person must start skillgate with `--workdir DIR`; `--workdir .` is the current folder.")
+        })?;
+        Ok((workdir, name))
+    }
+}
+
+pub fn is_hidden(relative: &Path) -> bool {
+    relative
+        .components()
+        .any(|part| matches!(part, Component::Normal(name) if name.as_encoded_bytes().starts_with(b".")))
+}
+
+fn existing_folder(flag: &str, folder: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(folder).ok().filter(|real| real.is_dir()).ok_or_else(|| {
+        Kind::BadInput
+            .because(format!("{flag} {} is not a folder", folder.display()))
+            .hint("Create it, or name another.")
+    })
+}
+
+/// The path with its links resolved, as far as it exists.
+fn real_path(path: &Path) -> std::io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let mut missing = Vec::new();
+    let mut existing = path.as_path();
+    while let (Err(_), Some(name), Some(parent)) =
+        (existing.symlink_metadata(), existing.file_name(), existing.parent())
+    {
+        missing.push(name);
+        existing = parent;
+    }
+    let real = dunce::simplified(&fs_err::canonicalize(existing)?).to_owned();
+    Ok(missing.into_iter().rev().fold(real, |path, name| path.join(name)))
+}
+
+fn documents_folder() -> Result<PathBuf> {
+    let user = directories::UserDirs::new().ok_or_else(|| {
+        Kind::Refused.because("this user has no documents folder").hint("Give --workdir or --output-dir.")
+    })?;
+    Ok(user.document_dir().map_or_else(|| user.home_dir().join("Documents"), Path::to_owned))
+}

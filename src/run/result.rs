@@ -1,0 +1,74 @@
+//! What a script is given, what it prints, and what the caller gets.
+//!
+//! Invariant: [`RunResult`] is all that reaches a model from a run, and it has no field for stderr.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::error::{Kind, Result};
+use crate::text;
+
+pub const MAX_STDOUT: u64 = 64 << 10;
+const MAX_SUMMARY: usize = 4000;
+const MAX_MESSAGE: usize = 500;
+
+/// The JSON file that `CW_REQUEST` names.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "Request")]
+pub struct Request<'a> {
+    /// The call's parameters, with defaults filled in.
+    pub parameters: &'a Map<String, Value>,
+    /// Copies of the call's files, in its order, relative to the script's folder.
+    pub inputs: Vec<&'a str>,
+}
+
+/// The one JSON object that a script prints. The model reads it, so it should hold no private data.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "Result", extend("anyOf" = [{"required": ["summary"]}, {"required": ["error"]}]))]
+pub struct Printed {
+    /// What was done. Cut at 4,000 characters.
+    summary: Option<String>,
+    /// Each is cut at 500 characters.
+    warnings: Option<Vec<String>>,
+    metrics: Option<Map<String, Value>>,
+    /// Ignored: the caller gets the names under which the files were delivered.
+    #[expect(dead_code, reason = "it documents the key in the schema")]
+    files: Option<Value>,
+    /// In place of `summary`: fails the run with this reason. Cut at 500 characters.
+    error: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RunResult {
+    pub summary: String,
+    pub warnings: Vec<String>,
+    pub metrics: Map<String, Value>,
+    /// Each works as the next call's input.
+    pub files: Vec<String>,
+}
+
+impl RunResult {
+    /// Reads a script's stdout. A parser's own message may quote its input, so none is passed on.
+    pub fn from_stdout(stdout: &[u8]) -> Result<Self> {
+        let bad = |why: &str| Kind::BadResult.because(format!("the script's result {why}"));
+        if stdout.trim_ascii().is_empty() {
+            return Err(bad("is missing: it printed nothing"));
+        }
+        let object: Map<String, Value> = serde_json::from_slice(stdout).map_err(|error| {
+            bad(&format!("is not exactly one JSON object, from line {} of its output", error.line()))
+        })?;
+        let printed: Printed = serde_json::from_value(Value::Object(object)).map_err(|_| {
+            bad("has a wrong type: `summary` and `error` are text, `warnings` a list of texts, `metrics` an object")
+        })?;
+        if let Some(reason) = printed.error.filter(|reason| !reason.is_empty()) {
+            return Err(Kind::Script.because(text::cut(&reason, MAX_MESSAGE)));
+        }
+        Ok(Self {
+            summary: text::cut(&printed.summary.ok_or_else(|| bad("has no `summary`"))?, MAX_SUMMARY),
+            warnings: printed.warnings.iter().flatten().map(|warning| text::cut(warning, MAX_MESSAGE)).collect(),
+            metrics: printed.metrics.unwrap_or_default(),
+            files: Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! A run's folder in the home. It holds copies of the user's data, so it lives no longer than the run.
+//!
+//! ```text
+//! runs/<id>/skill/   the approved bytes, read-only to the script
+//! runs/<id>/work/    the script's folder: request.json, in/, out/, home/, tmp/
+//! runs/<id>.lock     held while the run's process lives
+//! ```
+
+use std::path::{Path, PathBuf};
+
+use super::delivery;
+use crate::error::Result;
+use crate::store::log::RunId;
+use crate::store::{Home, Lock, create_private_folder, folder, names_in};
+
+pub struct RunFolder {
+    id: RunId,
+    path: PathBuf,
+    _lock: Lock,
+}
+
+fn runs(home: &Home) -> PathBuf {
+    home.root().join("runs")
+}
+
+/// Held shared while a run's lock is made and taken, so that no sweep finds it free in between.
+fn gate(home: &Home) -> PathBuf {
+    home.root().join("runs.lock")
+}
+
+impl RunFolder {
+    pub fn create(home: &Home, id: RunId) -> Result<Self> {
+        let path = runs(home).join(id.as_str());
+        let gate = Lock::shared(&gate(home))?;
+        let run = Self { _lock: Lock::exclusive(&path.with_extension("lock"))?, id, path };
+        drop(gate);
+        for folder in [run.outputs(), run.script_home(), run.temporary()] {
+            create_private_folder(&folder)?;
+        }
+        Ok(run)
+    }
+
+    pub fn id(&self) -> &RunId {
+        &self.id
+    }
+
+    /// Out of the script's reach.
+    pub fn private(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn skill(&self) -> PathBuf {
+        self.path.join("skill")
+    }
+
+    pub fn work(&self) -> PathBuf {
+        self.path.join("work")
+    }
+
+    pub fn request(&self) -> PathBuf {
+        self.work().join("request.json")
+    }
+
+    pub fn outputs(&self) -> PathBuf {
+        self.work().join("out")
+    }
+
+    pub fn script_home(&self) -> PathBuf {
+        self.work().join("home")
+    }
+
+    pub fn temporary(&self) -> PathBuf {
+        self.work().join("tmp")
+    }
+}
+
+impl Drop for RunFolder {
+    fn drop(&mut self) {
+        if let Err(error) = remove(&self.path) {
+            tracing::warn!(run = %self.id, "the run folder stays until the next start: {}", error.kind());
+        }
+    }
+}
+
+fn remove(path: &Path) -> std::io::Result<()> {
+    folder::remove(path)?;
+    folder::remove(&path.with_extension("lock"))
+}
+
+/// Deletes the run folders of dead processes, and settles the deliveries that they left.
+pub fn sweep(home: &Home) -> Result<()> {
+    for name in names_in(&runs(home))? {
+        let lock = runs(home).join(&name);
+        if lock.extension().is_none_or(|extension| extension != "lock") {
+            continue;
+        }
+        let gate = Lock::exclusive(&gate(home))?;
+        let Some(_abandoned) = Lock::try_exclusive(&lock)? else { continue };
+        drop(gate);
+        let path = lock.with_extension("");
+        let settled = delivery::settle(&path);
+        remove(&path)?;
+        settled?;
+    }
+    Ok(())
+}

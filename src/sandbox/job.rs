@@ -1,0 +1,58 @@
+//! What to run, what it may reach, and how it ended.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::skill::manifest::Limits;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
+    /// The whole environment.
+    pub variables: BTreeMap<String, String>,
+    /// Where the program starts. It may write here, and what it adds counts against the disk limit.
+    pub folder: PathBuf,
+    /// What it may read and execute, besides the system's own files.
+    pub readable: Vec<PathBuf>,
+    pub reach: Reach,
+    pub limits: Limits,
+    pub timeout: Duration,
+    pub max_stdout: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reach {
+    /// No network at all.
+    Nothing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Resource {
+    Memory,
+    Processes,
+    Disk,
+    Cpu,
+    Stdout,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Exited(i32),
+    Signalled(i32),
+    Exceeded(Resource),
+    TimedOut,
+    /// The caller asked for it.
+    Stopped,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub ending: Ending,
+    /// Its start and its end, if it is long.
+    pub stderr: Vec<u8>,
+    pub duration: Duration,
+}

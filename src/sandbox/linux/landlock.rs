@@ -1,0 +1,55 @@
+//! Landlock: which files may be opened.
+
+use std::path::Path;
+
+use landlock::{
+    ABI, Access as _, AccessFs, AccessNet, CompatLevel, Compatible, PathBeneath, PathFd, Ruleset, RulesetAttr,
+    RulesetCreatedAttr, RulesetStatus, Scope,
+};
+
+use super::paths::{self, Access};
+use super::{Failure, Order, Step};
+
+/// The newest version whose rights the policy was written for.
+const NEWEST: u32 = 9;
+
+/// The kernel's Landlock version, or 0 without Landlock.
+pub fn version() -> u32 {
+    const ASK_VERSION: u32 = 1;
+    // SAFETY: with this flag the kernel reads no memory.
+    let version =
+        unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0_usize, ASK_VERSION) };
+    u32::try_from(version).unwrap_or(0)
+}
+
+pub fn restrict(order: &Order) -> Result<(), Failure> {
+    const STEP: &str = "applying Landlock";
+    let abi = ABI::from(order.tier.landlock.min(NEWEST).cast_signed());
+    let mut ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+    ruleset = ruleset.handle_access(AccessFs::from_all(abi)).step(STEP)?;
+    if abi >= ABI::V4 {
+        ruleset = ruleset.handle_access(AccessNet::from_all(abi)).step(STEP)?;
+    }
+    if abi >= ABI::V6 {
+        ruleset = ruleset.scope(Scope::from_all(abi)).step(STEP)?;
+    }
+    let mut ruleset = ruleset.create().step(STEP)?;
+    let private_memory = order.tier.namespaces.then_some((Path::new("/dev/shm"), Access::Write));
+    for (path, access) in paths::granted(&order.job).chain(private_memory) {
+        // What cannot be opened is not granted, which is the safe side.
+        let Ok(opened) = PathFd::new(path) else { continue };
+        let mut rights = match access {
+            Access::Read => AccessFs::from_read(abi),
+            Access::Device => AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate,
+            Access::Write => AccessFs::from_all(abi) & !(AccessFs::MakeChar | AccessFs::MakeBlock),
+        };
+        if !path.is_dir() {
+            rights &= AccessFs::from_file(abi);
+        }
+        ruleset = ruleset.add_rule(PathBeneath::new(opened, rights)).step(STEP)?;
+    }
+    match ruleset.restrict_self().step(STEP)?.ruleset {
+        RulesetStatus::FullyEnforced => Ok(()),
+        _ => Err("the kernel did not enforce every rule").step(STEP),
+    }
+}

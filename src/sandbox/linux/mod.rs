@@ -1,0 +1,197 @@
+//! The Linux back end, as the server sees it.
+//!
+//! This program starts itself again as a launcher, which has one thread and so can fork. The launcher
+//! sets up what its [`Tier`] allows and becomes the supervisor of the script's process tree. It holds one
+//! end of a socket; when the other end closes, for whatever reason, it ends the tree.
+#![expect(unsafe_code, reason = "fork, seccomp and mounts have no safe wrappers")]
+
+mod channel;
+mod confine;
+mod landlock;
+mod launcher;
+mod namespaces;
+mod notifications;
+mod paths;
+mod seccomp;
+mod supervisor;
+mod watchdog;
+
+use std::fmt::Display;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Child;
+use std::time::Duration;
+
+use channel::Channel;
+pub use launcher::launch;
+use rustix::process::{Pid, Signal, kill_process_group};
+use serde::{Deserialize, Serialize};
+
+use super::{Backend, Ending, Job, LAUNCH_ARGUMENT, Reach, Streams, Tree, failure};
+use crate::error::{Kind, Result};
+use crate::process;
+use crate::skill::manifest::Limits;
+
+/// The first Landlock version that stops a script from truncating files outside its folder.
+const LANDLOCK_FLOOR: u32 = 3;
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The layers that this machine supports, beyond seccomp and dropped capabilities.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Tier {
+    namespaces: bool,
+    landlock: u32,
+}
+
+impl Tier {
+    /// Version 1 breaks renames across folders, so there the mounts stand alone.
+    fn uses_landlock(self) -> bool {
+        self.landlock >= 2
+    }
+
+    fn scopes_signals(self) -> bool {
+        self.namespaces || self.landlock >= 6
+    }
+}
+
+/// What the server sends the launcher.
+#[derive(Serialize, Deserialize)]
+struct Order {
+    tier: Tier,
+    job: Job,
+}
+
+/// What the supervisor sends back.
+#[derive(Serialize, Deserialize)]
+enum Report {
+    /// The script's process group, for the server to end should the supervisor be killed.
+    Group(i32),
+    Ended(Ending),
+    Failed(Failure),
+}
+
+/// A step of confinement that did not work.
+#[derive(Debug, Serialize, Deserialize)]
+struct Failure {
+    step: String,
+    cause: String,
+}
+
+trait Step<T> {
+    fn step(self, step: impl Display) -> Result<T, Failure>;
+}
+
+impl<T, E: Display> Step<T> for Result<T, E> {
+    fn step(self, step: impl Display) -> Result<T, Failure> {
+        self.map_err(|cause| Failure { step: step.to_string(), cause: cause.to_string() })
+    }
+}
+
+pub struct System {
+    tier: Tier,
+}
+
+impl Backend for System {
+    type Tree = Supervised;
+
+    fn probe(scratch: &Path) -> Result<Self> {
+        let landlock = landlock::version();
+        let with_namespaces = Self { tier: Tier { namespaces: true, landlock } };
+        let Err(no_namespaces) = with_namespaces.rehearse(scratch) else { return Ok(with_namespaces) };
+        if landlock < LANDLOCK_FLOOR {
+            return Err(Kind::Sandbox
+                .because(format!(
+                    "this machine has no sandbox: its Landlock version is {landlock}, below {LANDLOCK_FLOOR}, and namespaces do not work ({})",
+                    no_namespaces.cause()
+                ))
+                .hint("Use Linux 6.2 or later with Landlock enabled, or allow unprivileged user namespaces."));
+        }
+        let without = Self { tier: Tier { namespaces: false, landlock } };
+        without.rehearse(scratch).map(|()| without)
+    }
+
+    fn system_paths() -> Vec<PathBuf> {
+        paths::Policy::get().read.clone()
+    }
+
+    fn start(&self, job: &Job) -> Result<(Supervised, Streams)> {
+        let starting = |error| failure("starting the launcher", error);
+        let (channel, theirs) = Channel::pair().map_err(starting)?;
+        // This path is the running program even after an upgrade has replaced its file.
+        let mut launcher = process::command("/proc/self/exe")
+            .arg0("skillgate")
+            .arg(LAUNCH_ARGUMENT)
+            .stdin(OwnedFd::from(theirs))
+            .process_group(0)
+            .spawn()
+            .map_err(starting)?;
+        let streams = launcher.stdout.take().zip(launcher.stderr.take());
+        let tree = Supervised { launcher: Some(launcher), channel, group: None, is_over: false };
+        let (stdout, stderr) = streams.ok_or_else(|| failure("starting the launcher", "it has no output"))?;
+        tree.channel.send(&Order { tier: self.tier, job: job.clone() }, None).map_err(starting)?;
+        Ok((tree, Streams { stdout: Box::new(stdout), stderr: Box::new(stderr) }))
+    }
+}
+
+impl System {
+    /// Takes every step of a real run, since a system can allow the first and refuse a later one.
+    fn rehearse(&self, scratch: &Path) -> Result<()> {
+        let job = Job {
+            program: "/bin/sh".into(),
+            arguments: vec!["-c".into(), ":".into()],
+            variables: std::collections::BTreeMap::new(),
+            folder: scratch.to_owned(),
+            readable: Vec::new(),
+            reach: Reach::Nothing,
+            limits: Limits::default_for(PATIENCE.as_secs()),
+            timeout: PATIENCE,
+            max_stdout: 0,
+        };
+        match self.start(&job)?.0.wait(PATIENCE)? {
+            Some(Ending::Exited(0)) => Ok(()),
+            other => Err(failure("running a trial program", format!("it ended as {other:?}"))),
+        }
+    }
+}
+
+pub struct Supervised {
+    launcher: Option<Child>,
+    channel: Channel,
+    group: Option<Pid>,
+    is_over: bool,
+}
+
+impl Tree for Supervised {
+    fn wait(&mut self, patience: Duration) -> Result<Option<Ending>> {
+        while self.channel.is_ready(patience) {
+            let report = self.channel.receive();
+            self.is_over = !matches!(report, Ok(Some(Report::Group(_))));
+            match report {
+                Ok(Some(Report::Group(group))) => self.group = Pid::from_raw(group),
+                Ok(Some(Report::Ended(ending))) => return Ok(Some(ending)),
+                Ok(Some(Report::Failed(Failure { step, cause }))) => return Err(failure(&step, cause)),
+                Ok(None) | Err(_) => {
+                    if let Some(group) = self.group {
+                        let _ = kill_process_group(group, Signal::KILL);
+                    }
+                    return Err(failure("supervising the script", "the supervisor was killed"));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Drop for Supervised {
+    fn drop(&mut self) {
+        if !self.is_over {
+            self.channel.hang_up();
+            let _ = self.wait(PATIENCE);
+        }
+        // The kernel takes milliseconds to dismantle namespaces, which the caller need not wait for.
+        if let Some(mut launcher) = self.launcher.take() {
+            std::thread::spawn(move || launcher.wait());
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Every path that a job may reach. Landlock and the mounts are both built from this one list.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::sandbox::Job;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Policy {
+    pub read: Vec<PathBuf>,
+    devices: Vec<PathBuf>,
+}
+
+impl Policy {
+    pub fn get() -> &'static Self {
+        static POLICY: LazyLock<Policy> = LazyLock::new(|| {
+            toml::from_str(include_str!("../../../sandbox/linux-paths.toml")).expect("the built-in policy is valid")
+        });
+        &POLICY
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Device,
+    Write,
+}
+
+/// Paths that this machine lacks are included, and skipped by whoever opens them.
+pub fn granted(job: &Job) -> impl Iterator<Item = (&Path, Access)> {
+    let policy = Policy::get();
+    let read = policy.read.iter().chain(&job.readable).map(|path| (path.as_path(), Access::Read));
+    let devices = policy.devices.iter().map(|path| (path.as_path(), Access::Device));
+    read.chain(devices).chain([(job.folder.as_path(), Access::Write)])
+}

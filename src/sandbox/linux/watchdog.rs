@@ -1,0 +1,226 @@
+//! Measures what a process tree really uses.
+//!
+//! The kernel's own limits do not fit: the one on processes never binds for root, and the ones on memory
+//! count address space, of which numpy reserves several times what it touches.
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rustix::process::Pid;
+use walkdir::WalkDir;
+
+use super::Order;
+use super::launcher::group_of;
+use crate::sandbox::Resource;
+use crate::skill::manifest::Limits;
+
+/// The least that a file or folder counts for, so that empty ones cannot be made without end.
+pub const BLOCK: u64 = 4096;
+const MAX_FOLDER_DEPTH: usize = 100;
+const THREADS_PER_PROCESS: u64 = 16;
+
+/// Threads are not processes: a numeric library starts one for each core.
+pub fn max_threads(limits: Limits) -> u64 {
+    (limits.processes * THREADS_PER_PROCESS).max(1024)
+}
+
+pub struct Watchdog<'a> {
+    order: &'a Order,
+    /// The inputs, which the script is not charged for.
+    disk_at_start: u64,
+    members: Vec<PathBuf>,
+    newest_pid: Option<String>,
+    processes_due: Schedule,
+    disk_due: Schedule,
+}
+
+/// Spaces a measurement so that it takes at most a tenth of the time.
+struct Schedule {
+    next: Instant,
+    pause: Duration,
+}
+
+impl Schedule {
+    fn every(milliseconds: u64) -> Self {
+        let pause = Duration::from_millis(milliseconds);
+        Self { next: Instant::now() + pause, pause }
+    }
+
+    fn begin(&self) -> Option<Instant> {
+        Some(Instant::now()).filter(|now| *now >= self.next)
+    }
+
+    fn end(&mut self, began: Instant) {
+        self.next = Instant::now() + (began.elapsed() * 10).clamp(self.pause, 10 * self.pause);
+    }
+}
+
+impl<'a> Watchdog<'a> {
+    pub fn new(order: &'a Order) -> Self {
+        Self {
+            order,
+            disk_at_start: folder_size(&order.job.folder, u64::MAX),
+            members: Vec::new(),
+            newest_pid: None,
+            processes_due: Schedule::every(9),
+            disk_due: Schedule::every(50),
+        }
+    }
+
+    /// The limit that the tree has passed, if any.
+    pub fn look(&mut self, group: Pid) -> Option<Resource> {
+        let began = self.processes_due.begin()?;
+        self.find_members(group);
+        let exceeded = self.look_at_processes();
+        self.processes_due.end(began);
+        exceeded.or_else(|| {
+            let began = self.disk_due.begin()?;
+            let exceeded = self.look_at_disk();
+            self.disk_due.end(began);
+            exceeded
+        })
+    }
+
+    /// A script can fill its folder and exit between two looks.
+    pub fn last_look(&mut self) -> Option<Resource> {
+        self.members.clear();
+        self.look_at_disk()
+    }
+
+    fn find_members(&mut self, group: Pid) {
+        // While the machine has started no process, the tree has none that is new.
+        let newest_pid =
+            fs::read_to_string("/proc/loadavg").ok().and_then(|text| Some(text.rsplit_once(' ')?.1.to_owned()));
+        if newest_pid.is_some() && newest_pid == self.newest_pid {
+            return;
+        }
+        self.newest_pid = newest_pid;
+        let is_member = |pid: Pid| {
+            if self.order.tier.namespaces {
+                !pid.is_init()
+            } else {
+                group_of(pid.as_raw_pid()) == Ok(group.as_raw_pid())
+            }
+        };
+        let pid_of = |path: &Path| Pid::from_raw(path.file_name()?.to_str()?.parse().ok()?);
+        self.members = children(Path::new("/proc")).filter(|path| pid_of(path).is_some_and(is_member)).collect();
+    }
+
+    fn look_at_processes(&self) -> Option<Resource> {
+        let limits = self.order.job.limits;
+        let usages: Vec<_> = self.members.iter().filter_map(|process| Usage::of(process)).collect();
+        let sum = |part: fn(&Usage) -> u64| usages.iter().map(part).sum::<u64>();
+        if usages.len() as u64 > limits.processes || sum(|usage| usage.threads) > max_threads(limits) {
+            return Some(Resource::Processes);
+        }
+        let orphans = Usage::of(Path::new("/proc/self")).map_or(0, |supervisor| supervisor.reaped_ticks);
+        let ticks = orphans + sum(|usage| usage.own_ticks + usage.reaped_ticks);
+        if ticks > limits.cpu_seconds * rustix::param::clock_ticks_per_second() {
+            return Some(Resource::Cpu);
+        }
+        // Forked processes share pages, so the quick sum is only an upper bound.
+        let allowed = (limits.memory_mb << 20).saturating_sub(self.shared_memory());
+        (sum(|usage| usage.resident) > allowed && sum(Usage::own_share) > allowed).then_some(Resource::Memory)
+    }
+
+    fn shared_memory(&self) -> u64 {
+        let private = self.order.tier.namespaces.then(|| rustix::fs::statvfs("/dev/shm").ok()).flatten();
+        private.map_or(0, |space| (space.f_blocks - space.f_bfree) * space.f_frsize)
+    }
+
+    fn look_at_disk(&self) -> Option<Resource> {
+        let allowed = self.disk_at_start.saturating_add(self.order.job.limits.disk_mb << 20);
+        let used = folder_size(&self.order.job.folder, allowed).saturating_add(self.deleted_but_open());
+        (used > allowed).then_some(Resource::Disk)
+    }
+
+    fn deleted_but_open(&self) -> u64 {
+        let mut seen = HashSet::new();
+        let descriptors = self
+            .members
+            .iter()
+            .filter_map(|process| Usage::of(process))
+            .flat_map(|usage| children(&usage.thread.join("fd")));
+        let files = descriptors.filter_map(|descriptor| fs::metadata(descriptor).ok());
+        files
+            .filter(|file| file.is_file() && file.nlink() == 0 && seen.insert(file.ino()))
+            .map(|file| charge(&file))
+            .sum()
+    }
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn charge(file: &fs::Metadata) -> u64 {
+    file.len().max(file.blocks() * 512).max(BLOCK)
+}
+
+/// Stops counting above `enough`. What is too deep to measure counts as too large.
+fn folder_size(folder: &Path, enough: u64) -> u64 {
+    let mut size = 0_u64;
+    for entry in WalkDir::new(folder) {
+        match entry.and_then(|entry| Ok((entry.depth(), entry.metadata()?))) {
+            Ok((depth, file)) if depth <= MAX_FOLDER_DEPTH => size = size.saturating_add(charge(&file)),
+            Err(error) if error.io_error().and_then(std::io::Error::raw_os_error) != Some(libc::ENAMETOOLONG) => {}
+            _ => return u64::MAX,
+        }
+        if size > enough {
+            break;
+        }
+    }
+    size
+}
+
+struct Usage {
+    /// The /proc folder of a live thread. That of a main thread which has exited shows no memory.
+    thread: PathBuf,
+    threads: u64,
+    own_ticks: u64,
+    reaped_ticks: u64,
+    resident: u64,
+}
+
+impl Usage {
+    fn of(process: &Path) -> Option<Self> {
+        let whole = Self::read(process.to_owned())?;
+        if whole.resident > 0 {
+            return Some(whole);
+        }
+        let live = children(&process.join("task")).filter_map(Self::read).find(|thread| thread.resident > 0);
+        Some(match live {
+            Some(Self { thread, resident, .. }) => Self { thread, resident, ..whole },
+            None => whole,
+        })
+    }
+
+    fn read(thread: PathBuf) -> Option<Self> {
+        let stat = fs::read(thread.join("stat")).ok()?;
+        // The name before the last parenthesis is the script's to choose, and need not be text.
+        let after_name = std::str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?;
+        let fields: Vec<_> = after_name.split_whitespace().collect();
+        // Numbered as in proc_pid_stat(5).
+        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+        Some(Self {
+            threads: field(20)?,
+            own_ticks: field(14)? + field(15)?,
+            reaped_ticks: field(16)? + field(17)?,
+            resident: field(24)? * rustix::param::page_size() as u64,
+            thread,
+        })
+    }
+
+    /// Memory that no file backs, with shared pages divided among those who share them.
+    fn own_share(&self) -> u64 {
+        let Ok(rollup) = fs::read_to_string(self.thread.join("smaps_rollup")) else { return self.resident };
+        let kilobytes = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["Pss_Anon:" | "Pss_Shmem:" | "SwapPss:", number, _] => number.parse::<u64>().ok(),
+            _ => None,
+        };
+        rollup.lines().filter_map(kilobytes).sum::<u64>() << 10
+    }
+}

@@ -1,0 +1,107 @@
+//! Runs a program confined.
+//!
+//! A [`Job`] says what may be reached, in terms that hold on every system, and one back end for each
+//! system enforces it. Invariant: there is no unconfined way to run a job. A [`Sandbox`] exists only after
+//! its probe succeeded, and if any step of confinement fails, the program never starts.
+
+mod capture;
+mod job;
+
+#[cfg(target_os = "linux")]
+#[path = "linux/mod.rs"]
+mod backend;
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+pub use job::{Ending, Job, Outcome, Reach, Resource};
+
+use crate::error::{Error, Kind, Result};
+
+/// The hidden first argument with which this program starts itself to confine a job.
+pub const LAUNCH_ARGUMENT: &str = "__confine";
+
+/// How long a cancellation or a timeout can go unnoticed.
+const TICK: Duration = Duration::from_millis(20);
+
+/// What each system provides.
+trait Backend: Sized {
+    type Tree: Tree;
+
+    /// Finds the strongest confinement that works here, by trying it in the empty folder `scratch`.
+    fn probe(scratch: &Path) -> Result<Self>;
+
+    /// What every job can read.
+    fn system_paths() -> Vec<PathBuf>;
+
+    fn start(&self, job: &Job) -> Result<(Self::Tree, Streams)>;
+}
+
+/// A confined program and its descendants. Dropping it ends them all, and so does this process's death.
+trait Tree {
+    /// Returns an ending only when every process of the tree is dead.
+    fn wait(&mut self, patience: Duration) -> Result<Option<Ending>>;
+}
+
+struct Streams {
+    stdout: Box<dyn Read + Send>,
+    stderr: Box<dyn Read + Send>,
+}
+
+pub struct Sandbox(backend::System);
+
+impl Sandbox {
+    pub fn probe(scratch: &Path) -> Result<Self> {
+        backend::System::probe(scratch).map(Self)
+    }
+
+    /// The system folder or file through which any job could read `path`, if there is one.
+    pub fn exposing(path: &Path) -> Option<PathBuf> {
+        backend::System::system_paths().into_iter().find(|system| path.starts_with(system))
+    }
+
+    /// Runs `job` until it ends, passes a limit, or `should_stop` says so. Afterwards none of it is alive.
+    pub fn run(
+        &self,
+        job: &Job,
+        stdout: &mut (dyn Write + Send),
+        should_stop: &mut dyn FnMut() -> bool,
+    ) -> Result<Outcome> {
+        let started = Instant::now();
+        let (mut tree, streams) = self.0.start(job)?;
+        let overflowed = AtomicBool::new(false);
+        std::thread::scope(|scope| {
+            let copied = scope.spawn(|| capture::copy_up_to(streams.stdout, stdout, job.max_stdout, &overflowed));
+            let stderr = scope.spawn(|| capture::ends_of(streams.stderr));
+            let ending = loop {
+                match tree.wait(TICK) {
+                    Ok(None) if overflowed.load(Ordering::Relaxed) => break Ok(Ending::Exceeded(Resource::Stdout)),
+                    Ok(None) if started.elapsed() >= job.timeout => break Ok(Ending::TimedOut),
+                    Ok(None) if should_stop() => break Ok(Ending::Stopped),
+                    Ok(None) => {}
+                    Ok(Some(ending)) => break Ok(ending),
+                    Err(error) => break Err(error),
+                }
+            };
+            drop(tree);
+            let lost = |_| failure("reading the script's output", "the reader stopped");
+            let stderr = stderr.join().map_err(lost)?;
+            copied.join().map_err(lost)??;
+            let ending = if overflowed.load(Ordering::Relaxed) { Ending::Exceeded(Resource::Stdout) } else { ending? };
+            Ok(Outcome { ending, stderr, duration: started.elapsed() })
+        })
+    }
+}
+
+/// The launcher's `main`. It must be called while the process has one thread.
+pub fn launch() -> ! {
+    backend::launch()
+}
+
+fn failure(step: &str, cause: impl std::fmt::Display) -> Error {
+    Kind::Sandbox
+        .because(format!("the sandbox failed at {step}: {cause}"))
+        .hint("Nothing runs without it; `skillgate doctor` shows what this machine lacks.")
+}

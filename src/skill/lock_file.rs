@@ -1,0 +1,137 @@
+//! requirements.txt, as `uv pip compile --generate-hashes` writes it.
+//!
+//! Invariant: every package is pinned and hashed, and no option or URL survives. The installer is given
+//! [`LockFile::canonical`], never the author's file.
+
+use std::collections::BTreeSet;
+
+use pep440_rs::Operator;
+use pep508_rs::{Requirement, VerbatimUrl, VersionOrUrl};
+
+use super::{Digest, Problem};
+use crate::text;
+
+pub const FILE: &str = "requirements.txt";
+const MAX_BYTES: usize = 4 << 20;
+const MAX_REQUIREMENT_BYTES: usize = 1000;
+const RELOCK: &str = "Write the file with `uv pip compile --generate-hashes --universal`.";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LockFile {
+    packages: BTreeSet<Package>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Package {
+    /// `name==version`, then any environment marker.
+    requirement: String,
+    hashes: BTreeSet<Digest>,
+}
+
+impl LockFile {
+    pub fn parse(bytes: &[u8], problems: &mut Vec<Problem>) -> Self {
+        let mut packages = BTreeSet::new();
+        if bytes.len() > MAX_BYTES {
+            problems.push(Problem::new(FILE, "it is larger than 4 MB", RELOCK));
+            return Self { packages };
+        }
+        for (line, entry) in entries(&encoding_rs::UTF_8.decode(bytes).0) {
+            match Package::parse(&entry) {
+                Ok(package) => drop(packages.insert(package)),
+                Err(why) => problems.push(Problem::new(format!("{FILE}: line {line}"), why, RELOCK)),
+            }
+        }
+        Self { packages }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.packages.is_empty()
+    }
+
+    pub fn packages(&self) -> impl Iterator<Item = &Package> {
+        self.packages.iter()
+    }
+
+    /// One sorted line a package. Files that differ only in comments, order or wrapping give the same text.
+    pub fn canonical(&self) -> String {
+        let mut text = String::new();
+        for package in &self.packages {
+            text.push_str(&package.requirement);
+            for hash in &package.hashes {
+                text.extend([" --hash=sha256:", hash.as_str()]);
+            }
+            text.push('\n');
+        }
+        text
+    }
+}
+
+/// The entries without comments and with continuations joined, each with the line on which it starts.
+fn entries(text: &str) -> Vec<(usize, String)> {
+    let mut entries: Vec<(usize, String)> = Vec::new();
+    let mut continues = false;
+    for (number, line) in (1..).zip(text.lines()) {
+        let starts_comment = |&(at, _): &(usize, &str)| at == 0 || line[..at].ends_with(char::is_whitespace);
+        let code = line.match_indices('#').find(starts_comment).map_or(line, |(at, _)| &line[..at]).trim();
+        let words = code.strip_suffix('\\').unwrap_or(code).trim();
+        match entries.last_mut() {
+            Some((_, entry)) if continues => entry.extend([" ", words]),
+            _ if words.is_empty() => continue,
+            _ => entries.push((number, words.to_owned())),
+        }
+        continues = code.ends_with('\\');
+    }
+    entries
+}
+
+impl Package {
+    pub fn requirement(&self) -> &str {
+        &self.requirement
+    }
+
+    pub fn hashes_digest(&self) -> Digest {
+        Digest::of_parts(self.hashes.iter().map(|hash| hash.as_str().as_bytes()))
+    }
+
+    fn parse(entry: &str) -> Result<Self, String> {
+        let mut words = entry.split_whitespace().peekable();
+        let written = std::iter::from_fn(|| words.next_if(|word| !word.starts_with('-'))).collect::<Vec<_>>().join(" ");
+        let mut hashes = BTreeSet::new();
+        while let Some(word) = words.next() {
+            let hash = if word == "--hash" { words.next() } else { word.strip_prefix("--hash=") };
+            let option = word.split('=').next().unwrap_or(word);
+            let hash = hash.ok_or_else(|| format!("the option {} is not allowed", text::quoted(option)))?;
+            let digest = hash.strip_prefix("sha256:").and_then(|hex| hex.to_ascii_lowercase().parse().ok());
+            hashes.insert(digest.ok_or_else(|| format!("{} is not a SHA-256 hash", text::quoted(hash)))?);
+        }
+        let requirement = pinned(&written)?;
+        if hashes.is_empty() {
+            return Err(format!("{requirement} has no --hash"));
+        }
+        Ok(Self { requirement, hashes })
+    }
+}
+
+fn pinned(written: &str) -> Result<String, String> {
+    let shown = text::quoted(written);
+    if written.contains(['@', '/', '\\']) {
+        return Err(format!("{shown} is a URL or a path, and only packages from the index are allowed"));
+    }
+    let unreadable = || format!("{shown} is not a requirement");
+    // `$` and `#` would mean something to the installer, even inside a marker's quotes.
+    if written.len() > MAX_REQUIREMENT_BYTES || !written.is_ascii() || written.contains(['$', '#']) {
+        return Err(unreadable());
+    }
+    let requirement: Requirement<VerbatimUrl> = written.parse().map_err(|_| unreadable())?;
+    let version = match &requirement.version_or_url {
+        Some(VersionOrUrl::VersionSpecifier(specifiers)) => match &specifiers[..] {
+            [only] if *only.operator() == Operator::Equal => Some(only.version()),
+            _ => None,
+        },
+        _ => None,
+    };
+    let version = version.ok_or_else(|| format!("{shown} is not pinned to one version with =="))?;
+    // Extras are dropped: a lock file lists what they bring in by name.
+    let marker = written.split_once(';').map(|(_, marker)| format!(" ; {}", marker.trim())).unwrap_or_default();
+    Ok(text::line(&format!("{}=={version}{marker}", requirement.name)))
+}

@@ -1,0 +1,126 @@
+//! Checks a call's arguments against a script's parameters.
+
+use serde_json::{Map, Value, json};
+
+use super::parameters::{INPUTS, Type};
+use super::{Inputs, Parameter, Script};
+use crate::error::{Kind, Result};
+use crate::text;
+
+/// A person must be able to read the arguments before confirming them.
+const MAX_ARGUMENT_BYTES: usize = 64 << 10;
+const MAX_REPORTED: usize = 10;
+
+/// Arguments that satisfy a script's parameters, with the defaults filled in.
+#[derive(Clone, Debug)]
+pub struct Arguments {
+    parameters: Map<String, Value>,
+    inputs: Vec<String>,
+}
+
+impl Arguments {
+    /// In the manifest's order, whatever the call's was.
+    pub fn parameters(&self) -> &Map<String, Value> {
+        &self.parameters
+    }
+
+    pub fn inputs(&self) -> &[String] {
+        &self.inputs
+    }
+}
+
+impl Script {
+    /// What a client is told: a flat object, with nothing that a known client rejects.
+    pub fn advertised_schema(&self) -> Value {
+        self.arguments_schema(advertise)
+    }
+
+    fn arguments_schema(&self, schema_of: fn(&Parameter) -> Value) -> Value {
+        let declared = &self.parameters.properties;
+        let mut properties: Map<_, _> = declared.iter().map(|(name, one)| (name.clone(), schema_of(one))).collect();
+        let mut required: Vec<_> =
+            declared.keys().map(String::as_str).filter(|name| self.parameters.must_be_given(name)).collect();
+        if let Some(inputs) = &self.inputs {
+            properties.insert(INPUTS.into(), inputs_schema(inputs));
+            required.extend((inputs.min > 0).then_some(INPUTS));
+        }
+        json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+    }
+
+    pub fn check_arguments(&self, mut given: Map<String, Value>) -> Result<Arguments> {
+        // Many models send null, or an empty list of files, for what they mean to leave out.
+        given.retain(|name, value| !(value.is_null() || name == INPUTS && *value == json!([])));
+        let mut given = Value::Object(given);
+        if given.to_string().len() > MAX_ARGUMENT_BYTES {
+            return Err(Kind::BadInput
+                .because("the arguments are larger than 64 KB")
+                .hint("Pass large data as a file."));
+        }
+        let schema = self.arguments_schema(Parameter::schema);
+        let validator =
+            jsonschema::validator_for(&schema).map_err(|error| Kind::BadInput.because(error.to_string()))?;
+        let describe = |error: jsonschema::ValidationError| {
+            let place = error.instance_path().to_string();
+            let colon = if place.is_empty() { "" } else { ": " };
+            text::line(&format!("{}{colon}{}", place.trim_start_matches('/'), text::cut(&error.to_string(), 300)))
+        };
+        let faults: Vec<_> = validator.iter_errors(&given).take(MAX_REPORTED).map(describe).collect();
+        if !faults.is_empty() {
+            let names = schema["properties"].as_object().into_iter().flat_map(Map::keys);
+            let hint = match text::list(names) {
+                names if names.is_empty() => "This script takes no arguments.".to_owned(),
+                names => format!("Correct the arguments and call again; this script takes {names}."),
+            };
+            return Err(Kind::BadInput.because(faults.join("; ")).hint(hint));
+        }
+        let mut parameters = Map::new();
+        for (name, parameter) in &self.parameters.properties {
+            if let Some(value) = given.get_mut(name).map(Value::take).or_else(|| parameter.default.clone()) {
+                parameters.insert(name.clone(), with_plain_integers(parameter, value));
+            }
+        }
+        let inputs = given[INPUTS].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned);
+        Ok(Arguments { parameters, inputs: inputs.collect() })
+    }
+}
+
+/// JSON Schema takes 3.0 for an integer, but a script would get a float.
+fn with_plain_integers(parameter: &Parameter, value: Value) -> Value {
+    match (value, &parameter.items) {
+        (Value::Array(values), Some(items)) => {
+            values.into_iter().map(|item| with_plain_integers(items, item)).collect()
+        }
+        (Value::Number(number), _) if parameter.kind == Type::Integer => {
+            let plain = number.to_string().strip_suffix(".0").and_then(|digits| digits.parse().ok());
+            Value::Number(plain.unwrap_or(number))
+        }
+        (value, _) => value,
+    }
+}
+
+fn advertise(parameter: &Parameter) -> Value {
+    let mut shown = parameter.clone();
+    let rules = parameter.constraints();
+    if !rules.is_empty() {
+        let description = format!("{} ({})", shown.description.unwrap_or_default().trim(), rules.join("; "));
+        shown.description = Some(description.trim_start().to_owned());
+    }
+    // Some model providers reject a whole request over one look-around. It is still enforced here.
+    let looks_around = |pattern: &mut String| ["(?=", "(?!", "(?<"].iter().any(|start| pattern.contains(start));
+    shown.pattern.take_if(looks_around);
+    if let Some(items) = &mut shown.items {
+        items.pattern.take_if(looks_around);
+    }
+    shown.schema()
+}
+
+fn inputs_schema(inputs: &Inputs) -> Value {
+    let description = format!("The files to process, by path in the working folder, never their contents: {inputs}.");
+    json!({
+        "type": "array",
+        "description": description,
+        "items": {"type": "string"},
+        "minItems": inputs.min,
+        "maxItems": inputs.max,
+    })
+}

@@ -1,0 +1,149 @@
+//! skill-scripts.yaml: which scripts a skill has, and what each may do.
+//!
+//! The doc comments on these types are the descriptions in `manifests/manifest.schema.json`.
+
+mod arguments;
+mod fields;
+mod parameters;
+mod read;
+mod values;
+
+use std::fmt;
+
+pub use arguments::Arguments;
+pub use parameters::{Assignment, INPUTS, Parameter, Parameters, Type};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+pub use values::{Extension, Host, Network, PythonRequirement};
+
+use super::{ScriptName, SkillPath};
+use crate::text;
+
+pub const FILE: &str = "skill-scripts.yaml";
+const MAX_TIMEOUT_SECONDS: u64 = 3600;
+const DEFAULT_TIMEOUT_SECONDS: u64 = 60;
+const MAX_INPUT_MB: u64 = 200;
+const MAX_INPUT_FILES: u64 = 1000;
+
+/// A skill's scripts, and what each may do.
+#[derive(Clone, Debug, Default, JsonSchema)]
+#[schemars(title = "skill-scripts.yaml", deny_unknown_fields)]
+pub struct Manifest {
+    /// A version such as "3.12", or a range such as ">=3.9". Needed unless every entry is a shell script.
+    #[schemars(with = "Option<String>", extend("type" = ["string", "number"]))]
+    pub python: Option<PythonRequirement>,
+    pub scripts: Vec<Script>,
+}
+
+impl Manifest {
+    pub fn script(&self, name: &ScriptName) -> Option<&Script> {
+        self.scripts.iter().find(|script| script.name == *name)
+    }
+}
+
+/// One script, which becomes one tool.
+#[derive(Clone, Debug, PartialEq, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Script {
+    pub name: ScriptName,
+    /// What the script does, for the model and the reviewer.
+    pub description: String,
+    /// The .py or .sh file to run.
+    pub entry: SkillPath,
+    #[schemars(with = "Option<Parameters>")]
+    pub parameters: Parameters,
+    /// The files that the script takes. Absent: none.
+    pub inputs: Option<Inputs>,
+    /// The files that the script may deliver. Absent: none.
+    #[schemars(with = "Option<Outputs>")]
+    pub outputs: Outputs,
+    #[schemars(with = "Option<u64>", range(min = 1, max = MAX_TIMEOUT_SECONDS), extend("default" = DEFAULT_TIMEOUT_SECONDS))]
+    pub timeout_seconds: u64,
+    /// `deny`, or `allowlist:host1,host2` with plain host names.
+    #[schemars(with = "Option<String>", regex(pattern = "^(deny|allowlist:.+)$"), extend("default" = "deny"))]
+    pub network: Network,
+    #[schemars(with = "Option<Limits>")]
+    pub limits: Limits,
+}
+
+impl Script {
+    pub fn is_shell(&self) -> bool {
+        self.entry.has_extension(".sh")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Inputs {
+    /// The fewest files. Default 1.
+    #[schemars(with = "Option<u64>", range(max = MAX_INPUT_FILES))]
+    pub min: u64,
+    /// The most files. Default: `min`, and at least 1.
+    #[schemars(with = "Option<u64>", range(min = 1, max = MAX_INPUT_FILES))]
+    pub max: u64,
+    /// Absent: any.
+    #[schemars(with = "Option<Vec<Extension>>")]
+    pub extensions: Vec<Extension>,
+    /// The size of each file. Default 200.
+    #[schemars(with = "Option<u64>", range(min = 1, max = MAX_INPUT_MB))]
+    pub max_mb: u64,
+}
+
+impl Inputs {
+    pub fn accepts(&self, name: &str) -> bool {
+        self.extensions.is_empty() || self.extensions.iter().any(|extension| extension.matches(name))
+    }
+}
+
+impl fmt::Display for Inputs {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { min, max, extensions, max_mb } = self;
+        let number = if min == max { min.to_string() } else { format!("{min} to {max}") };
+        let (noun, each) = if *max == 1 { ("file", "") } else { ("files", " each") };
+        let kinds = if extensions.is_empty() { "any type".to_owned() } else { text::list(extensions) };
+        write!(formatter, "{number} {noun} ({kinds}) of at most {max_mb} MB{each}")
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Outputs {
+    pub extensions: Vec<Extension>,
+}
+
+impl Outputs {
+    pub fn allows(&self, name: &str) -> bool {
+        self.extensions.iter().any(|extension| extension.matches(name))
+    }
+}
+
+/// What the script and all its descendants may use together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Limits {
+    /// Default 1024.
+    #[schemars(with = "Option<u64>", range(min = 1))]
+    pub memory_mb: u64,
+    /// Default 64.
+    #[schemars(with = "Option<u64>", range(min = 1))]
+    pub processes: u64,
+    /// Default 1024.
+    #[schemars(with = "Option<u64>", range(min = 1))]
+    pub disk_mb: u64,
+    /// Default: twice the timeout.
+    #[schemars(with = "Option<u64>", range(min = 1))]
+    pub cpu_seconds: u64,
+}
+
+impl Limits {
+    pub fn default_for(timeout_seconds: u64) -> Self {
+        Self { memory_mb: 1024, processes: 64, disk_mb: 1024, cpu_seconds: 2 * timeout_seconds }
+    }
+}
+
+impl fmt::Display for Limits {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { memory_mb, processes, disk_mb, cpu_seconds } = self;
+        write!(formatter, "{memory_mb} MB memory, {processes} processes, {disk_mb} MB disk, {cpu_seconds} s CPU")
+    }
+}

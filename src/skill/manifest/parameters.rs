@@ -1,0 +1,243 @@
+//! A script's parameters, as its manifest declares them.
+
+use std::str::FromStr;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Number, Value, json};
+
+use super::fields::{Fields, key_text};
+use crate::error::{Error, Kind};
+use crate::text;
+
+/// The argument that carries a call's files.
+pub const INPUTS: &str = "inputs";
+
+/// The values that a call supplies.
+#[derive(Clone, Debug, Default, PartialEq, JsonSchema)]
+#[schemars(deny_unknown_fields, transform = allow_object_type)]
+pub struct Parameters {
+    /// Each parameter by name. The name `inputs` is reserved.
+    #[schemars(with = "Option<std::collections::BTreeMap<String, Parameter>>")]
+    pub properties: IndexMap<String, Parameter>,
+    /// The parameters that every call must give.
+    #[schemars(default)]
+    pub required: Vec<String>,
+}
+
+fn allow_object_type(schema: &mut schemars::Schema) {
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        properties.insert("type".into(), json!({"const": "object"}));
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Type {
+    String,
+    Integer,
+    Number,
+    Boolean,
+    Array,
+}
+
+/// One parameter. These keys mean what they mean in JSON Schema.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Parameter {
+    #[serde(rename = "type")]
+    pub kind: Type,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    #[serde(rename = "enum", skip_serializing_if = "Option::is_none")]
+    pub choices: Option<Vec<Value>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub minimum: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maximum: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub items: Option<Box<Parameter>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_items: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_items: Option<u64>,
+}
+
+impl Parameters {
+    pub(super) fn read(fields: &mut Fields) -> Self {
+        if fields.take("type").is_some_and(|kind| kind != "object") {
+            fields.problem("type", "parameters are always an object", "Remove this key.");
+        }
+        let declared: serde_yaml::Mapping =
+            fields.optional("properties", "{ column: { type: string } }").unwrap_or_default();
+        let required: Vec<String> = fields.optional("required", "[column]").unwrap_or_default();
+        for name in required.iter().filter(|name| !declared.contains_key(name.as_str())) {
+            fields.problem("required", format!("{} is not a parameter", text::quoted(name)), "Add it to `properties`.");
+        }
+        let mut properties = IndexMap::new();
+        for (name, value) in declared {
+            let name = key_text(&name);
+            let key = format!("properties.{}", text::cut(&name, 80));
+            if name == INPUTS {
+                fields.problem(&key, "this name is reserved for the call's files", "Rename the parameter.");
+            } else if !is_parameter_name(&name) {
+                let fix = "Start with a letter, and use up to 64 letters, digits, underscores and hyphens.";
+                fields.problem(&key, "this is not a parameter name", fix);
+            }
+            properties.extend(fields.child(&key, value, Parameter::read).map(|parameter| (name, parameter)));
+        }
+        Self { properties, required }
+    }
+
+    /// A parameter with a default never has to be given.
+    pub fn must_be_given(&self, name: &str) -> bool {
+        self.required.iter().any(|required| required == name)
+            && self.properties.get(name).is_some_and(|parameter| parameter.default.is_none())
+    }
+}
+
+fn is_parameter_name(name: &str) -> bool {
+    name.len() <= 64
+        && name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+}
+
+impl Parameter {
+    fn read(fields: &mut Fields) -> Option<Self> {
+        let has_items = fields.has("items");
+        let kind = fields.required("type", "string");
+        let parameter = Self {
+            kind: kind.unwrap_or(Type::String),
+            description: fields.optional("description", "\"The column to add up\""),
+            pattern: fields.optional("pattern", "\"^[a-z]+$\""),
+            choices: fields.optional("enum", "[year, month]"),
+            default: fields.optional("default", "year"),
+            minimum: fields.optional("minimum", "1"),
+            maximum: fields.optional("maximum", "10"),
+            items: fields.nested("items", Self::read).map(Box::new),
+            min_items: fields.optional("minItems", "1"),
+            max_items: fields.optional("maxItems", "10"),
+        };
+        if kind? == Type::Array && !has_items {
+            fields.problem("items", "an array needs the type of its items", "Add `items: { type: string }`.");
+        }
+        parameter.check_keys_fit(fields);
+        parameter.check_own_values(fields);
+        Some(parameter)
+    }
+
+    fn check_keys_fit(&self, fields: &mut Fields) {
+        let is_array = self.kind == Type::Array;
+        let is_numeric = matches!(self.kind, Type::Integer | Type::Number);
+        for (key, is_set, fits) in [
+            ("pattern", self.pattern.is_some(), self.kind == Type::String),
+            ("enum", self.choices.is_some(), !is_array),
+            ("minimum", self.minimum.is_some(), is_numeric),
+            ("maximum", self.maximum.is_some(), is_numeric),
+            ("items", self.items.is_some(), is_array),
+            ("minItems", self.min_items.is_some(), is_array),
+            ("maxItems", self.max_items.is_some(), is_array),
+        ] {
+            if is_set && !fits {
+                let fix = if is_array { "Move it under `items`." } else { "Remove it, or change `type`." };
+                fields.problem(key, "this key does not apply to the parameter's type", fix);
+            }
+        }
+        if self.items.as_ref().is_some_and(|items| items.kind == Type::Array) {
+            fields.problem("items", "arrays cannot be nested", "Use string, integer, number or boolean.");
+        }
+        let bound = |number: &Option<Number>| number.as_ref().and_then(Number::as_f64);
+        if bound(&self.minimum).zip(bound(&self.maximum)).is_some_and(|(low, high)| low > high)
+            || self.min_items.zip(self.max_items).is_some_and(|(low, high)| low > high)
+        {
+            fields.problem("", "the minimum is above the maximum", "Swap them.");
+        }
+    }
+
+    fn check_own_values(&self, fields: &mut Fields) {
+        if self.choices.as_ref().is_some_and(Vec::is_empty) {
+            return fields.problem("enum", "the list is empty", "List the allowed values.");
+        }
+        if self.pattern.is_none() && self.choices.is_none() && self.default.is_none() {
+            return;
+        }
+        let Ok(validator) = jsonschema::validator_for(&self.schema()) else {
+            if self.pattern.is_some() {
+                fields.problem("pattern", "this is not a regular expression", "Check its brackets and escapes.");
+            }
+            return;
+        };
+        let choices = self.choices.iter().flatten().map(|value| ("enum", value));
+        for (key, value) in choices.chain(self.default.iter().map(|value| ("default", value))) {
+            if let Err(error) = validator.validate(value) {
+                let fix = "Give a value that the parameter accepts; text that looks like a number needs quotes.";
+                fields.problem(key, text::cut(&error.to_string(), 200), fix);
+            }
+        }
+    }
+
+    /// The JSON Schema that a value must satisfy.
+    pub fn schema(&self) -> Value {
+        json!(self)
+    }
+
+    /// The constraints in words, because some clients strip them from the schema.
+    pub fn constraints(&self) -> Vec<String> {
+        let own = [
+            self.pattern.as_ref().map(|pattern| format!("matches {pattern}")),
+            self.choices.as_ref().map(|choices| format!("one of {}", text::list(choices))),
+            self.minimum.as_ref().map(|minimum| format!("at least {minimum}")),
+            self.maximum.as_ref().map(|maximum| format!("at most {maximum}")),
+            self.min_items.map(|count| format!("{count} or more items")),
+            self.max_items.map(|count| format!("{count} or fewer items")),
+            self.default.as_ref().map(|default| format!("default {default}")),
+        ];
+        let of_items = self.items.iter().flat_map(|items| items.constraints()).map(|rule| format!("each item: {rule}"));
+        own.into_iter().flatten().chain(of_items).collect()
+    }
+}
+
+/// A `NAME=VALUE` pair from a command line or a form, not yet typed.
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    name: String,
+    value: String,
+}
+
+impl FromStr for Assignment {
+    type Err = Error;
+
+    fn from_str(pair: &str) -> Result<Self, Error> {
+        let (name, value) = pair.split_once('=').ok_or_else(|| Kind::BadInput.because("write it as NAME=VALUE"))?;
+        Ok(Self { name: name.to_owned(), value: value.to_owned() })
+    }
+}
+
+impl Parameters {
+    /// Gives each value its parameter's type. What does not fit stays text, for validation to report.
+    pub fn typed(&self, assignments: &[Assignment]) -> Result<Map<String, Value>, Error> {
+        let typed = |parameter: Option<&Parameter>, text: &str| match parameter.map(|parameter| parameter.kind) {
+            None | Some(Type::String) => json!(text),
+            Some(_) => serde_json::from_str(&text.to_ascii_lowercase()).unwrap_or_else(|_| json!(text)),
+        };
+        let mut arguments = Map::new();
+        for Assignment { name, value } in assignments {
+            let parameter = self.properties.get(name);
+            if let Some(items) = parameter.and_then(|parameter| parameter.items.as_deref()) {
+                if let Value::Array(values) = arguments.entry(name).or_insert(json!([])) {
+                    values.push(typed(Some(items), value));
+                }
+            } else if arguments.insert(name.clone(), typed(parameter, value)).is_some() {
+                return Err(Kind::BadInput
+                    .because(format!("{} is given twice", text::quoted(name)))
+                    .hint("Give it once."));
+            }
+        }
+        Ok(arguments)
+    }
+}

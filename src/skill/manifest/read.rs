@@ -1,0 +1,142 @@
+//! Turns the manifest's text into a [`Manifest`], and reports all its problems together.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+
+use super::fields::Fields;
+use super::{
+    DEFAULT_TIMEOUT_SECONDS, FILE, Inputs, Limits, MAX_INPUT_FILES, MAX_INPUT_MB, MAX_TIMEOUT_SECONDS, Manifest,
+    Outputs, Parameters, PythonRequirement, Script,
+};
+use crate::skill::{Files, Problem, ScriptName, SkillPath, yaml};
+
+const MAX_LIMIT: u64 = 1 << 24;
+
+impl Manifest {
+    pub fn parse(bytes: &[u8], files: &Files, problems: &mut Vec<Problem>) -> Self {
+        let (text, _, is_garbled) = encoding_rs::UTF_8.decode(bytes);
+        if is_garbled {
+            problems.push(Problem::new(FILE, "it is not UTF-8", "Save it as UTF-8."));
+            return Self::default();
+        }
+        match yaml::parse(&text) {
+            Ok(value) => Fields::read(String::new(), value, problems, |fields| Some(Self::read(fields, &text, files)))
+                .unwrap_or_default(),
+            Err(why) => {
+                problems.push(Problem::new(FILE, why, "Correct the YAML, and indent with spaces."));
+                Self::default()
+            }
+        }
+    }
+
+    fn read(fields: &mut Fields, text: &str, files: &Files) -> Self {
+        forbid_secrets(fields);
+        let names_python = fields.has("python");
+        let python = read_python(fields, text);
+        let entries: Vec<serde_yaml::Value> = fields.required("scripts", "[{ name: tally, ... }]").unwrap_or_default();
+        let mut seen = Seen::default();
+        let mut scripts = Vec::new();
+        for (index, entry) in entries.into_iter().enumerate() {
+            let key = format!("scripts[{index}]");
+            scripts.extend(fields.child(&key, entry, |fields| read_script(fields, files, &mut seen)));
+        }
+        if !names_python && (seen.python_entry || files.get_in_any_case("requirements.txt").is_some()) {
+            fields.problem(
+                "python",
+                "this key is missing",
+                "Add the version that the scripts need: `python: \">=3.9\"`.",
+            );
+        }
+        Self { python, scripts }
+    }
+}
+
+/// What the scripts so far have shown, including those with problems.
+#[derive(Default)]
+struct Seen {
+    tool_names: HashSet<String>,
+    python_entry: bool,
+}
+
+fn forbid_secrets(fields: &mut Fields) {
+    fields.forbid("secrets", "scripts are never given secrets", "Remove this key.");
+}
+
+fn read_python(fields: &mut Fields, text: &str) -> Option<PythonRequirement> {
+    /// Read straight into text, an unquoted 3.10 keeps its zero.
+    #[derive(Deserialize)]
+    struct Verbatim {
+        python: String,
+    }
+    let written = match fields.take("python")? {
+        serde_yaml::Value::String(written) => written,
+        _ => serde_yaml::from_str::<Verbatim>(text).map(|verbatim| verbatim.python).unwrap_or_default(),
+    };
+    written.parse().map_err(|error| fields.problem("python", error, "Write \"3.12\" or \">=3.9\".")).ok()
+}
+
+fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Script> {
+    forbid_secrets(fields);
+    let name: Option<ScriptName> = fields.required("name", "tally");
+    if name.as_ref().is_some_and(|name| !seen.tool_names.insert(name.as_str().replace('-', "_"))) {
+        fields.problem("name", "another script has this name", "Rename one; hyphens count as underscores.");
+    }
+    let description: Option<String> = fields.required("description", "\"Adds up one column\"");
+    if description.as_ref().is_some_and(|description| description.trim().is_empty()) {
+        fields.problem("description", "it is empty", "Say what the script does.");
+    }
+    let entry = read_entry(fields, files);
+    seen.python_entry |= entry.as_ref().is_some_and(|entry| entry.has_extension(".py"));
+    let parameters = fields.nested("parameters", |fields| Some(Parameters::read(fields))).unwrap_or_default();
+    let inputs = fields.nested("inputs", |fields| Some(read_inputs(fields)));
+    let outputs =
+        fields.nested("outputs", |fields| Some(Outputs { extensions: fields.required("extensions", "[\".xml\"]")? }));
+    let timeout_seconds =
+        fields.whole_number("timeout_seconds", 1..=MAX_TIMEOUT_SECONDS).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let network = fields.optional("network", "allowlist:api.example.com").unwrap_or_default();
+    let defaults = Limits::default_for(timeout_seconds);
+    let limits = fields.nested("limits", |fields| Some(read_limits(fields, defaults))).unwrap_or(defaults);
+    Some(Script {
+        name: name?,
+        description: description?,
+        entry: entry?,
+        parameters,
+        inputs,
+        outputs: outputs.unwrap_or_default(),
+        timeout_seconds,
+        network,
+        limits,
+    })
+}
+
+fn read_entry(fields: &mut Fields, files: &Files) -> Option<SkillPath> {
+    let entry: SkillPath = fields.required("entry", "scripts/tally.py")?;
+    if !entry.has_extension(".py") && !entry.has_extension(".sh") {
+        fields.problem("entry", format!("{entry} is neither Python nor a shell script"), "Name a .py or .sh file.");
+    } else if files.get(entry.as_str()).is_none() {
+        fields.problem("entry", format!("the skill has no file {entry}"), "Check the path and its letter case.");
+    }
+    Some(entry)
+}
+
+fn read_inputs(fields: &mut Fields) -> Inputs {
+    let min = fields.whole_number("min", 0..=MAX_INPUT_FILES).unwrap_or(1);
+    let max = fields.whole_number("max", min.max(1)..=MAX_INPUT_FILES).unwrap_or(min.max(1));
+    let extensions = fields.optional("extensions", "[\".csv\"]");
+    if extensions.as_ref().is_some_and(Vec::is_empty) {
+        fields.problem("extensions", "the list is empty", "Name an extension, or remove the key to take any file.");
+    }
+    let max_mb = fields.whole_number("max_mb", 1..=MAX_INPUT_MB).unwrap_or(MAX_INPUT_MB);
+    Inputs { min, max, extensions: extensions.unwrap_or_default(), max_mb }
+}
+
+fn read_limits(fields: &mut Fields, defaults: Limits) -> Limits {
+    let mut limit = |key, default| fields.whole_number(key, 1..=MAX_LIMIT).unwrap_or(default);
+    Limits {
+        memory_mb: limit("memory_mb", defaults.memory_mb),
+        processes: limit("processes", defaults.processes),
+        disk_mb: limit("disk_mb", defaults.disk_mb),
+        cpu_seconds: limit("cpu_seconds", defaults.cpu_seconds),
+    }
+}

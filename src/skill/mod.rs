@@ -1,0 +1,89 @@
+//! What a skill is: files, a digest, and what they say.
+//!
+//! Invariant: this module is pure. It touches no disk, process or terminal.
+
+mod digest;
+mod files;
+mod front_matter;
+mod lock_file;
+pub mod manifest;
+mod name;
+mod yaml;
+
+use std::fmt;
+
+pub use digest::Digest;
+pub use files::{Files, SkillPath, is_litter};
+pub use front_matter::FrontMatter;
+pub use lock_file::LockFile;
+use manifest::Manifest;
+pub(crate) use name::checked_string;
+pub use name::{ScriptId, ScriptName, SkillName};
+
+use crate::text;
+
+/// The file that makes a folder a skill, in lower case. It is found in any letter case.
+pub const INSTRUCTIONS_FILE: &str = "skill.md";
+
+/// Something that stops a skill from being approved: where it is, what is wrong, and the fix.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem(String);
+
+impl Problem {
+    pub fn new(place: impl fmt::Display, what: impl fmt::Display, fix: &str) -> Self {
+        let what = what.to_string();
+        Self(text::line(format!("{place}: {}. {fix}", what.trim_end_matches('.')).trim_end()))
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+/// What a skill's files say. With problems, it holds as much as could be read.
+#[derive(Clone, Debug, Default)]
+pub struct Skill {
+    pub front_matter: Option<FrontMatter>,
+    pub manifest: Manifest,
+    pub lock_file: LockFile,
+    pub problems: Vec<Problem>,
+}
+
+impl Skill {
+    pub fn read(files: &Files) -> Self {
+        let mut skill = Self::default();
+        match Self::front_matter(files) {
+            Ok(front_matter) => skill.front_matter = Some(front_matter),
+            Err(problem) => skill.problems.push(problem),
+        }
+        // Without a manifest nothing runs, so an unpinned requirements.txt is just another file.
+        if let Some(bytes) = files.get_in_any_case(manifest::FILE) {
+            skill.manifest = Manifest::parse(bytes, files, &mut skill.problems);
+            if let Some(bytes) = files.get_in_any_case(lock_file::FILE) {
+                skill.lock_file = LockFile::parse(bytes, &mut skill.problems);
+            }
+        } else if files.get_in_any_case("skill-scripts.yml").is_some() {
+            skill.problems.push(Problem::new(
+                "skill-scripts.yml",
+                "it is not read",
+                "Rename it to skill-scripts.yaml.",
+            ));
+        }
+        skill
+    }
+
+    pub fn front_matter(files: &Files) -> Result<FrontMatter, Problem> {
+        let missing = || Problem::new("SKILL.md", "the file is missing", "Every skill needs one at its root.");
+        FrontMatter::parse(files.get_in_any_case(INSTRUCTIONS_FILE).ok_or_else(missing)?)
+    }
+
+    pub fn description(&self) -> &str {
+        self.front_matter.as_ref().map_or("", |front_matter| &front_matter.description)
+    }
+
+    pub fn warnings(&self) -> &[String] {
+        self.front_matter.as_ref().map_or(&[], |front_matter| &front_matter.warnings)
+    }
+}

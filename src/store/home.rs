@@ -1,0 +1,156 @@
+//! Opens the home and reads from it. Nothing here changes a skill or an approval: that takes an [`Editor`].
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    Config, Durability, Editor, Lock, Record, Snapshot, config, create_private_folder, folder, if_exists, names_in,
+    read_json, write_whole,
+};
+use crate::error::{Error, Kind, Result};
+use crate::skill::{Digest, Files, SkillName};
+use crate::text;
+
+const FORMAT: u32 = 1;
+const FORMAT_FILE: &str = "format";
+const LOCK_FILE: &str = "lock";
+
+#[derive(Clone, Debug)]
+pub struct Home {
+    root: PathBuf,
+}
+
+impl Home {
+    /// Opens the home at `root`, making it first if the folder is missing or empty.
+    pub fn open(root: &Path) -> Result<Self> {
+        create_private_folder(root)?;
+        let home = Self { root: dunce::canonicalize(root)? };
+        if !home.root.join(FORMAT_FILE).exists() {
+            home.initialise()?;
+        }
+        home.check_format()?;
+        home.make_private()?;
+        if Editor::was_interrupted(&home)? {
+            Editor::open(&home)?;
+        }
+        Ok(home)
+    }
+
+    fn initialise(&self) -> Result<()> {
+        let is_ours = |name: &String| {
+            [LOCK_FILE, config::FILE, "format.draft", ".DS_Store", "lost+found"].contains(&name.as_str())
+        };
+        let foreign = names_in(&self.root)?.into_iter().find(|name| !is_ours(name));
+        // Another process may have made the home since the first look.
+        if let Some(name) = foreign.filter(|_| !self.root.join(FORMAT_FILE).exists()) {
+            return Err(Kind::Refused
+                .because(format!("{} is not a skillgate home: it holds {}", self.root.display(), text::quoted(&name)))
+                .hint("Give --home a new or empty folder."));
+        }
+        let _lock = Lock::exclusive(&self.lock_path())?;
+        Ok(write_whole(&self.root.join(FORMAT_FILE), format!("{FORMAT}\n").as_bytes(), Durability::Flushed)?)
+    }
+
+    fn check_format(&self) -> Result<()> {
+        let path = self.root.join(FORMAT_FILE);
+        match String::from_utf8_lossy(&fs_err::read(&path)?).trim().parse::<u32>() {
+            Ok(FORMAT) => Ok(()),
+            Ok(newer) if newer > FORMAT => Err(Kind::Refused
+                .because(format!(
+                    "the home {} has format {newer}, and this skillgate reads {FORMAT}",
+                    self.root.display()
+                ))
+                .hint("Upgrade skillgate, or choose another home with --home.")),
+            _ => Err(Kind::Refused
+                .because(format!("{} is damaged", path.display()))
+                .hint(format!("If this skillgate made the home, write {FORMAT} into that file."))),
+        }
+    }
+
+    #[cfg(unix)]
+    fn make_private(&self) -> std::io::Result<()> {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = fs_err::metadata(&self.root)?.permissions().mode();
+        if mode & 0o077 != 0 {
+            fs_err::set_permissions(&self.root, PermissionsExt::from_mode(mode & 0o700))?;
+        }
+        Ok(())
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Read anew each time, so that a running server follows it.
+    pub fn config(&self) -> Result<Config> {
+        self.check_format()?;
+        Config::read(&self.root.join(config::FILE))
+    }
+
+    pub(super) fn lock_path(&self) -> PathBuf {
+        self.root.join(LOCK_FILE)
+    }
+
+    pub fn skills_folder(&self) -> PathBuf {
+        self.root.join("skills")
+    }
+
+    pub fn skill_folder(&self, name: &SkillName) -> PathBuf {
+        self.skills_folder().join(name.as_str())
+    }
+
+    pub fn versions_folder(&self) -> PathBuf {
+        self.root.join("versions")
+    }
+
+    pub fn records_folder(&self) -> PathBuf {
+        self.root.join("records")
+    }
+
+    pub(super) fn record_path(&self, name: &SkillName) -> PathBuf {
+        self.records_folder().join(format!("{name}.json"))
+    }
+
+    pub fn skill_names(&self) -> Result<Vec<SkillName>> {
+        let _lock = Lock::shared(&self.lock_path())?;
+        self.skill_names_unlocked()
+    }
+
+    pub(super) fn skill_names_unlocked(&self) -> Result<Vec<SkillName>> {
+        Ok(names_in(&self.skills_folder())?.iter().filter_map(|name| name.parse().ok()).collect())
+    }
+
+    /// The skill as it is on disk now.
+    pub fn snapshot(&self, name: &SkillName) -> Result<Snapshot> {
+        let _lock = Lock::shared(&self.lock_path())?;
+        self.snapshot_unlocked(name)
+    }
+
+    pub(super) fn snapshot_unlocked(&self, name: &SkillName) -> Result<Snapshot> {
+        self.require_installed(name)?;
+        let files = folder::read(&self.skill_folder(name), |_| false).map_err(|error| {
+            let hint = error.next_step().unwrap_or_default();
+            Kind::Changed.because(format!("the skill {name} cannot be read: {}", error.cause())).hint(hint)
+        })?;
+        Ok(Snapshot::of(name.clone(), files))
+    }
+
+    pub fn require_installed(&self, name: &SkillName) -> Result<(), Error> {
+        if if_exists(fs_err::symlink_metadata(self.skill_folder(name)))?.is_some() {
+            return Ok(());
+        }
+        Err(Kind::NotApproved
+            .because(format!("no skill named {name} is installed"))
+            .hint("`skillgate list` shows the skills, and `skillgate add SOURCE` installs one."))
+    }
+
+    pub fn record(&self, name: &SkillName) -> Result<Record> {
+        let remedy = format!("Delete that file, then run `skillgate approve {name}`.");
+        Ok(read_json(&self.record_path(name), &remedy)?.unwrap_or_default())
+    }
+
+    /// A kept version, if it is still there and still has its digest.
+    pub fn version(&self, digest: &Digest) -> Option<Files> {
+        let files = folder::read(&self.versions_folder().join(digest.as_str()), |_| false).ok()?;
+        (files.digest() == *digest).then_some(files)
+    }
+}

@@ -1,0 +1,94 @@
+//! The home on disk.
+//!
+//! Invariant: a kill at any moment leaves it whole. Files are replaced by renaming, a change is made
+//! under one exclusive lock, and the next process to open the home finishes what was cut short.
+
+mod config;
+mod editor;
+pub mod folder;
+mod home;
+mod lock;
+pub mod log;
+mod record;
+mod snapshot;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+pub use config::Config;
+pub use editor::Editor;
+pub use home::Home;
+pub use lock::Lock;
+pub use record::{Approval, Record, Source};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+pub use snapshot::Snapshot;
+
+use crate::error::{Kind, Result};
+
+/// Turns "not found" into `None`.
+pub fn if_exists<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// Creates a folder, and any missing parent, that only this user can enter.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(|error| {
+        io::Error::new(error.kind(), format!("failed to create the folder `{}`: {error}", path.display()))
+    })
+}
+
+/// The names in a folder, sorted. A missing folder has none.
+pub fn names_in(folder: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in if_exists(fs_err::read_dir(folder))?.into_iter().flatten() {
+        names.extend(entry?.file_name().into_string());
+    }
+    names.sort();
+    Ok(names)
+}
+
+/// Whether a write must survive a power cut as well as a kill, at the price of waiting for the disk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Durability {
+    Flushed,
+    Cached,
+}
+
+/// Readers see the old bytes or the new ones. Writers of one path must hold a lock between them.
+pub fn write_whole(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<()> {
+    if let Some(parent) = path.parent() {
+        create_private_folder(parent)?;
+    }
+    let draft = path.with_added_extension("draft");
+    let written = fs_err::File::create(&draft).and_then(|mut file| {
+        file.write_all(bytes)?;
+        if durability == Durability::Flushed {
+            file.sync_all()?;
+        }
+        drop(file);
+        fs_err::rename(&draft, path)
+    });
+    if written.is_err() {
+        let _ = std::fs::remove_file(&draft);
+    }
+    written
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize, durability: Durability) -> io::Result<()> {
+    write_whole(path, &serde_json::to_vec_pretty(value)?, durability)
+}
+
+/// A missing file is `None`; a damaged one is an error, with `remedy` as its next step.
+pub fn read_json<T: DeserializeOwned>(path: &Path, remedy: &str) -> Result<Option<T>> {
+    let Some(bytes) = if_exists(fs_err::read(path))? else { return Ok(None) };
+    serde_json::from_slice(&bytes).map(Some).map_err(|error| {
+        Kind::Refused.because(format!("{} is damaged at line {}", path.display(), error.line())).hint(remedy)
+    })
+}
