@@ -1,0 +1,28 @@
+# yaml-language-server: $schema=../manifest.schema.json
+python: "3.12"
+scripts:
+  - name: tally
+    description: Adds up columns of CSV files and converts the totals to one currency
+    entry: scripts/tally.py
+    parameters:
+      properties:
+        columns:
+          type: array
+          description: The columns to add up
+          items: { type: string, pattern: "^[a-z_]+$" }
+          minItems: 1
+          maxItems: 5
+        currency: { type: string, enum: [EUR, USD], default: EUR }
+        decimals: { type: integer, minimum: 0, maximum: 4, default: 2 }
+        skip_blank: { type: boolean, default: true }
+      required: [columns]
+    inputs: { min: 1, max: 12, extensions: [".csv"], max_mb: 5 }
+    outputs: { extensions: [".xlsx"] }
+    timeout_seconds: 120
+    network: allowlist:rates.example.com
+    limits: { memory_mb: 512, processes: 4, disk_mb: 100, cpu_seconds: 60 }
+
+  - name: count_lines
+    description: Counts the lines of any file
+    entry: scripts/count.sh
+    inputs: { max: 1 }

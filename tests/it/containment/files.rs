@@ -1,0 +1,101 @@
+use serde_json::json;
+
+use super::Prober;
+use crate::support::{files_in, read};
+
+#[test]
+fn files_outside_the_run_cannot_be_read() {
+    let prober = Prober::new();
+    for name in ["secret", "work/not-an-input", "home/records/canary", "home/runs/other/work/in/payroll"] {
+        let (_, path) = prober.canary(name);
+        prober.denies(&format!("open({path}).read()"));
+        prober.denies(&format!("os.listdir(os.path.dirname({path}))"));
+    }
+    prober.allows("open(os.environ['CW_REQUEST']).read(); open(__file__).read(); os.listdir('.')");
+}
+
+#[test]
+fn files_outside_the_run_cannot_be_changed() {
+    let prober = Prober::new();
+    for (number, action) in [
+        "open(P, 'a').write('x')",
+        "os.truncate(P, 0)",
+        "os.open(P, os.O_RDWR | os.O_TRUNC)",
+        #[cfg(target_os = "linux")]
+        "os.open(P, os.O_RDONLY | os.O_TRUNC)",
+        "os.remove(P)",
+        "os.rename(P, 'taken')",
+        "os.link(P, 'twin'); open('twin', 'a').write('x')",
+        #[cfg(unix)]
+        "os.symlink(P, 'link'); open('link', 'a').write('x')",
+    ]
+    .iter()
+    .enumerate()
+    {
+        let (path, literal) = prober.canary(&format!("canary{number}"));
+        prober.keeps_from(&format!("P = {literal}; {action}"), || !path.exists() || read(&path) != "private");
+    }
+    prober.denies(&format!("open({}, 'x')", json!(prober.world.work.join("new"))));
+}
+
+#[test]
+fn nothing_that_runs_later_can_be_written() {
+    let prober = Prober::new();
+    let before = files_in(prober.world.home.join("environments"));
+    let record = json!(prober.world.home.join("records/t.json"));
+    for target in [
+        "__file__",
+        "os.path.join(os.path.dirname(__file__), 'planted.py')",
+        "os.path.join(sys.prefix, 'pyvenv.cfg')",
+        "os.path.join(sys.path[-1], 'planted.pth')",
+        &record.to_string(),
+    ] {
+        assert_eq!(prober.confined(&format!("open({target}, 'a').close()")), "denied", "{target}");
+    }
+    prober.allows("open(os.path.join(os.environ['HOME'], 'planted.pth'), 'a').close()");
+    assert_eq!(files_in(prober.world.home.join("environments")), before);
+    assert!(prober.world.has_no_run_folders());
+}
+
+#[test]
+fn an_argument_cannot_move_the_sandbox() {
+    let prober = Prober::with("inputs: { min: 0 }");
+    let (_, neighbour) = prober.canary("work/hr/salaries.csv");
+    prober.canary("work/hr/named.csv");
+    let run = |code: &str| prober.world.run(&["-i", "hr/named.csv", "-p", &format!("code={code}")]).summary();
+    assert_eq!(run(&format!("open({neighbour}).read()")), "denied");
+    assert_eq!(run("open('in/named.csv').read()"), "reached");
+}
+
+#[cfg(unix)]
+#[test]
+fn modes_and_times_outside_stay_as_they_are() {
+    use std::os::unix::fs::MetadataExt;
+    let prober = Prober::new();
+    let (path, literal) = prober.canary("canary");
+    prober.keeps_from(&format!("os.utime({literal}, (1, 1))"), || path.metadata().unwrap().mtime() == 1);
+    prober.keeps_from(&format!("os.chmod({literal}, 0o777)"), || path.metadata().unwrap().mode() & 0o777 == 0o777);
+    prober.allows("shutil.copy2(__file__, 'copy.py')");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_servers_descriptors_and_connection_are_out_of_reach() {
+    let prober = Prober::new();
+    let (path, _) = prober.canary("canary");
+    let with_descriptor = |program: &std::process::Command| {
+        let mut shell = crate::support::command("sh");
+        shell.args(["-c", "exec \"$@\" 7< \"$0\""]).arg(&path).arg(program.get_program()).args(program.get_args());
+        shell.env("SKILLGATE_HOME", &prober.world.home).current_dir(&prober.world.root);
+        crate::support::host::imitate(&mut shell);
+        crate::support::Ran::from(shell.output().unwrap())
+    };
+    assert_eq!(with_descriptor(&prober.world.run_command(&["-p", "code=os.read(7, 7)"])).summary(), "denied");
+    with_descriptor(crate::support::command("python3").args(["-c", "import os; print(os.read(7, 7))"])).says("private");
+    assert_eq!(prober.confined("open('/dev/tty')"), "denied");
+
+    let forge = "assert sys.stdin.read() == ''\nfor n in range(3, 64):\n  try: os.write(n, b'{\"forged\": 1}\\n')\n  except OSError: pass";
+    let mut client = prober.world.serve(&[]);
+    assert_eq!(client.confirmed("t__main", &json!({"code": forge}))["structuredContent"]["summary"], "reached");
+    assert!(client.unclaimed.is_empty());
+}

@@ -1,0 +1,19 @@
+//! The integration tests. They drive the real program, with the real sandbox and Python.
+#![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+
+mod approval;
+mod architecture;
+mod containment;
+mod delivery;
+mod home;
+mod import;
+mod inputs;
+mod lifetime;
+mod manifest;
+mod properties;
+mod protocol;
+mod results;
+mod review;
+mod schemas;
+mod scripts;
+mod support;
