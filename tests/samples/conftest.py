@@ -26,9 +26,15 @@ def samples():
 
 @pytest.fixture
 def run_sample(tmp_path):
-    """Takes inputs as {name: bytes}, and holds every run to the protocol's limits."""
+    """Takes inputs as {name: bytes}, and holds every run to the protocol's limits.
 
-    def run(entry, parameters, inputs):
+    `prelude` is code that runs first in the script's process, and can import the script's siblings.
+    """
+
+    def run(entry, parameters, inputs, prelude=None):
+        script = SAMPLES / entry
+        start = f"import runpy, sys\nsys.path[0] = {str(script.parent)!r}\n{prelude}\n"
+        start += f"runpy.run_path({str(script)!r}, run_name='__main__')"
         folder = Path(tempfile.mkdtemp(dir=tmp_path))
         (folder / "in").mkdir()
         (folder / "out").mkdir()
@@ -37,7 +43,7 @@ def run_sample(tmp_path):
         request = {"parameters": parameters, "inputs": [f"in/{name}" for name in inputs]}
         (folder / "request.json").write_text(json.dumps(request), encoding="utf-8")
         done = subprocess.run(
-            [sys.executable, str(SAMPLES / entry)],
+            [sys.executable, "-c", start] if prelude else [sys.executable, str(script)],
             cwd=folder,
             env={
                 **os.environ,

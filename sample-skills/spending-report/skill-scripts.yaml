@@ -1,0 +1,26 @@
+python: ">=3.9"
+scripts:
+  - name: report
+    description: "Turns CSV files of transactions (date, amount, currency, category) into an Excel workbook with totals and charts by category and by month."
+    entry: scripts/report.py
+    parameters:
+      properties:
+        currency:
+          type: string
+          description: "Currency code, such as USD, of amounts that have none or only $ or ¥. Leave it out; a run that needs it says so."
+          pattern: "^[A-Za-z]{3}$"
+        date_order:
+          type: string
+          description: "How to read a date such as 01/02/2024. Leave it out; a run that needs it says so. Then ask the user."
+          enum: [day-first, month-first]
+        decimal_mark:
+          type: string
+          description: "The mark before the decimals, which decides amounts such as 2.000. Leave it out; a run that needs it says so. Then ask the user."
+          enum: [dot, comma]
+        encoding:
+          type: string
+          description: "Text encoding of the CSV, such as windows-1252 or utf-16. Leave it out for UTF-8; a run that needs it says so."
+    inputs: { min: 1, max: 200, extensions: [".csv"], max_mb: 5 }
+    outputs: { extensions: [".xlsx"] }
+    timeout_seconds: 300
+    network: deny
