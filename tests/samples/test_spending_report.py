@@ -52,7 +52,7 @@ def test_files_as_people_save_them_read_alike(report):
         'Date\tAmount\tCategory\r02/13/2024 9:30 PM\t"(€1,234.50)"\t Food \r',
         "sep=|\nDatum|Betrag (€)|Kategorie\n13. Februar 2024|1 234,5-|Food|\n",
         'Datum;Umsatz in EUR;Soll/Haben;Kategorie;Text\n13/2/2024;1\'234.50;S;Food;"two\nlines"\n',
-        HEADER + '"Feb 13, 2024",\u22121234.5 EUR,eur,Food\n' + HEADER,
+        HEADER + '"Feb 13, 2024",\u2212\uff11234.5 EUR,eur.,Food\n' + HEADER,
     ]
     run = report(*files)
     assert run.result["warnings"] == []
@@ -120,6 +120,9 @@ def test_another_encoding_is_named_not_detected(report):
         (HEADER, {}, "no transactions"),
         (b"PK\x03\x04", {}, "workbook"),
         (HEADER, {"encoding": "rot13"}, "no text encoding"),
+        (HEADER + "45292,5,EUR,x\n", {}, "day number"),
+        (HEADER + "2024-01-01,1.2E+03,EUR,x\n", {}, "scientific"),
+        ("date,currency,amount,note\n2024-01-01,EUR,12,50,\n", {}, "line up"),
         ("date,amount,Amount\n", {}, "several columns"),
         (HEADER + '2024-01-01,5,EUR,"x\n2024-01-02,6,EUR,y\n', {}, "quotation mark in the row at line 2"),
         (HEADER + "02/13/2024,5,EUR,x\n", {"date_order": "day-first"}, "contradicts"),

@@ -27,6 +27,8 @@ _NAMES = {
 _DEBIT = {"d", "dr", "debit", "dbit", "s", "soll"}
 _CREDIT = {"c", "cr", "credit", "crdt", "h", "haben"}
 _LINES_SEARCHED = 100
+# Not NFKC, which would also read a footnote mark as a digit.
+_FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 # The input's size is the limit; the module's own would pass for a quoting fault.
 csv.field_size_limit(2**31 - 1)
@@ -70,15 +72,15 @@ class Ledger:
 
     def cell(self, row: Row, role: str) -> str:
         index = self._columns.get(role, len(row.cells))
-        return row.cells[index].strip() if index < len(row.cells) else ""
+        return row.cells[index].strip().translate(_FROM_FULL_WIDTH) if index < len(row.cells) else ""
 
     def overflows(self, row: Row) -> bool:
         return len(row.cells) > self._width or any(map(str.strip, row.cells[len(self.headings) :]))
 
     def read(self, row: Row, role: str = "amount") -> Transaction:
         """The transaction, with its amount from the column `amount` or `amount_eur`."""
-        if self.overflows(row):
-            raise Unusable("more cells than the header has; put quotes around cells that hold the separator")
+        if self.overflows(row) or self._looks_split(row, self._columns[role]):
+            raise Unusable("the cells do not line up with the header; put quotes around those that hold the separator")
         try:
             day = parse_date(self.cell(row, "date"), self._parameters.get("date_order"))
             amount, unit = parse_amount(self.cell(row, role), self._parameters.get("decimal_mark"))
@@ -92,8 +94,13 @@ class Ledger:
             raise Unusable("the debit/credit cell says neither")
         return Transaction(day, amount, currency)
 
+    def _looks_split(self, row: Row, index: int) -> bool:
+        """An unquoted 12,50 need not overflow where the row's last cells are empty or left off."""
+        halves = self.separator.join(row.cells[index : index + 2])
+        return len(row.cells) != len(self.headings) and bool(re.fullmatch("-?[0-9]+,[0-9]{2}", halves))
+
     def _currency_of(self, row: Row, role: str, unit: str) -> str:
-        cell = self.cell(row, "currency").upper() if role == "amount" else ""
+        cell = self.cell(row, "currency").upper().rstrip(".") if role == "amount" else ""
         if cell and cell not in CURRENCIES and cell not in SHARED_SIGNS:
             raise Unusable("the currency is not a known code such as EUR or USD")
         signs = {unit, CURRENCIES.get(cell, cell), _heading(self.headings[self._columns[role]])[1]} - {""}

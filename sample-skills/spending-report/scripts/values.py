@@ -42,6 +42,8 @@ def parse_amount(cell: str, decimal_mark: str | None) -> tuple[Decimal, str]:
     """The number, and the currency code or shared sign written beside it, if any."""
     if not cell:
         raise Unusable("the amount is missing")
+    if re.search("[0-9][eE][+-]?[0-9]", cell):
+        raise Unusable("the amount is in scientific notation, which may have lost digits")
     unreadable = Unusable("the amount is not a plain number")
     text = cell.translate(_PLAIN).upper()
     units = _UNIT.findall(text)
@@ -75,6 +77,8 @@ def parse_amount(cell: str, decimal_mark: str | None) -> tuple[Decimal, str]:
 def parse_date(cell: str, date_order: str | None) -> date:
     if not cell:
         raise Unusable("the date is missing (as in a totals row)")
+    if re.fullmatch("[0-9]{5}(?:[.,][0-9]+)?", cell):
+        raise Unusable("the date is a spreadsheet's day number; format the column as dates and save it again")
     text = _TIME.sub("", " ".join(cell[:60].lower().split()))
     year, month, day = "0", 0, 0
     if match := _YEAR_FIRST.fullmatch(text):
