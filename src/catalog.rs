@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::approval::{Approvals, ApprovedScript, Review, Status};
 use crate::environment::{Environment, State};
-use crate::error::Result;
+use crate::error::{Kind, Result};
 use crate::run::check_ready;
 use crate::skill::manifest::Script;
 use crate::skill::{Digest, ScriptId, SkillName};
@@ -99,11 +99,6 @@ impl Catalog {
         Entry { name, snapshot, record, problems, environment, scripts }
     }
 
-    /// Reads the skill from disk, hashes it and checks the approval.
-    pub fn admit(&self, id: &ScriptId) -> Result<ApprovedScript> {
-        ApprovedScript::load(&self.home, id)
-    }
-
     /// The script that a tool's name stands for, offered or not. An approved one wins over a namesake.
     pub fn script_of_tool(&self, tool: &str) -> Result<Option<ScriptId>> {
         let skills: Vec<_> = self.names()?.into_iter().filter(|skill| skill.may_own(tool)).collect();
@@ -114,6 +109,18 @@ impl Catalog {
         });
         let declared = skills.iter().flat_map(|skill| self.read(skill.clone()).scripts).map(|entry| entry.id);
         Ok(approved.chain(declared).find(is_it))
+    }
+
+    /// The skill as it is now, if any of its scripts is approved so. Packages are fetched for no other.
+    pub fn approved_snapshot(&self, name: &SkillName) -> Result<Snapshot> {
+        let (snapshot, approvals) = (self.home.snapshot(name)?, Approvals::of(&self.home, name)?);
+        let is_approved = |script: &Script| approvals.status(&snapshot, &script.name) == Status::Approved;
+        if snapshot.skill().manifest.scripts.iter().any(is_approved) {
+            return Ok(snapshot);
+        }
+        Err(Kind::NotApproved
+            .because(format!("this version of {name} is not approved"))
+            .hint(format!("`skillgate approve {name}` builds its environment too.")))
     }
 
     /// The skill as it is now, against the version that was approved last.
@@ -127,6 +134,15 @@ impl Catalog {
 impl Entry {
     pub fn environment_word(&self) -> &'static str {
         self.environment.as_ref().map_or("ready", State::word)
+    }
+
+    pub fn status_words(&self, script: &ScriptEntry) -> &'static str {
+        match script.status {
+            Status::NotApproved if self.record.revoked.contains(&script.id.script) => "revoked",
+            Status::NotApproved => "not approved",
+            Status::Approved => "approved",
+            Status::Changed => "changed",
+        }
     }
 
     pub fn summary(&self) -> Summary {

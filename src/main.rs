@@ -3,8 +3,9 @@ use std::process::ExitCode;
 use skillgate::{cli, sandbox};
 
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|first| first == sandbox::LAUNCH_ARGUMENT) {
-        sandbox::launch();
+    match std::env::args_os().nth(1) {
+        Some(first) if first == sandbox::LAUNCH_ARGUMENT => sandbox::launch(),
+        Some(first) if first == sandbox::CANARY_ARGUMENT => sandbox::sing(),
+        _ => cli::main(),
     }
-    cli::main()
 }

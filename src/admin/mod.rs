@@ -3,6 +3,7 @@
 //! Invariant: nothing in `mcp` can reach this module. Each act is made under the home's lock, and logged.
 
 mod import;
+mod prune;
 
 use std::path::PathBuf;
 
@@ -25,7 +26,7 @@ pub struct Admin {
 pub enum Installed {
     New,
     Unchanged,
-    Replaced { kept_at: PathBuf },
+    Replaced { kept_at: PathBuf, had_edits: bool },
 }
 
 impl Admin {
@@ -35,10 +36,15 @@ impl Admin {
 
     pub fn add(&self, snapshot: &Snapshot, source: &Source) -> Result<Installed> {
         let editor = Editor::open(&self.home)?;
-        let record = Record { source: Some(source.clone()), ..self.home.record(snapshot.name())? };
-        let installed = install(&editor, snapshot)?;
+        let record = self.home.record(snapshot.name())?;
+        let installed = install(&editor, snapshot, &record)?;
+        let updated =
+            Record { source: Some(source.clone()), last_added: Some(snapshot.digest().clone()), ..record.clone() };
+        if installed == Installed::Unchanged && updated.last_added == record.last_added {
+            return Ok(installed);
+        }
         let entry = Entry::now(Action::Add, snapshot.name(), Some(snapshot.digest()));
-        self.commit(&editor, &record, &Entry { note: Some(source.location.clone()), ..entry })?;
+        self.commit(&editor, &updated, &Entry { note: Some(source.location.clone()), ..entry })?;
         Ok(installed)
     }
 
@@ -170,18 +176,19 @@ impl Admin {
 
     pub fn rollback(&self, name: &SkillName) -> Result<(Digest, Installed)> {
         let editor = Editor::open(&self.home)?;
-        let Some(digest) = self.home.record(name)?.last_approved else {
+        let record = self.home.record(name)?;
+        let Some(digest) = record.last_approved.clone() else {
             self.home.require_installed(name)?;
             return Err(Kind::Refused
                 .because(format!("no version of {name} has been approved"))
-                .hint(format!("Review it with `skillgate approve {name}`.")));
+                .hint(format!("`skillgate show {name}` says what it needs.")));
         };
         let files = self.home.version(&digest).ok_or_else(|| {
             Kind::Refused
                 .because(format!("the kept copy of {name} {} is missing or was edited", digest.short()))
                 .hint("Add that version again from its source.")
         })?;
-        let installed = install(&editor, &Snapshot::of(name.clone(), files))?;
+        let installed = install(&editor, &Snapshot::of(name.clone(), files), &record)?;
         if installed != Installed::Unchanged {
             log::append(&self.home, &Entry::now(Action::Rollback, name, Some(&digest)))?;
         }
@@ -200,9 +207,11 @@ impl Admin {
     }
 }
 
-fn install(editor: &Editor, snapshot: &Snapshot) -> Result<Installed> {
-    if editor.snapshot(snapshot.name()).is_ok_and(|current| current.digest() == snapshot.digest()) {
+fn install(editor: &Editor, snapshot: &Snapshot, record: &Record) -> Result<Installed> {
+    let current = editor.snapshot(snapshot.name()).ok().map(|current| current.digest().clone());
+    if current.as_ref() == Some(snapshot.digest()) {
         return Ok(Installed::Unchanged);
     }
-    Ok(editor.install(snapshot)?.map_or(Installed::New, |kept_at| Installed::Replaced { kept_at }))
+    let had_edits = current != record.last_added;
+    Ok(editor.install(snapshot)?.map_or(Installed::New, |kept_at| Installed::Replaced { kept_at, had_edits }))
 }

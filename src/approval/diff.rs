@@ -63,8 +63,11 @@ fn change(path: &SkillPath, old: Option<&[u8]>, new: Option<&[u8]>) -> Option<Fi
 }
 
 /// A few stray bytes do not make a file binary, or they would hide the rest of it.
-fn is_binary(path: &SkillPath, bytes: &[u8]) -> bool {
-    if [".py", ".sh", ".md", ".yaml", ".txt"].iter().any(|kind| path.has_extension(kind)) || bytes.starts_with(b"#!") {
+pub fn is_binary(path: &SkillPath, bytes: &[u8]) -> bool {
+    if [".py", ".sh", ".md", ".yaml", ".txt"].iter().any(|kind| path.has_extension(kind))
+        || bytes.starts_with(b"#!")
+        || !bytes.contains(&0)
+    {
         return false;
     }
     let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();

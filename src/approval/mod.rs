@@ -64,7 +64,7 @@ impl Approvals {
         }
         let status = self.status(snapshot, name);
         if status == Status::Changed {
-            return Err(Kind::Changed.because(format!("{skill} has changed since {name} was approved")).hint(format!(
+            return Err(Kind::Changed.because(format!("{skill}/{name} has changed since it was approved")).hint(format!(
                 "A person must review it with `skillgate approve {skill}`, or undo the change with `skillgate rollback {skill}`."
             )));
         }

@@ -8,6 +8,8 @@ use crate::skill::{Digest, Files, Skill};
 use crate::store::Snapshot;
 use crate::text;
 
+const COMPILED: [&str; 6] = [".pyc", ".pyd", ".so", ".dylib", ".dll", ".exe"];
+
 /// Proof that this digest is the one displayed: approving takes a review, never a bare name.
 pub struct Review {
     snapshot: Snapshot,
@@ -65,17 +67,27 @@ impl Review {
                 notices.push(format!("{} gets your original data and may send it to {hosts}.", script.name));
             }
         }
+        let (mut compiled, mut binary) = (Vec::new(), Vec::new());
         for (path, bytes) in self.snapshot.files().iter() {
-            let path_shown = text::line(path.as_str());
-            if [".pyc", ".pyd", ".so", ".dylib", ".dll", ".exe"].iter().any(|kind| path.has_extension(kind))
-                || bytes.starts_with(b"\x7fELF")
-            {
-                notices.push(format!("{path_shown} is compiled code, which you cannot review here."));
+            let shown = text::line(path.as_str());
+            if COMPILED.iter().any(|kind| path.has_extension(kind)) || bytes.starts_with(b"\x7fELF") {
+                compiled.push(shown);
+            } else if diff::is_binary(path, bytes) {
+                binary.push(shown);
             } else if path.has_extension(".py") && declares_foreign_encoding(bytes) {
                 notices.push(format!(
-                    "{path_shown} declares an encoding, so Python may read it differently from how it is shown."
+                    "{shown} declares an encoding, so Python may read it differently from how it is shown."
                 ));
             }
+        }
+        if !compiled.is_empty() {
+            notices.push(format!("Compiled code, which you cannot review here: {}", text::list(compiled)));
+        }
+        if !binary.is_empty() {
+            notices.push(format!(
+                "Binary files, which are not shown and which a script could load as code: {}",
+                text::list(binary)
+            ));
         }
         notices
     }

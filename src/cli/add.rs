@@ -57,8 +57,9 @@ fn install(home: &Home, import: &Import, Candidate { snapshot, warnings }: &Cand
     match Admin::new(home).add(snapshot, import.source())? {
         Installed::New => say(&format!("Added {name} {digest}.")),
         Installed::Unchanged => say(&format!("{name} {digest} is installed already.")),
-        Installed::Replaced { kept_at } => {
-            say(&format!("Updated {name} to {digest}. The previous files are kept in {}.", kept_at.display()));
+        Installed::Replaced { kept_at, had_edits } => {
+            let edits = if had_edits { ", which had edits that this version lacks," } else { "" };
+            say(&format!("Updated {name} to {digest}. The previous files{edits} are kept in {}.", kept_at.display()));
         }
     }
     for warning in warnings {

@@ -1,5 +1,5 @@
-use super::review;
 use super::terminal::{self, say};
+use super::{rebuild, review};
 use crate::admin::Admin;
 use crate::approval::{Grant, Review};
 use crate::catalog::Catalog;
@@ -43,24 +43,30 @@ pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm }: Args) -> Re
             .because(format!("{skill} does not have that digest"))
             .hint(format!("See what is installed with `skillgate diff {skill}` and `skillgate show {skill}`.")));
     }
-    print_review(&review, &scripts, no_confirm);
+    print_review(&review, &scripts, no_confirm, digest.is_none());
     if digest.is_none() {
         ask(&review, &grant, &scripts)?;
     }
     Admin::new(home).approve(&review, &grant)?;
-    say(&format!("Approved {} of {skill} {}.", text::list(&scripts), actual.short()));
+    say(&format!("Approved {skill}/{} at {}.", text::list(&scripts), actual.short()));
     if let Some(environment) = Environment::of(home, review.snapshot()) {
-        say(&format!("The environment is ready, with Python {}.", environment.ensure()?.version_text()));
+        rebuild::build(|progress| environment.ensure(progress))?;
     }
     Ok(())
 }
 
 /// The diff comes first, so that what is being granted is on the screen beside the question.
-fn print_review(review: &Review, scripts: &[ScriptName], no_confirm: bool) {
+fn print_review(review: &Review, scripts: &[ScriptName], no_confirm: bool, will_ask: bool) {
     let snapshot = review.snapshot();
-    review::print_changes(review);
+    let (changes, files) = review::changes(review);
+    if will_ask {
+        terminal::page(&changes)
+    } else {
+        terminal::print(&changes)
+    }
     say("");
     review::print_overview(snapshot);
+    terminal::field("changes", &files);
     for script in snapshot.skill().manifest.scripts.iter().filter(|script| scripts.contains(&script.name)) {
         review::print_script(&ScriptId { skill: snapshot.name().clone(), script: script.name.clone() }, script);
         terminal::field("confirm", if no_confirm { "NEVER: a model can run it unasked" } else { "before each run" });
@@ -78,7 +84,7 @@ fn ask(review: &Review, grant: &Grant, scripts: &[ScriptName]) -> Result<()> {
             .because("there is no terminal to ask on, so nothing was approved")
             .hint(format!("Once a person has reviewed it: skillgate approve {skill}{named} --digest {digest}")));
     }
-    if terminal::confirm(&format!("Approve {} of {skill} {}?", text::list(scripts), digest.short()))? {
+    if terminal::confirm(&format!("Approve {skill}/{} at {}?", text::list(scripts), digest.short()))? {
         return Ok(());
     }
     Err(Kind::NotConfirmed

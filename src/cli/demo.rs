@@ -49,7 +49,7 @@ fn install(home: &Home) -> Result<Snapshot> {
     let admin = Admin::new(home);
     admin.add(&snapshot, import.source())?;
     admin.approve(&Catalog::new(home).review(snapshot.name())?, &Grant { scripts: Vec::new(), no_confirm: false })?;
-    Environment::of(home, &snapshot).map(|environment| environment.ensure()).transpose()?;
+    Environment::of(home, &snapshot).map(|environment| environment.ensure(&say)).transpose()?;
     say(&format!("  {} {}\n  (the demo approves it for you, in a throwaway home)", snapshot.name(), snapshot.digest()));
     Ok(snapshot)
 }

@@ -26,7 +26,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
             "files": review.file_changes(),
         }));
     } else {
-        review::print_changes(&review);
+        terminal::page(&review::changes(&review).0);
         review::print_notices(&review);
     }
     Ok(())

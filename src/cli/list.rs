@@ -1,5 +1,4 @@
 use super::terminal::{self, say};
-use crate::approval::Status;
 use crate::catalog::{Catalog, Entry};
 use crate::error::Result;
 use crate::store::Home;
@@ -36,14 +35,6 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     Ok(())
 }
 
-pub fn status_words(status: Status) -> &'static str {
-    match status {
-        Status::NotApproved => "not approved",
-        Status::Approved => "approved",
-        Status::Changed => "changed",
-    }
-}
-
 fn rows_of(entry: &Entry) -> Vec<Vec<String>> {
     let digest = entry.snapshot.as_ref().map_or("-", |snapshot| snapshot.digest().short());
     let packages = entry.snapshot.as_ref().map_or(0, |snapshot| snapshot.skill().lock_file.packages().count());
@@ -56,7 +47,7 @@ fn rows_of(entry: &Entry) -> Vec<Vec<String>> {
         let network = &script.script.network;
         vec![
             script.id.to_string(),
-            format!("{}{disabled}", status_words(script.status)),
+            format!("{}{disabled}", entry.status_words(script)),
             digest.to_owned(),
             entry.environment_word().to_owned(),
             packages.to_string(),

@@ -1,7 +1,7 @@
 use super::terminal::{self, field, heading, local_time, quote, say};
 use crate::error::Result;
 use crate::store::Home;
-use crate::store::log::{self, Entry, LoggedFile, RunDetails, RunId};
+use crate::store::log::{self, Entry, HostDecision, LoggedFile, RunDetails, RunId};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -66,6 +66,9 @@ fn print_run(details: &RunDetails) {
         run.inputs.iter().for_each(|file| field("input", &describe(file)));
         run.outputs.iter().for_each(|file| field("output", &describe(file)));
         field("outcome", &run.outcome);
+    }
+    for HostDecision { target, verdict, times } in &details.hosts {
+        field("host", &format!("{target} {verdict} ({times}x)"));
     }
     details.exit_code.iter().for_each(|code| field("exit code", &code.to_string()));
     for (title, content) in

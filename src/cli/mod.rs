@@ -4,9 +4,12 @@ mod add;
 mod approve;
 mod demo;
 mod diff;
+mod doctor;
 mod enable;
 mod list;
 mod log;
+mod prune;
+mod rebuild;
 mod remove;
 mod review;
 mod revoke;
@@ -61,12 +64,18 @@ enum Command {
     Remove(remove::Args),
     /// Put the last approved version back
     Rollback(rollback::Args),
+    /// Discard a skill's environment and build it again
+    Rebuild(rebuild::Args),
     /// Run an approved script and print what a model would get
     Run(run::Args),
     /// Show who did what, or one run's output
     Log(log::Args),
     /// Serve the approved scripts over MCP on stdin and stdout
     Serve(serve::Args),
+    /// Try the sandbox on canaries, and report what is enforced here
+    Doctor(doctor::Args),
+    /// Remove unused environments, old versions and old run logs
+    Prune(prune::Args),
 }
 
 #[derive(clap::Args)]
@@ -112,6 +121,9 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
         Command::Disable(args) => enable::run(&home()?, &args, false),
         Command::Remove(args) => remove::run(&home()?, &args),
         Command::Rollback(args) => rollback::run(&home()?, &args),
+        Command::Rebuild(args) => rebuild::run(&home()?, &args),
+        Command::Doctor(args) => doctor::run(&home()?, &args),
+        Command::Prune(args) => prune::run(&home()?, &args),
         Command::Run(args) => run::run(&home()?, args),
         Command::Log(args) => log::run(&home()?, &args),
         Command::Serve(args) => serve::run(&home()?, args),

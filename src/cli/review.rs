@@ -1,6 +1,6 @@
 //! Prints a review. Every line that comes from a skill stands behind a label or a line number of ours.
 
-use super::terminal::{self, BOLD, DIM, GREEN, PLAIN, RED, YELLOW, field, heading, say, styled};
+use super::terminal::{self, BOLD, DIM, GREEN, Lines, PLAIN, RED, YELLOW, field, heading, styled};
 use crate::approval::{Body, FileChange, PermissionChange, Review, permissions};
 use crate::skill::ScriptId;
 use crate::skill::manifest::Script;
@@ -29,51 +29,54 @@ pub fn print_script(id: &ScriptId, script: &Script) {
     }
 }
 
-/// Permissions and packages first, then files.
-pub fn print_changes(review: &Review) {
+/// Permissions and packages first, then files. Also returns the same in one line.
+pub fn changes(review: &Review) -> (Lines, String) {
+    let mut lines = Lines::new();
     match review.base_digest() {
         Some(base) if base == review.snapshot().digest() => {
-            return say(&format!("Nothing has changed since {} was approved.", base.short()));
+            lines.push((PLAIN, format!("Nothing has changed since the last review, of {}.", base.short())));
         }
         Some(base) => {
-            styled(BOLD, &format!("Permissions and packages, compared with the approved version {}", base.short()));
-            print_permission_changes(&review.permission_changes());
+            lines
+                .push((BOLD, format!("Permissions and packages, compared with the approved version {}", base.short())));
+            permission_lines(&review.permission_changes(), &mut lines);
         }
-        None => say("There is no approved version to compare with, so every file is shown."),
+        None => lines.push((PLAIN, "There is no approved version to compare with, so every file is shown.".into())),
     }
-    review.file_changes().iter().for_each(print_file_change);
+    let files = review.file_changes();
+    let before = lines.len();
+    files.iter().for_each(|file| file_lines(file, &mut lines));
+    let changed = lines[before..].iter().filter(|(style, _)| [GREEN, RED].contains(style)).count();
+    (lines, format!("{} in {}, shown above", text::count(changed, "line"), text::count(files.len(), "file")))
 }
 
-fn print_permission_changes(changes: &[PermissionChange]) {
+fn permission_lines(changes: &[PermissionChange], lines: &mut Lines) {
     if changes.is_empty() {
-        say("  unchanged");
+        lines.push((PLAIN, "  unchanged".into()));
     }
     for PermissionChange { subject, before, after } in changes {
-        before.iter().for_each(|value| styled(RED, &format!("  - {subject}: {value}")));
-        after.iter().for_each(|value| styled(GREEN, &format!("  + {subject}: {value}")));
+        lines.extend(before.iter().map(|value| (RED, format!("  - {subject}: {value}"))));
+        lines.extend(after.iter().map(|value| (GREEN, format!("  + {subject}: {value}"))));
     }
 }
 
-fn print_file_change(FileChange { path, change, body }: &FileChange) {
-    heading(&format!("{change}: {path}"));
-    match body {
+fn file_lines(FileChange { path, change, body }: &FileChange, lines: &mut Lines) {
+    lines.extend([(PLAIN, String::new()), (BOLD, format!("{change}: {path}"))]);
+    let hunks = match body {
         Body::Binary { bytes, sha256 } => {
-            styled(YELLOW, &format!("  binary, not shown: {}, SHA-256 {sha256}", text::size(*bytes)))
+            return lines.push((YELLOW, format!("  binary, not shown: {}, SHA-256 {sha256}", text::size(*bytes))));
         }
-        Body::Hunks(hunks) => {
-            for (index, hunk) in hunks.iter().enumerate() {
-                if index > 0 {
-                    styled(DIM, "  ...");
-                }
-                for line in hunk {
-                    let style = match line.sign {
-                        '+' => GREEN,
-                        '-' => RED,
-                        _ => PLAIN,
-                    };
-                    styled(style, &format!("{:>5} {} {}", line.number, line.sign, line.text));
-                }
-            }
+        Body::Hunks(hunks) => hunks,
+    };
+    for (index, hunk) in hunks.iter().enumerate() {
+        lines.extend((index > 0).then(|| (DIM, "  ...".to_owned())));
+        for line in hunk {
+            let style = match line.sign {
+                '+' => GREEN,
+                '-' => RED,
+                _ => PLAIN,
+            };
+            lines.push((style, format!("{:>5} {} {}", line.number, line.sign, line.text)));
         }
     }
 }

@@ -16,7 +16,7 @@ pub fn run(home: &Home, Args { skill, scripts }: &Args) -> Result<()> {
     match Admin::new(home).revoke(skill, scripts)?.as_slice() {
         [] => say(&format!("{skill} has no approved script.")),
         revoked => {
-            say(&format!("Revoked {} of {skill}. Only `skillgate approve {skill}` undoes this.", text::list(revoked)))
+            say(&format!("Revoked {skill}/{}. Only `skillgate approve {skill}` undoes this.", text::list(revoked)))
         }
     }
     Ok(())

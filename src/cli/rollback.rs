@@ -15,7 +15,7 @@ pub fn run(home: &Home, Args { skill }: &Args) -> Result<()> {
     say(&match installed {
         Installed::Unchanged => format!("{skill} is already {}, the version approved last.", digest.short()),
         Installed::New => restored,
-        Installed::Replaced { kept_at } => format!("{restored} What it replaced is kept in {}.", kept_at.display()),
+        Installed::Replaced { kept_at, .. } => format!("{restored} What it replaced is kept in {}.", kept_at.display()),
     });
     Ok(())
 }

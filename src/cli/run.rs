@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::{FolderArgs, signals, terminal};
-use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::run::{Consent, Runner};
 use crate::skill::ScriptId;
@@ -26,8 +25,14 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
-    let approved = Catalog::new(home).admit(&args.script)?;
     let runner = Runner::new(home, &args.folders.into())?;
+    let approved = runner.admit(&args.script)?;
+    if !approved.script().network.is_denied() {
+        terminal::warn(&format!(
+            "this script gets your original data and may send it to {}",
+            crate::text::list(approved.script().network.hosts())
+        ));
+    }
     let mut arguments = approved.script().parameters.typed(&args.parameters)?;
     arguments.entry(INPUTS).or_insert(json!(args.inputs));
     let result = signals::until_quit(move |cancel| {

@@ -1,6 +1,5 @@
 use serde_json::{Value, json};
 
-use super::list::status_words;
 use super::review;
 use super::terminal::{self, field, say};
 use crate::catalog::{Catalog, Entry, ScriptEntry};
@@ -54,13 +53,13 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
 
 fn status(entry: &Entry, script: &ScriptEntry) -> String {
     let Some(approval) = entry.record.approvals.get(&script.id.script) else {
-        return status_words(script.status).to_owned();
+        return entry.status_words(script).to_owned();
     };
     let terms = if approval.no_confirm { ", runs without confirmation" } else { "" };
     let when = terminal::local_time(approval.at);
     format!(
         "{} ({} was approved by {} on {when}{terms})",
-        status_words(script.status),
+        entry.status_words(script),
         approval.digest.short(),
         approval.by
     )

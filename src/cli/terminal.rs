@@ -1,13 +1,14 @@
 //! Everything that is printed goes through here, so no text can drive the terminal.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
+use std::process::Stdio;
 
 use anstream::{eprintln, println};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
-use crate::text;
+use crate::{process, text};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -18,6 +19,27 @@ pub const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 
 pub fn styled(style: Style, message: &str) {
     println!("{style}{}{style:#}", text::block(message));
+}
+
+pub type Lines = Vec<(Style, String)>;
+
+pub fn print(lines: &Lines) {
+    lines.iter().for_each(|(style, line)| styled(*style, line));
+}
+
+/// Lets a person scroll through what would not fit on the screen. `less` is given fixed options, since
+/// a user's own could chop long lines and so hide code.
+pub fn page(lines: &Lines) {
+    let mut less = process::command("less");
+    less.args(["-F", "-R", "-X", "-+S", "-Ps?eEnd of the changes:%pb\\% read. - space for more, q to go on"]);
+    less.envs(process::variables(|name| !name.starts_with("LESS"))).stdin(Stdio::piped()).stdout(Stdio::inherit());
+    let Some(mut pager) = is_interactive().then(|| less.spawn().ok()).flatten() else { return print(lines) };
+    if let Some(mut pipe) = pager.stdin.take() {
+        let _ = lines.iter().try_for_each(|(style, line)| writeln!(pipe, "{style}{}{style:#}", text::block(line)));
+    }
+    if !pager.wait().is_ok_and(|status| status.success()) {
+        print(lines);
+    }
 }
 
 pub fn say(message: &str) {
@@ -50,6 +72,11 @@ pub fn table(header: &[&str], rows: Vec<Vec<String>>) {
     table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| text::line(&cell)).collect::<Vec<_>>()));
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
     say(&table.trim_fmt());
+}
+
+/// Progress and asides, which stay out of piped output.
+pub fn note(message: &str) {
+    eprintln!("{}", text::line(message));
 }
 
 pub fn warn(message: &str) {

@@ -45,13 +45,23 @@ impl Interpreter {
     }
 
     pub fn installed() -> impl Iterator<Item = Self> {
+        let (on_path, elsewhere) = search_folders();
+        Self::all_in([on_path, elsewhere].concat())
+    }
+
+    /// A match among the Pythons that uv put into `folder`.
+    pub fn find_under(folder: &Path, requirement: &PythonRequirement) -> Option<Self> {
+        Self::all_in(managed_in(folder)).find(|interpreter| requirement.allows(interpreter.version))
+    }
+
+    fn all_in(folders: Vec<PathBuf>) -> impl Iterator<Item = Self> {
         let mut seen = HashSet::new();
-        let real = search_folders().into_iter().flat_map(|folder| pythons_in(&folder)).flat_map(dunce::canonicalize);
+        let real = folders.into_iter().flat_map(|folder| pythons_in(&folder)).flat_map(dunce::canonicalize);
         real.filter(move |executable| seen.insert(executable.clone()))
             .filter_map(|executable| Self::describe(&executable))
     }
 
-    pub fn describe(executable: &Path) -> Option<Self> {
+    fn describe(executable: &Path) -> Option<Self> {
         let mut python = process::command(executable);
         python.envs(process::system_variables()).args(["-I", "-S", "-c", DESCRIBE]);
         serde_json::from_slice::<Self>(&python.output().ok()?.stdout).ok().filter(|found| found.version >= OLDEST)
@@ -62,8 +72,8 @@ impl Interpreter {
     }
 }
 
-/// The folders in which programs are looked for, without version managers' shims.
-pub fn search_folders() -> Vec<PathBuf> {
+/// Where programs are looked for: PATH without version managers' shims, then their folders and the system's.
+pub fn search_folders() -> (Vec<PathBuf>, Vec<PathBuf>) {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let on_path = std::env::split_paths(&path).filter(|folder| folder.is_absolute() && !folder.ends_with("shims"));
     let user = directories::BaseDirs::new();
@@ -71,9 +81,10 @@ pub fn search_folders() -> Vec<PathBuf> {
     for (variable, default, below) in MANAGERS {
         let root =
             std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(user.as_ref()?.home_dir().join(default)));
-        managed.extend(root.iter().flat_map(|root| newest_first(&root.join(below))).map(|python| python.join("bin")));
+        managed.extend(root.iter().flat_map(|root| managed_in(&root.join(below))));
     }
-    on_path.chain(managed).chain(SYSTEM_FOLDERS.map(PathBuf::from)).collect()
+    managed.extend(SYSTEM_FOLDERS.map(PathBuf::from));
+    (on_path.collect(), managed)
 }
 
 fn pythons_in(folder: &Path) -> Vec<PathBuf> {
@@ -83,9 +94,10 @@ fn pythons_in(folder: &Path) -> Vec<PathBuf> {
     names.map(|name| folder.join(name)).filter(|python| python.is_file()).collect()
 }
 
-fn newest_first(folder: &Path) -> Vec<PathBuf> {
+/// The program folders of the Pythons in a manager's folder, newest first.
+fn managed_in(folder: &Path) -> Vec<PathBuf> {
     let mut names = names_in(folder).unwrap_or_default();
     let numbers = |name: &String| name.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect::<Vec<u64>>();
     names.sort_by_cached_key(|name| Reverse(numbers(name)));
-    names.iter().map(|name| folder.join(name)).collect()
+    names.iter().map(|name| folder.join(name).join("bin")).collect()
 }

@@ -3,22 +3,22 @@
 //! Invariant: an environment is ready only once its state file says so, and that file is written last.
 //! A builder holds its lock exclusively and each run holds it shared, so nothing changes under a run.
 
+mod build;
 mod interpreter;
+pub mod uv;
 mod venv;
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
+pub use build::Progress;
 pub use interpreter::Interpreter;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Kind, Result};
 use crate::skill::manifest::PythonRequirement;
 use crate::skill::{Digest, LockFile, SkillName};
-use crate::store::{Durability, Home, Lock, Snapshot, folder, if_exists, read_json, write_json};
-use crate::text;
-
-const RETRY: Duration = Duration::from_millis(25);
+use crate::store::{Home, Lock, Snapshot, names_in, read_json};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,6 +42,7 @@ impl State {
 
 /// The environment that one skill asks for, whether or not it exists.
 pub struct Environment<'a> {
+    home: &'a Home,
     skill: &'a SkillName,
     python: &'a PythonRequirement,
     lock_file: &'a LockFile,
@@ -71,12 +72,16 @@ impl Lease {
 
 impl<'a> Environment<'a> {
     /// `None` for a skill that needs no Python.
-    pub fn of(home: &Home, snapshot: &'a Snapshot) -> Option<Self> {
+    pub fn of(home: &'a Home, snapshot: &'a Snapshot) -> Option<Self> {
         let python = snapshot.skill().manifest.python.as_ref()?;
         let lock_file = &snapshot.skill().lock_file;
         let key = Digest::of_parts([python.canonical().as_bytes(), lock_file.canonical().as_bytes()]);
-        let folder = home.root().join("environments").join(&key.as_str()[..32]);
-        Some(Self { skill: snapshot.name(), python, lock_file, folder })
+        let folder = environments_folder(home).join(&key.as_str()[..32]);
+        Some(Self { home, skill: snapshot.name(), python, lock_file, folder })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     fn lock_path(&self) -> PathBuf {
@@ -127,46 +132,17 @@ impl<'a> Environment<'a> {
         let lock = lock.ok_or_else(|| Kind::NotReady.because("the environment is being built"))?;
         Ok(Lease { root: self.root(), interpreter, _lock: lock })
     }
+}
 
-    /// Builds the environment unless it is ready. If another process is building it, waits for that one.
-    pub fn ensure(&self) -> Result<Interpreter> {
-        let _lock = loop {
-            if let State::Ready(interpreter) = self.state() {
-                return Ok(interpreter);
-            }
-            if let Some(lock) = Lock::try_exclusive(&self.lock_path())? {
-                break lock;
-            }
-            std::thread::sleep(RETRY);
-        };
-        match self.recorded_state() {
-            State::Ready(interpreter) => Ok(interpreter),
-            _ => self.build_locked(),
-        }
-    }
+fn environments_folder(home: &Home) -> PathBuf {
+    home.root().join("environments")
+}
 
-    fn build_locked(&self) -> Result<Interpreter> {
-        if_exists(fs_err::remove_file(self.state_path()))?;
-        folder::remove(&self.folder)?;
-        let state = self.fill().map_or_else(|error| State::Failed(error.to_string()), State::Ready);
-        if !matches!(state, State::Ready(_)) {
-            folder::remove(&self.folder)?;
-        }
-        write_json(&self.state_path(), &state, Durability::Flushed)?;
-        self.require_ready(state)
-    }
-
-    fn fill(&self) -> Result<Interpreter> {
-        if !self.lock_file.is_empty() {
-            return Err(Kind::NotReady.because("this version of skillgate cannot install packages"));
-        }
-        let interpreter = Interpreter::find(self.python).ok_or_else(|| {
-            let found = text::list(Interpreter::installed().map(|interpreter| interpreter.version_text()));
-            Kind::NotReady
-                .because(format!("no installed Python matches {} (found: {found})", self.python))
-                .hint("Install one that does.")
-        })?;
-        venv::create(&self.root(), &interpreter)?;
-        Ok(interpreter)
-    }
+/// The folder of every environment that has files or a state, needed or not.
+pub fn all_folders(home: &Home) -> Result<BTreeSet<PathBuf>> {
+    let paths = names_in(&environments_folder(home))?.into_iter().map(|name| environments_folder(home).join(name));
+    Ok(paths
+        .filter(|path| path.extension().is_none_or(|kind| kind == "json"))
+        .map(|path| path.with_extension(""))
+        .collect())
 }

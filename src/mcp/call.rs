@@ -24,7 +24,7 @@ impl Server {
         } else {
             let (arguments, cancel) = (call.arguments.clone().unwrap_or_default(), context.ct.clone());
             let run = self
-                .blocking(move |server| server.runner.prepare(server.catalog.admit(&id)?, arguments, &cancel))
+                .blocking(move |server| server.runner.prepare(server.runner.admit(&id)?, arguments, &cancel))
                 .await?;
             let consent = match confirmation::way(context).filter(|_| run.needs_confirmation()) {
                 None => Consent::NotAsked,

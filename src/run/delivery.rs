@@ -10,11 +10,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::outputs::Outputs;
+use super::repeats;
 use super::run_folder::RunFolder;
 use crate::error::{Error, Result};
 use crate::skill::Digest;
-use crate::store::log::LoggedFile;
-use crate::store::{Durability, folder, names_in, read_json, write_json};
+use crate::store::log::{self, Entry, LoggedFile};
+use crate::store::{Durability, Home, Lock, folder, names_in, read_json, write_json};
 
 const NOTE: &str = "delivery.json";
 
@@ -23,7 +24,15 @@ struct Note {
     staging: PathBuf,
     /// What a new folder is called, before its number.
     folder_name: String,
-    is_whole: bool,
+    /// Set once the files are whole and nothing can stop their delivery.
+    receipt: Option<Receipt>,
+}
+
+/// What must be recorded of a delivery, by the next start if its own process is killed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Receipt {
+    pub fingerprint: Digest,
+    pub entry: Entry,
 }
 
 /// Whole files, waiting out of sight. Dropping it removes whatever was not published.
@@ -62,14 +71,12 @@ fn undeliverable(destination: &Path, error: &io::Error) -> Error {
 impl Staged {
     pub fn copy(outputs: &Outputs, run: &RunFolder, destination: &Path, folder_name: &str) -> Result<Self> {
         let staging = destination.join(format!(".skillgate-{}", run.id()));
-        let note = Note { staging, folder_name: folder_name.to_owned(), is_whole: false };
+        let note = Note { staging, folder_name: folder_name.to_owned(), receipt: None };
         write_json(&run.private().join(NOTE), &note, Durability::Cached)?;
         let mut staged = Self { note, files: Vec::new() };
         for (name, source) in outputs.files() {
             source.and_then(|source| staged.add(name, source)).map_err(|error| undeliverable(destination, &error))?;
         }
-        staged.note.is_whole = true;
-        write_json(&run.private().join(NOTE), &staged.note, Durability::Cached)?;
         Ok(staged)
     }
 
@@ -83,7 +90,14 @@ impl Staged {
         Ok(())
     }
 
-    pub fn publish(mut self) -> Result<Delivered> {
+    /// Under the names that they will have unless one is taken.
+    pub fn files(&self) -> &[LoggedFile] {
+        &self.files
+    }
+
+    pub fn publish(mut self, run: &RunFolder, receipt: Receipt) -> Result<Delivered> {
+        self.note.receipt = Some(receipt);
+        write_json(&run.private().join(NOTE), &self.note, Durability::Cached)?;
         let destination = self.note.destination();
         let placement = self.note.publish().map_err(|error| undeliverable(destination, &error))?;
         let mut files = std::mem::take(&mut self.files);
@@ -109,12 +123,24 @@ impl Drop for Staged {
     }
 }
 
-/// Finishes or removes the delivery that a dead run left.
-pub fn settle(run_folder: &Path) -> Result<()> {
+/// Of two equal runs that end together, the second must learn of the first.
+pub fn take_turn(home: &Home) -> io::Result<Lock> {
+    Lock::exclusive(&home.root().join("delivery.lock"))
+}
+
+/// Finishes and records, or else removes, the delivery that a dead run left.
+pub fn settle(home: &Home, run_folder: &Path) -> Result<()> {
     let Ok(Some(note)) = read_json::<Note>(&run_folder.join(NOTE), "") else { return Ok(()) };
-    let published = if note.is_whole { note.publish().map(drop) } else { Ok(()) };
+    let finished = note.receipt.as_ref().map_or(Ok(()), |Receipt { fingerprint, entry }| {
+        let Some(run) = entry.run.as_ref().filter(|run| log::details(home, &run.id).is_err()) else { return Ok(()) };
+        let _turn = take_turn(home)?;
+        let names: Vec<_> = run.outputs.iter().map(|file| file.name.clone()).collect();
+        repeats::remember(home, fingerprint, &run.id, note.destination(), &names)?;
+        log::append(home, entry)?;
+        note.publish().map(drop)
+    });
     folder::remove(&note.staging)?;
-    Ok(published?)
+    Ok(finished?)
 }
 
 enum Placement {

@@ -4,15 +4,14 @@ use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
-use super::delivery::{Delivered, Renamed, Staged};
+use super::delivery::{self, Delivered, Receipt, Renamed, Staged};
 use super::outputs::Outputs;
 use super::{ConfirmedRun, PreparedRun, RunResult, Runner, invocation, repeats, slots};
 use crate::approval::ApprovedScript;
 use crate::environment::Environment;
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::{Ending, Outcome};
-use crate::store::Lock;
-use crate::store::log::{self, Action, Entry, LoggedFile, RunDetails};
+use crate::store::log::{self, Action, Entry, HostDecision, LoggedFile, RunDetails};
 
 /// How soon a revocation stops a script that is running.
 const RECHECK_EVERY: Duration = Duration::from_millis(250);
@@ -58,7 +57,7 @@ impl Runner {
         self.recheck_before_start(run, was_asked)?;
         let environment =
             Environment::of(&self.home, run.approved.snapshot()).map(|wanted| wanted.lease()).transpose()?;
-        let job = invocation::stage(run, environment.as_ref())?;
+        let job = invocation::stage(run, environment.as_ref(), &self.home.config()?)?;
         let mut outputs = Outputs::new(&job.folder)?;
         let mut checked = Instant::now();
         let mut should_stop = || {
@@ -66,17 +65,16 @@ impl Runner {
             if is_due {
                 checked = Instant::now();
             }
-            cancel.is_cancelled() || is_due && self.still_allowed(run).is_err()
+            cancel.is_cancelled() || is_due && self.may_go_on(run, cancel).is_err()
         };
         let ending = trace.outcome.insert(self.sandbox()?.run(&job, &mut trace.stdout, &mut should_stop)?).ending;
         drop((slot, environment));
-        self.still_allowed(run)?;
+        self.may_go_on(run, cancel)?;
         let script = run.approved.script();
-        let mut result =
-            invocation::interpret(script, if cancel.is_cancelled() { Ending::Stopped } else { ending }, &trace.stdout)?;
+        let mut result = invocation::interpret(script, ending, &trace.stdout)?;
         outputs.gather(&run.folder.outputs(), &script.outputs)?;
         result.warnings.extend(outputs.warning(&script.outputs));
-        trace.outputs = self.deliver(run, &outputs, &mut result)?;
+        trace.outputs = self.deliver(run, &outputs, cancel, &mut result)?;
         Ok(result)
     }
 
@@ -97,23 +95,35 @@ impl Runner {
     }
 
     /// A revocation stops a run. The approval of a newer version lets the approved one finish.
-    fn still_allowed(&self, run: &PreparedRun) -> Result<()> {
+    fn may_go_on(&self, run: &PreparedRun, cancel: &CancellationToken) -> Result<()> {
+        if cancel.is_cancelled() {
+            return Err(super::cancelled());
+        }
         match run.approved.recheck(&self.home) {
             Err(error) if error.kind() != Kind::Changed => Err(error),
             _ => Ok(()),
         }
     }
 
-    fn deliver(&self, run: &PreparedRun, outputs: &Outputs, result: &mut RunResult) -> Result<Vec<LoggedFile>> {
+    fn deliver(
+        &self,
+        run: &PreparedRun,
+        outputs: &Outputs,
+        cancel: &CancellationToken,
+        result: &mut RunResult,
+    ) -> Result<Vec<LoggedFile>> {
         let folder_name = run.approved.script().name.as_str();
         let stage = || Staged::copy(outputs, &run.folder, self.places.output(), folder_name);
         let staged = (!outputs.is_empty()).then(stage).transpose()?;
-        // Of two equal runs that end together, the second must learn of the first.
-        let _turn = Lock::exclusive(&self.home.root().join("delivery.lock"))?;
+        let _turn = delivery::take_turn(&self.home)?;
+        let fingerprint = repeats::fingerprint(run);
         let mut first_warnings = Vec::new();
         let mut files = Vec::new();
         if let Some(staged) = staged {
-            let Delivered { files: delivered, renamed } = staged.publish()?;
+            self.may_go_on(run, cancel)?;
+            let entry = run.log_entry("interrupted while delivering", staged.files().to_vec());
+            let receipt = Receipt { fingerprint: fingerprint.clone(), entry };
+            let Delivered { files: delivered, renamed } = staged.publish(&run.folder, receipt)?;
             files.extend(
                 delivered.into_iter().map(|file| LoggedFile { name: self.places.name_of_output(&file.name), ..file }),
             );
@@ -124,8 +134,8 @@ impl Runner {
             }));
         }
         result.files = files.iter().map(|file| file.name.clone()).collect();
-        first_warnings.extend(repeats::warning(&self.home, run));
-        if let Err(error) = repeats::remember(&self.home, run, &result.files) {
+        first_warnings.extend(repeats::warning(&self.home, &fingerprint, self.places.output()));
+        if let Err(error) = repeats::remember(&self.home, &fingerprint, run.id(), self.places.output(), &result.files) {
             first_warnings.push(format!("A repeat of this run will not be noticed: {}.", error.kind()));
         }
         result.warnings.splice(..0, first_warnings);
@@ -136,24 +146,35 @@ impl Runner {
         let exit_code = trace.exit_code();
         let outcome = answer.as_ref().map_or_else(|error| error.kind().word(), |_| "ok");
         tracing::info!(run = %run.id(), script = %run.approved.id(), outcome);
-        let snapshot = run.approved.snapshot();
-        let inputs = run.inputs.iter().map(|input| input.file.clone()).collect();
-        let entry = Entry {
-            scripts: vec![run.approved.script().name.clone()],
-            run: Some(log::Run { id: run.id().clone(), outcome: outcome.to_owned(), inputs, outputs: trace.outputs }),
-            ..Entry::now(Action::Run, snapshot.name(), Some(snapshot.digest()))
-        };
-        let (duration, stderr) = trace.outcome.map(|outcome| (outcome.duration, outcome.stderr)).unwrap_or_default();
+        let entry = run.log_entry(outcome, trace.outputs);
+        let (duration, stderr, hosts) =
+            trace.outcome.map(|outcome| (outcome.duration, outcome.stderr, outcome.hosts)).unwrap_or_default();
         let details = RunDetails {
             entry,
             parameters: run.arguments.parameters().clone(),
             answer: answer.as_ref().map_or_else(Error::for_model, |result| serde_json::json!(result).to_string()),
             exit_code,
+            hosts: hosts
+                .into_iter()
+                .map(|((target, verdict), times)| HostDecision { target, verdict, times })
+                .collect(),
             milliseconds: duration.as_millis().try_into().unwrap_or(u64::MAX),
             stdout: String::from_utf8_lossy(&trace.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&stderr).into_owned(),
         };
         log::record_run(&self.home, run.id(), &details)
+    }
+}
+
+impl PreparedRun {
+    fn log_entry(&self, outcome: &str, outputs: Vec<LoggedFile>) -> Entry {
+        let snapshot = self.approved.snapshot();
+        let inputs = self.inputs.iter().map(|input| input.file.clone()).collect();
+        Entry {
+            scripts: vec![self.approved.script().name.clone()],
+            run: Some(log::Run { id: self.id().clone(), outcome: outcome.to_owned(), inputs, outputs }),
+            ..Entry::now(Action::Run, snapshot.name(), Some(snapshot.digest()))
+        }
     }
 }
 

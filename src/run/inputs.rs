@@ -47,7 +47,7 @@ impl<'a> Copier<'a> {
         }
         let file_name =
             Path::new(name.strip_prefix("out:").unwrap_or(name)).file_name().unwrap_or_default().to_string_lossy();
-        if !rule.accepts(&file_name) {
+        if !rule.accepts(&file_name) || !rule.accepts(&real.to_string_lossy()) {
             let wanted = text::list(&rule.extensions);
             return Err(refuse(
                 format!("is not a file that this script takes ({wanted})"),

@@ -10,14 +10,16 @@ use super::result::{MAX_STDOUT, Request, RunResult};
 use crate::environment::Lease;
 use crate::error::{Error, Kind, Result};
 use crate::process;
-use crate::sandbox::{Ending, Job, Reach, Resource};
+use crate::sandbox::{Ending, Job, Reach, Resource, Rules};
 use crate::skill::manifest::Script;
+use crate::store::Config;
 use crate::store::folder::{self, Purpose};
 
+const CERTIFICATE_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 const SYSTEM_PROGRAMS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 
 /// Writes the approved bytes and the request into the run folder, and describes the job.
-pub fn stage(run: &PreparedRun, environment: Option<&Lease>) -> Result<Job> {
+pub fn stage(run: &PreparedRun, environment: Option<&Lease>, config: &Config) -> Result<Job> {
     let (script, folder) = (run.approved.script(), &run.folder);
     folder::write(&folder.skill(), run.approved.snapshot().files(), Purpose::Running)?;
     let inputs = run.inputs.iter().map(|input| input.copy.as_str()).collect();
@@ -30,13 +32,24 @@ pub fn stage(run: &PreparedRun, environment: Option<&Lease>) -> Result<Job> {
         }
         _ => (bash()?, vec![entry]),
     };
+    let mut variables = variables(run, environment)?;
+    let mut reach = Reach::Nothing;
+    if !script.network.is_denied() {
+        reach = Reach::Hosts(Rules { hosts: script.network.hosts().clone(), connect_to: config.connect_to() });
+        if let Some(certificates) = &config.ca_file {
+            let copy = folder.work().join("certificates.pem");
+            fs_err::copy(certificates, &copy).map_err(|error| Error::from(error).about("ca_file in config.toml"))?;
+            variables.extend(CERTIFICATE_VARIABLES.map(|name| (name.to_owned(), text(&copy))));
+        }
+    }
     Ok(Job {
         program,
         arguments,
-        variables: variables(run, environment)?,
+        variables,
         folder: folder.work(),
         readable: environment.map(Lease::readable).into_iter().flatten().chain([folder.skill()]).collect(),
-        reach: Reach::Nothing,
+        stdin: None,
+        reach,
         limits: script.limits,
         timeout: Duration::from_secs(script.timeout_seconds),
         max_stdout: MAX_STDOUT,

@@ -33,9 +33,10 @@ use crate::approval::ApprovedScript;
 use crate::environment::Environment;
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::Sandbox;
+use crate::skill::ScriptId;
 use crate::skill::manifest::Arguments;
-use crate::store::log::RunId;
-use crate::store::{Home, create_private_folder};
+use crate::store::Home;
+use crate::store::log::{self, Action, Entry, RunId};
 
 /// Runs approved scripts. It has no way to approve one.
 pub struct Runner {
@@ -55,10 +56,14 @@ impl Runner {
         if let Some(sandbox) = self.sandbox.get() {
             return Ok(sandbox);
         }
-        let scratch = self.home.root().join("probe");
-        create_private_folder(&scratch)?;
-        let sandbox = Sandbox::probe(&scratch)?;
+        let sandbox = Sandbox::probe(&self.home.scratch_folder()?)?;
         Ok(self.sandbox.get_or_init(|| sandbox))
+    }
+
+    /// Reads the skill from disk, hashes it and checks the approval.
+    pub fn admit(&self, id: &ScriptId) -> Result<ApprovedScript> {
+        self.home.require_installed(&id.skill)?;
+        ApprovedScript::load(&self.home, id).map_err(|error| log_refusal(&self.home, id, error))
     }
 
     /// Makes every check that can be made before anyone is asked, and copies the inputs.
@@ -82,14 +87,14 @@ impl Runner {
         if let Some(rule) = &script.inputs {
             inputs = arguments.inputs().iter().map(|name| copier.copy(name, rule)).collect::<Result<_>>()?;
         }
-        Ok(PreparedRun { approved, arguments, inputs, folder })
+        Ok(PreparedRun { approved, arguments, inputs, folder, home: self.home.clone() })
     }
 }
 
 /// Whether this machine has what the script needs.
 pub fn check_ready(home: &Home, approved: &ApprovedScript) -> Result<()> {
-    if !approved.script().network.is_denied() {
-        return Err(Kind::NotReady.because("this version of skillgate cannot run scripts with hosts"));
+    if let Some(why) = Sandbox::hosts_refusal().filter(|_| !approved.script().network.is_denied()) {
+        return Err(Kind::NotReady.because(why).hint("Run skillgate under WSL2 for this script."));
     }
     Environment::of(home, approved.snapshot()).map_or(Ok(()), |wanted| wanted.require_ready(wanted.state()).map(drop))
 }
@@ -100,6 +105,7 @@ pub struct PreparedRun {
     arguments: Arguments,
     inputs: Vec<Input>,
     folder: RunFolder,
+    home: Home,
 }
 
 /// On whose word a run goes ahead. None of these can come from a tool's arguments.
@@ -128,18 +134,18 @@ impl PreparedRun {
 
     pub fn confirm(self, consent: Consent) -> Result<ConfirmedRun> {
         let id = self.approved.id();
-        match consent {
-            Consent::Withheld => Err(Kind::NotConfirmed
+        let refusal = match consent {
+            Consent::Withheld => Kind::NotConfirmed
                 .because(format!("the user did not confirm {id}, so it did not run"))
-                .hint("Call it again only if the user asks for that.")),
-            Consent::NotAsked if self.needs_confirmation() => Err(Kind::NotConfirmed
+                .hint("Call it again only if the user asks for that."),
+            Consent::NotAsked if self.needs_confirmation() => Kind::NotConfirmed
                 .because(format!("{id} needs the user's confirmation, and this client cannot ask for it"))
                 .hint(format!(
                     "A person can use a client that supports elicitation, run it with `skillgate run {id}`, or approve it with `skillgate approve {} --no-confirm`.",
-                    id.skill
-                ))),
-            _ => Ok(ConfirmedRun { run: self, was_asked: consent == Consent::Given }),
-        }
+                    id.skill)),
+            _ => return Ok(ConfirmedRun { run: self, was_asked: consent == Consent::Given }),
+        };
+        Err(log_refusal(&self.home, &id, refusal))
     }
 }
 
@@ -147,6 +153,15 @@ impl PreparedRun {
 pub struct ConfirmedRun {
     run: PreparedRun,
     was_asked: bool,
+}
+
+/// The home's owner should be able to see that something tried to run what it may not.
+fn log_refusal(home: &Home, id: &ScriptId, error: Error) -> Error {
+    let word = error.kind().word();
+    tracing::info!(script = %id, outcome = word);
+    let entry = Entry::now(Action::Refuse, &id.skill, None);
+    let _ = log::append(home, &Entry { scripts: vec![id.script.clone()], note: Some(word.to_owned()), ..entry });
+    error
 }
 
 fn cancelled() -> Error {

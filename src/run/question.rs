@@ -32,18 +32,16 @@ pub fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, input
     format!("Run {} on this computer?\n\n- {}", approved.id(), lines.join("\n- "))
 }
 
-/// The value as JSON. Escapes stand for what could open a tag, a comment or a link, and for the runs of
-/// spaces that could wrap into a false line.
+/// The value as JSON in a code span, inside which Markdown means nothing. Escapes stand for what could end
+/// the span, and for the runs of spaces that could wrap into a false line.
 fn shown(value: &Value) -> String {
-    let mut shown = String::new();
-    let mut previous = '"';
+    let mut shown = String::from('`');
     for character in text::json(&value.to_string()).chars() {
-        if matches!((previous, character), (_, '<') | (']', '(') | (' ', ' ')) {
+        if character == '`' || character == ' ' && (shown.ends_with(' ') || shown.ends_with("\\u0020")) {
             text::json_escape(&mut shown, character);
         } else {
             shown.push(character);
         }
-        previous = character;
     }
-    shown
+    shown + "`"
 }

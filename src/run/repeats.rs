@@ -1,6 +1,6 @@
 //! Remembers successful runs, so that nobody pays twice after a retry.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -14,36 +14,74 @@ use crate::text;
 
 const MAX_NAMED: usize = 10;
 
+/// The first run stays on record, since its files are the likeliest to have been used.
 #[derive(Serialize, Deserialize)]
-struct Earlier {
-    run: RunId,
+struct History {
+    first: RunId,
     at: Timestamp,
+    destination: PathBuf,
+    latest: RunId,
+    runs: usize,
+    /// The earliest of the files that these runs delivered to `destination`.
     files: Vec<String>,
 }
 
-fn path(home: &Home, run: &PreparedRun) -> PathBuf {
+/// The same for runs with the same code, parameters and input bytes.
+pub fn fingerprint(run: &PreparedRun) -> Digest {
     let inputs: Vec<_> = run.inputs.iter().map(|input| &input.file.sha256).collect();
     let same =
         json!([run.approved.snapshot().digest(), run.approved.script().name, run.arguments.parameters(), inputs]);
-    home.root().join("repeats").join(format!("{}.json", Digest::of(same.to_string().as_bytes())))
+    Digest::of(same.to_string().as_bytes())
 }
 
-pub fn warning(home: &Home, run: &PreparedRun) -> Option<String> {
-    let Earlier { run, at, files } = read_json(&path(home, run), "").ok()??;
-    let when = at.strftime("%Y-%m-%d %H:%M UTC");
-    let made = match files.len() {
-        0 => String::new(),
-        1..=MAX_NAMED => format!(" It made {}; use only one of the two results.", text::list(&files)),
-        all => format!(
-            " It made {} and {} more; use only one of the two results.",
-            text::list(&files[..MAX_NAMED]),
-            all - MAX_NAMED
+fn path(home: &Home, fingerprint: &Digest) -> PathBuf {
+    home.root().join("repeats").join(format!("{fingerprint}.json"))
+}
+
+fn history(home: &Home, fingerprint: &Digest) -> Option<History> {
+    read_json(&path(home, fingerprint), "").ok()?
+}
+
+pub fn warning(home: &Home, fingerprint: &Digest, destination: &Path) -> Option<String> {
+    let History { first, at, destination: earlier_destination, runs, files, .. } = history(home, fingerprint)?;
+    let others = if runs > 1 { format!(" and {} since", runs - 1) } else { String::new() };
+    let place = if earlier_destination == destination { "" } else { " in another folder" };
+    let made = match text::list(&files) {
+        names if names.is_empty() => String::new(),
+        names => format!(
+            " That made {names}{}{place}; use only one result.",
+            if files.len() == MAX_NAMED { ", ..." } else { "" }
         ),
     };
-    Some(format!("This repeats run {run} of {when}, with the same script, parameters and input.{made}"))
+    let when = at.strftime("%Y-%m-%d %H:%M UTC");
+    Some(format!("This repeats run {first} of {when}{others}, with the same script, parameters and input.{made}"))
 }
 
-pub fn remember(home: &Home, run: &PreparedRun, files: &[String]) -> std::io::Result<()> {
-    let this = Earlier { run: run.id().clone(), at: Timestamp::now(), files: files.to_vec() };
-    write_json(&path(home, run), &this, Durability::Cached)
+pub fn remember(
+    home: &Home,
+    fingerprint: &Digest,
+    run: &RunId,
+    destination: &Path,
+    files: &[String],
+) -> std::io::Result<()> {
+    let mut history = match history(home, fingerprint) {
+        Some(history) if history.latest == *run => return Ok(()),
+        Some(history) => History { latest: run.clone(), runs: history.runs + 1, ..history },
+        None => {
+            let destination = destination.to_owned();
+            History {
+                first: run.clone(),
+                at: Timestamp::now(),
+                destination,
+                latest: run.clone(),
+                runs: 1,
+                files: Vec::new(),
+            }
+        }
+    };
+    if history.destination == destination {
+        history.files.extend_from_slice(files);
+        history.files.truncate(MAX_NAMED);
+    }
+    write_json(&path(home, fingerprint), &history, Durability::Cached)
 }

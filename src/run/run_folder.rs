@@ -98,7 +98,7 @@ pub fn sweep(home: &Home) -> Result<()> {
         let Some(_abandoned) = Lock::try_exclusive(&lock)? else { continue };
         drop(gate);
         let path = lock.with_extension("");
-        let settled = delivery::settle(&path);
+        let settled = delivery::settle(home, &path);
         remove(&path)?;
         settled?;
     }

@@ -12,6 +12,8 @@ use crate::store::log::RunId;
 use crate::store::{Home, Lock, names_in};
 
 const RETRY: Duration = Duration::from_millis(10);
+/// A waiter that was suspended, as by Ctrl-Z, is passed over after this long.
+const ASLEEP: Duration = Duration::from_secs(1);
 
 pub fn wait_for_slot(home: &Home, id: &RunId, cancel: &CancellationToken) -> Result<Lock> {
     let slots = home.root().join("slots");
@@ -25,8 +27,9 @@ pub fn wait_for_slot(home: &Home, id: &RunId, cancel: &CancellationToken) -> Res
                 }
             }
         }
-        if ticket.is_none() {
-            ticket = Some(Ticket::draw(&slots, id)?);
+        match &ticket {
+            None => ticket = Some(Ticket::draw(&slots, id)?),
+            Some(ticket) => ticket.show_life(),
         }
         std::thread::sleep(RETRY);
     }
@@ -39,11 +42,16 @@ fn is_first_in_line(slots: &Path, ticket: Option<&Ticket>) -> Result<bool> {
         if ticket.is_some_and(|ticket| ticket.path <= other) {
             break;
         }
-        if Lock::is_held(&other)? {
+        if !Lock::is_held(&other)? {
+            // At worst this is a ticket not yet locked, whose holder then only loses precedence.
+            let _ = std::fs::remove_file(other);
+        } else if other
+            .metadata()
+            .and_then(|file| file.modified())
+            .is_ok_and(|at| at.elapsed().unwrap_or_default() < ASLEEP)
+        {
             return Ok(false);
         }
-        // At worst this is a ticket not yet locked, whose holder then only loses precedence.
-        let _ = std::fs::remove_file(other);
     }
     Ok(true)
 }
@@ -54,6 +62,13 @@ struct Ticket {
 }
 
 impl Ticket {
+    fn show_life(&self) {
+        let _ = std::fs::File::options()
+            .write(true)
+            .open(&self.path)
+            .and_then(|file| file.set_modified(std::time::SystemTime::now()));
+    }
+
     fn draw(slots: &Path, id: &RunId) -> Result<Self> {
         let path = slots.join("queue").join(format!("{:020}-{id}", jiff::Timestamp::now().as_microsecond()));
         Ok(Self { _lock: Lock::exclusive(&path)?, path })

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::proxy::{Decisions, Rules};
 use crate::skill::manifest::Limits;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,6 +19,8 @@ pub struct Job {
     pub folder: PathBuf,
     /// What it may read and execute, besides the system's own files.
     pub readable: Vec<PathBuf>,
+    /// A file to read as standard input. Without one it is empty.
+    pub stdin: Option<PathBuf>,
     pub reach: Reach,
     pub limits: Limits,
     pub timeout: Duration,
@@ -28,6 +31,11 @@ pub struct Job {
 pub enum Reach {
     /// No network at all.
     Nothing,
+    /// These hosts, through a proxy. The rules stay with the proxy, outside the launcher.
+    Hosts(#[serde(skip)] Rules),
+    /// For uv and Python's compiler, never for code from a skill: the network, any file to read, and
+    /// this cache to write.
+    Installer { cache: PathBuf },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,4 +63,5 @@ pub struct Outcome {
     /// Its start and its end, if it is long.
     pub stderr: Vec<u8>,
     pub duration: Duration,
+    pub hosts: Decisions,
 }

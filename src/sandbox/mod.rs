@@ -4,8 +4,10 @@
 //! system enforces it. Invariant: there is no unconfined way to run a job. A [`Sandbox`] exists only after
 //! its probe succeeded, and if any step of confinement fails, the program never starts.
 
+mod canary;
 mod capture;
 mod job;
+mod proxy;
 
 #[cfg(target_os = "linux")]
 #[path = "linux/mod.rs"]
@@ -13,10 +15,15 @@ mod backend;
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+pub use canary::{CANARY_ARGUMENT, Finding, sing};
 pub use job::{Ending, Job, Outcome, Reach, Resource};
+use proxy::Proxy;
+pub use proxy::Rules;
+use serde::Serialize;
 
 use crate::error::{Error, Kind, Result};
 
@@ -30,13 +37,29 @@ const TICK: Duration = Duration::from_millis(20);
 trait Backend: Sized {
     type Tree: Tree;
 
+    /// Why scripts with hosts cannot run on this system, if they cannot.
+    const HOSTS_REFUSAL: Option<&str> = None;
+
     /// Finds the strongest confinement that works here, by trying it in the empty folder `scratch`.
     fn probe(scratch: &Path) -> Result<Self>;
 
     /// What every job can read.
     fn system_paths() -> Vec<PathBuf>;
 
-    fn start(&self, job: &Job) -> Result<(Self::Tree, Streams)>;
+    fn describe(&self) -> Description;
+
+    /// A job with hosts gets `proxy` as its only way out.
+    fn start(&self, job: &Job, proxy: Option<Arc<Proxy>>) -> Result<(Self::Tree, Streams)>;
+
+    /// A canary's attempt on another process: succeeds if it could be read or signalled.
+    fn reach_process(pid: u32) -> std::io::Result<()>;
+}
+
+#[derive(Debug, Serialize)]
+pub struct Description {
+    pub layers: String,
+    /// What this machine lacks, each with its remedy.
+    pub gaps: Vec<String>,
 }
 
 /// A confined program and its descendants. Dropping it ends them all, and so does this process's death.
@@ -57,6 +80,20 @@ impl Sandbox {
         backend::System::probe(scratch).map(Self)
     }
 
+    /// What `doctor` reports: the sandbox, and whether each protection holds.
+    pub fn examine(scratch: &Path) -> Result<(Description, Vec<Finding>)> {
+        let sandbox = Self(backend::System::probe(scratch)?);
+        Ok((sandbox.describe(), sandbox.prove(scratch)?))
+    }
+
+    pub fn describe(&self) -> Description {
+        self.0.describe()
+    }
+
+    pub fn hosts_refusal() -> Option<&'static str> {
+        backend::System::HOSTS_REFUSAL
+    }
+
     /// The system folder or file through which any job could read `path`, if there is one.
     pub fn exposing(path: &Path) -> Option<PathBuf> {
         backend::System::system_paths().into_iter().find(|system| path.starts_with(system))
@@ -70,7 +107,13 @@ impl Sandbox {
         should_stop: &mut dyn FnMut() -> bool,
     ) -> Result<Outcome> {
         let started = Instant::now();
-        let (mut tree, streams) = self.0.start(job)?;
+        let proxy = match &job.reach {
+            Reach::Hosts(rules) => {
+                Some(Arc::new(Proxy::start(rules).map_err(|error| failure("starting the proxy", error))?))
+            }
+            _ => None,
+        };
+        let (mut tree, streams) = self.0.start(job, proxy.clone())?;
         let overflowed = AtomicBool::new(false);
         std::thread::scope(|scope| {
             let copied = scope.spawn(|| capture::copy_up_to(streams.stdout, stdout, job.max_stdout, &overflowed));
@@ -78,7 +121,7 @@ impl Sandbox {
             let ending = loop {
                 match tree.wait(TICK) {
                     Ok(None) if overflowed.load(Ordering::Relaxed) => break Ok(Ending::Exceeded(Resource::Stdout)),
-                    Ok(None) if started.elapsed() >= job.timeout => break Ok(Ending::TimedOut),
+                    Ok(None) if started.elapsed() >= job.timeout + TICK => break Ok(Ending::TimedOut),
                     Ok(None) if should_stop() => break Ok(Ending::Stopped),
                     Ok(None) => {}
                     Ok(Some(ending)) => break Ok(ending),
@@ -90,7 +133,8 @@ impl Sandbox {
             let stderr = stderr.join().map_err(lost)?;
             copied.join().map_err(lost)??;
             let ending = if overflowed.load(Ordering::Relaxed) { Ending::Exceeded(Resource::Stdout) } else { ending? };
-            Ok(Outcome { ending, stderr, duration: started.elapsed() })
+            let hosts = proxy.map(|proxy| proxy.decisions()).unwrap_or_default();
+            Ok(Outcome { ending, stderr, duration: started.elapsed(), hosts })
         })
     }
 }

@@ -59,9 +59,12 @@ impl FromStr for SkillName {
         if is_words(name, &['-']) {
             return Ok(Self(name.to_owned()));
         }
-        Err(Kind::BadInput
-            .because(format!("{} is not a skill name", text::quoted(name)))
-            .hint("Use up to 64 lower-case letters, digits and single hyphens."))
+        let hint = if name.contains('/') {
+            "Give the skill alone here, and any script after a space."
+        } else {
+            "Use up to 64 lower-case letters, digits and single hyphens."
+        };
+        Err(Kind::BadInput.because(format!("{} is not a skill name", text::quoted(name))).hint(hint))
     }
 }
 

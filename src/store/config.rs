@@ -1,12 +1,15 @@
 //! config.toml, the home's settings.
 
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::num::NonZeroU8;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::if_exists;
 use crate::error::{Kind, Result};
+use crate::skill::manifest::Host;
 
 pub const FILE: &str = "config.toml";
 
@@ -14,9 +17,31 @@ pub const FILE: &str = "config.toml";
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     max_parallel_runs: Option<NonZeroU8>,
+    /// The certificates that scripts with hosts trust, in place of their usual ones.
+    pub ca_file: Option<PathBuf>,
+    connect_to: BTreeMap<Endpoint, SocketAddr>,
+}
+
+/// `host:port`, with the host in its plain form.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+struct Endpoint(String);
+
+impl TryFrom<String> for Endpoint {
+    type Error = &'static str;
+
+    fn try_from(written: String) -> Result<Self, Self::Error> {
+        let parts =
+            written.rsplit_once(':').and_then(|(host, port)| host.parse::<Host>().ok().zip(port.parse::<u16>().ok()));
+        parts.map(|(host, port)| Self(format!("{host}:{port}"))).ok_or("write the key as \"host:port\"")
+    }
 }
 
 impl Config {
+    pub fn connect_to(&self) -> BTreeMap<String, SocketAddr> {
+        self.connect_to.iter().map(|(Endpoint(endpoint), address)| (endpoint.clone(), *address)).collect()
+    }
+
     pub(super) fn read(path: &Path) -> Result<Self> {
         let bytes = if_exists(fs_err::read(path))?.unwrap_or_default();
         let text = encoding_rs::UTF_8.decode(&bytes).0;

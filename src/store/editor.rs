@@ -7,6 +7,8 @@
 
 use std::path::{Path, PathBuf};
 
+use cap_fs_ext::{DirExt, SystemTimeSpec};
+
 use super::folder::{self, Purpose};
 use super::{Durability, Home, Lock, Record, Snapshot, create_private_folder, if_exists, names_in, write_json};
 use crate::error::Result;
@@ -99,8 +101,9 @@ impl<'a> Editor<'a> {
         let outgoing = self.pending("out").join(name);
         let versions = self.home.versions_folder();
         let odd_name = || versions.join(format!("{name}-{}", uuid::Uuid::new_v4().simple()));
-        // What has no digest, for instance because a link was put into it, is kept as it is.
-        let Some(files) = folder::read(&outgoing, |_| false).ok().filter(|_| !outgoing.is_symlink()) else {
+        // What its digest does not cover, such as a link or a note among the litter, is kept as it is.
+        let is_all_there = |files: &Files| !outgoing.is_symlink() && count_personal(&outgoing) <= files.iter().count();
+        let Some(files) = folder::read(&outgoing, |_| false).ok().filter(is_all_there) else {
             let target = odd_name();
             move_to(&outgoing, &target)?;
             return Ok(target);
@@ -114,8 +117,18 @@ impl<'a> Editor<'a> {
             if_exists(move_to(&target, &odd_name()))?;
             move_to(&outgoing, &target)?;
         }
+        // `prune` counts a version's age from when it was last put here.
+        let _ = folder::open(&versions)
+            .and_then(|versions| versions.set_mtime(digest.as_str(), SystemTimeSpec::SymbolicNow));
         Ok(target)
     }
+}
+
+/// The files that no program made by itself.
+fn count_personal(folder: &Path) -> usize {
+    let is_made = |name: &str| name == ".DS_Store" || Path::new(name).extension().is_some_and(|kind| kind == "pyc");
+    let files = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
+    files.filter(|file| !is_made(&file.file_name().to_string_lossy())).count()
 }
 
 fn move_to(from: &Path, to: &Path) -> std::io::Result<()> {

@@ -32,8 +32,13 @@ pub fn read(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Files> {
             let cause = format!("the name {} is not Unicode", text::quoted(&shown));
             return Err(Kind::BadInput.because(cause).hint("Rename the file."));
         }
+        let path: SkillPath = shown.parse()?;
+        // A backslash in a name parts it, which can bring out more of what is left out.
+        if path.as_str().split('/').any(|part| is_litter(part) || skip(part)) {
+            continue;
+        }
         bytes += entry.metadata().map_err(io::Error::from)?.len();
-        found.push((shown.parse::<SkillPath>()?, relative.to_owned()));
+        found.push((path, relative.to_owned()));
         Files::check_size(found.len(), bytes)?;
     }
     found.sort();

@@ -90,6 +90,13 @@ impl Home {
         self.root.join(LOCK_FILE)
     }
 
+    /// Where the sandbox is tried out.
+    pub fn scratch_folder(&self) -> Result<PathBuf> {
+        let folder = self.root.join("scratch");
+        create_private_folder(&folder)?;
+        Ok(folder)
+    }
+
     pub fn skills_folder(&self) -> PathBuf {
         self.root.join("skills")
     }

@@ -52,6 +52,8 @@ pub enum Action {
     Remove,
     Rollback,
     Run,
+    /// A call that was not approved or not confirmed.
+    Refuse,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -64,7 +66,7 @@ pub struct Entry {
     pub scripts: Vec<ScriptName>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<Digest>,
-    /// The source of an `add`, or the terms of an `approve`.
+    /// The source of an `add`, the terms of an `approve`, or the word of a refusal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -107,6 +109,14 @@ pub struct LoggedFile {
     pub bytes: u64,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostDecision {
+    /// `host:port`, as the script asked for it.
+    pub target: String,
+    pub verdict: String,
+    pub times: u64,
+}
+
 /// Everything about one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunDetails {
@@ -117,6 +127,7 @@ pub struct RunDetails {
     pub answer: String,
     pub exit_code: Option<i32>,
     pub milliseconds: u64,
+    pub hosts: Vec<HostDecision>,
     pub stdout: String,
     pub stderr: String,
 }

@@ -11,6 +11,8 @@ use crate::skill::{Digest, ScriptName};
 #[serde(deny_unknown_fields)]
 pub struct Record {
     pub source: Option<Source>,
+    /// The version that `add` installed. Any other holds a person's edits.
+    pub last_added: Option<Digest>,
     pub disabled: bool,
     /// The version that `diff` compares with and `rollback` restores.
     pub last_approved: Option<Digest>,

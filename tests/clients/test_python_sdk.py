@@ -44,7 +44,7 @@ def test_a_payment_list_becomes_a_bank_file_unseen(skillgate, repository, paymen
     first, refused, again = asyncio.run(converse())
 
     assert len(questions) == 2
-    assert '"example.csv"' in questions[0] and '"2099-01-05"' in questions[0]
+    assert "example.csv" in questions[0] and "2099-01-05" in questions[0]
     result = first.structured_content
     assert "2 payments, total 1339.90 EUR" in result["summary"]
     assert "line 4: invalid IBAN" in result["warnings"][0]

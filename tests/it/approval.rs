@@ -51,12 +51,12 @@ fn update_rollback_and_remove_keep_a_persons_edits() {
         files_in(&versions).iter().any(|file| read(versions.join(file)) == text)
     };
     write(world.installed("t/notes.md"), "before the update");
-    world.add(&world.source("t", "", "done('two')")).ok().says("kept in");
+    world.add(&world.source("t", "", "done('two')")).ok().says("had edits");
     world.run(&[]).fails("changed");
     write(world.installed("t/notes.md"), "before the rollback");
     world.cli(&["rollback", "t"]).ok().says("kept in");
     assert_eq!(world.run(&[]).summary(), "one");
-    write(world.installed("t/notes.md"), "before the removal");
+    write(world.installed("t/__MACOSX/notes.md"), "before the removal");
     world.cli(&["remove", "t"]).ok().says("kept in");
     assert!(["before the update", "before the rollback", "before the removal"].into_iter().all(is_kept));
     world.add(&world.source("t", "", "done('one')")).ok();
@@ -131,6 +131,8 @@ fn the_log_says_who_did_what_with_which_bytes() {
     world.run(&["-i", "in.csv"]).ok();
     world.cli(&["revoke", "t"]).ok();
     let log = world.cli(&["log", "--json"]).json();
+    world.run(&["-i", "in.csv"]).fails("not_approved");
+    world.cli(&["log", "-n", "1"]).says("refuse").says("not_approved");
     let of_each = |key: &str| log.as_array().unwrap().iter().map(|entry| entry[key].clone()).collect::<Vec<_>>();
     assert_eq!(of_each("action"), ["add", "approve", "run", "revoke"]);
     assert_eq!(of_each("digest"), vec![json!(world.digest("t")); 4]);

@@ -63,7 +63,9 @@ fn repeating_a_run_warns_and_names_the_earlier_file() {
     let world = writer();
     assert_eq!(deliver(&world, "pay.xml")["warnings"], json!([]));
     let again = deliver(&world, "pay.xml");
-    assert!(again["warnings"][1].as_str().unwrap().contains("It made pay.xml; use only one"), "{again}");
+    assert!(again["warnings"][1].as_str().unwrap().contains("That made pay.xml; use only one"), "{again}");
+    assert!(deliver(&world, "pay.xml")["warnings"][1].as_str().unwrap().contains("That made pay.xml, pay-2.xml;"));
+    world.run(&["-p", "names=pay.xml", "--output-dir", "elsewhere"]).ok().says("pay-3.xml in another folder");
     let other = world.run(&["-p", "names=pay.xml", "-p", "text=other"]).json();
     assert_eq!(other["warnings"].as_array().unwrap().len(), 1);
 }

@@ -143,7 +143,7 @@ fn broken_sources_name_the_cause() {
     let path = zip_of(&world, &[("SKILL.md", &skill_md("t")), ("data", &"some text ".repeat(50))]);
     let whole = std::fs::read(&path).unwrap();
     write(&path, &whole[..whole.len() / 2]);
-    world.add(&path).fails("bad_input").says("cannot be read as a ZIP file");
+    world.add(&path).fails("bad_input").says("not a ZIP file, or is cut short");
     let mut damaged = whole;
     damaged[50] ^= 0xFF;
     write(&path, damaged);

@@ -71,6 +71,9 @@ fn no_link_leads_outside_or_to_a_hidden_file() {
     for name in ["out.csv", "up/outside.csv", "up/missing.csv", "gone.csv"] {
         world.run(&["-i", name]).fails("bad_input").says("outside the folders");
     }
+    write(world.work.join("key.pem"), "private");
+    std::os::unix::fs::symlink("key.pem", world.work.join("key.csv")).unwrap();
+    world.run(&["-i", "key.csv"]).fails("bad_input").says("(.csv)");
     world.run(&["-i", "env.csv"]).fails("bad_input").says("hidden");
     assert!(crate::support::command("mkfifo").arg(world.work.join("pipe.csv")).status().unwrap().success());
     world.run(&["-i", "pipe.csv"]).fails("bad_input").says("not a regular file");

@@ -178,3 +178,23 @@ fn waiting_is_free_but_the_approval_is_checked_again_afterwards() {
     assert_eq!(quick["structuredContent"]["summary"], "done");
     assert!(text_of(&revoked).starts_with("not_approved: ") && text_of(&edited).starts_with("changed: "));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_suspended_caller_neither_extends_a_timeout_nor_blocks_the_queue() {
+    use rustix::process::{Pid, Signal, kill_process};
+    let world = lingerer("timeout_seconds: 3");
+    world.install("quick", "", "done()");
+    write(world.home.join("config.toml"), "max_parallel_runs = 1");
+    let (mut running, mut waiting) = (world.serve(&[]), world.serve(&[]));
+    running.begin("t__main", &json!({}));
+    let grandchild = Grandchild::of(&world);
+    waiting.begin("quick__main", &json!({}));
+    eventually("the second waits", || queue_length(&world) == 1);
+    [&running, &waiting]
+        .iter()
+        .for_each(|client| kill_process(Pid::from_child(&client.process), Signal::STOP).unwrap());
+    eventually("the timeout ends the script", || grandchild.is_dead());
+    drop(running);
+    world.cli(&["run", "quick/main"]).ok();
+}

@@ -5,10 +5,14 @@ mod approval;
 mod architecture;
 mod containment;
 mod delivery;
+mod environments;
 mod home;
+#[cfg(unix)]
+mod hosts;
 mod import;
 mod inputs;
 mod lifetime;
+mod limits;
 mod manifest;
 mod properties;
 mod protocol;

@@ -123,12 +123,12 @@ fn a_yes_covers_one_run_of_exactly_what_was_shown() {
 #[test]
 fn an_argument_cannot_forge_or_hide_a_line_of_the_question() {
     let world = world();
-    let asked = world.serve(&[]).call(TOOL, &json!({"note": "x\"\n- File: other.csv\u{2028}\u{202e}<!--   [a](b)"}));
+    let asked = world.serve(&[]).call(TOOL, &json!({"note": "x\"\n- File: other.csv\u{2028}\u{202e}`&#10;   y"}));
     let question = asked["inputRequests"]["confirm"]["params"]["message"].as_str().unwrap();
     let expected = format!(
         "Run t/main on this computer?\n\n- Version: {}\n- Network: none\n- Parameter note: {}",
         &world.digest("t")[..12],
-        r#""x\"\n- File: other.csv\u2028\u202e\u003c!-- \u0020\u0020[a]\u0028b)""#
+        r#"`"x\"\n- File: other.csv\u2028\u202e\u0060&#10; \u0020\u0020y"`"#
     );
     assert_eq!(question, expected);
 }

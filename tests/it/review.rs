@@ -43,6 +43,7 @@ fn a_skill_cannot_drive_the_terminal_or_hide_a_line() {
     write(source.join("notes\u{202e}.dat"), b"stray bytes \xff\0 do not make this file binary: four()");
     write(source.join("scripts/seven.py"), "# coding: utf-7\n# +AAo-five()");
     write(source.join("scripts/helper.pyc"), [0; 64]);
+    write(source.join("scripts/common"), [0; 64]);
     let mut shown = vec![world.add(&source)];
     for arguments in [
         &["show", "t"][..],
@@ -61,7 +62,8 @@ fn a_skill_cannot_drive_the_terminal_or_hide_a_line() {
     }
     let diff = shown.last().unwrap();
     diff.says("+ one() # <U+001B>[2K").says("+ two()").says("<U+202E><U+009B>").says("<0xFF><U+0000> do not");
-    diff.says("seven.py declares an encoding").says("helper.pyc is compiled code");
+    diff.says("seven.py declares an encoding").says("review here: scripts/helper.pyc").says("as code: scripts/common");
+    shown[1].says("is not plain source text");
 }
 
 #[test]

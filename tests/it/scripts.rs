@@ -72,6 +72,7 @@ fn parameters_are_checked_typed_and_filled_in() {
         .says("\"code\" is a required")
         .says("count: 0")
         .says("'other'");
+    world.run(&["-p", "code=1", "-p", "count=123456789012345678901"]).fails("bad_input").says("too large");
     world.run(&["-p", "code=1\n"]).fails("bad_input").says("does not match");
     world.run(&["-p", "code=1", "-i", "a.csv"]).fails("bad_input").says("'inputs'");
 }

@@ -588,3 +588,9 @@ def test_list_of_the_largest_size(run):
     done = run(HEADER + rows)
     assert done.result["metrics"]["payments"] == 76_000
     check_like_a_bank(done.files["sepa-2099-01-05.xml"], done.result["metrics"])
+
+
+@pytest.mark.parametrize("name", ["Müller", "José", "Bäcker", "Strauß"])
+def test_mac_text_read_as_windows_1252_is_not_paid(convert, name):
+    misread = name.encode("mac-roman").decode("windows-1252")
+    assert_line_3_left_out(convert(with_row(name=misread)), "`encoding`")

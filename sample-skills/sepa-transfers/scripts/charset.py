@@ -44,7 +44,11 @@ _SPELLINGS = {
     for char in chars
 }
 # Traces of an earlier decoding fault: UTF-8 read as Windows-1252, control codes, replacement marks.
-_GARBLED = re.compile(r"[ÂÃ][¡-¿Ÿ„\u2013œ‰]|Å[¡¾\u201a]|â€|[\x80-\x9f\ufffd]")
+# Then Mac or DOS text read as Windows-1252, which puts capitals and signs in the middle of a word.
+_GARBLED = re.compile(
+    r"[ÂÃ][¡-¿Ÿ„\u2013œ‰]|Å[¡¾\u201a]|â€|[\x80-\x9f\ufffd]"
+    r"|[a-z][ŸŽŠ§‡]|[A-Z][ŸŽŠ][a-z]|[§‡†€][a-z]{2}|[A-Za-z][„”\u201a][a-z]"
+)
 _PLACEHOLDERS = {"NULL", "null", "N/A", "n/a", "NaN", "nan", "None"}
 # Normalising is not linear on long runs of accents, and no field keeps this much.
 _LONGEST_READ = 500

@@ -98,7 +98,7 @@ def _decode(data: bytes, encoding: str) -> str:
         raise Refusal("The file is a workbook or an archive, not CSV text. Save the sheet as CSV UTF-8.")
     wrong_encoding = (
         f"The file is not {encoding} text. Set the `encoding` parameter to the one it was saved in "
-        "(from Excel usually windows-1252, or utf-16), or save it again as CSV UTF-8."
+        "(from Excel windows-1252, on a Mac mac-roman, or utf-16), or save it again as CSV UTF-8."
     )
     try:
         text = data.decode(encoding)

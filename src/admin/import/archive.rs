@@ -38,7 +38,13 @@ impl Archive {
         if !path.is_file() {
             return Err(about(Kind::BadInput.because("it is neither a file nor a folder").hint("Name a ZIP file.")));
         }
-        let zip = ZipArchive::new(BufReader::new(fs_err::File::open(path)?)).map_err(unreadable).map_err(about)?;
+        let zip = ZipArchive::new(BufReader::new(fs_err::File::open(path)?)).map_err(|_| {
+            about(
+                Kind::BadInput
+                    .because("it is not a ZIP file, or is cut short")
+                    .hint("Name a skill's folder or a whole ZIP file."),
+            )
+        })?;
         let members = list(&zip).map_err(about)?;
         let archive = Self { zip, members };
         let folders = archive.skill_folders();
@@ -84,8 +90,9 @@ impl Archive {
 
 const REMAKE: &str = "Download or create the ZIP file again, or unpack it and add the folder.";
 
+#[expect(clippy::needless_pass_by_value, reason = "it is used with map_err")]
 fn unreadable(error: ZipError) -> Error {
-    Kind::BadInput.because(format!("it cannot be read as a ZIP file: {}", Box::new(error))).hint(REMAKE)
+    Kind::BadInput.because(format!("it cannot be read as a ZIP file: {error}")).hint(REMAKE)
 }
 
 fn list(zip: &ZipArchive<BufReader<fs_err::File>>) -> Result<Vec<Member>> {

@@ -34,7 +34,8 @@ pub fn confine_and_execute(order: &Order, supervisor: &Channel) -> Result<Infall
     if order.tier.uses_landlock() {
         landlock::restrict(order)?;
     }
-    let listener = seccomp::install(order)?;
+    // An installer needs real sockets and file modes.
+    let listener = if order.is_installer() { None } else { seccomp::install(order)? };
     supervisor.send(&Progress::Ok(()), listener.as_ref().map(AsFd::as_fd)).step("handing over the seccomp listener")?;
     let mut program = process::command(&job.program);
     program.args(&job.arguments).envs(&job.variables);

@@ -27,7 +27,7 @@ pub fn restrict(order: &Order) -> Result<(), Failure> {
     let abi = ABI::from(order.tier.landlock.min(NEWEST).cast_signed());
     let mut ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     ruleset = ruleset.handle_access(AccessFs::from_all(abi)).step(STEP)?;
-    if abi >= ABI::V4 {
+    if abi >= ABI::V4 && !order.is_installer() {
         ruleset = ruleset.handle_access(AccessNet::from_all(abi)).step(STEP)?;
     }
     if abi >= ABI::V6 {

@@ -24,9 +24,10 @@ pub fn launch() -> ! {
 fn serve(server: &mut Channel) -> Result<Option<Ending>, Failure> {
     let order = server.receive::<Order>().step("reading the job")?.ok_or("there is none").step("reading the job")?;
     let nothing = std::fs::File::open("/dev/null").step("opening /dev/null")?;
-    rustix::stdio::dup2_stdin(&nothing).step("emptying stdin")?;
+    let input = order.job.stdin.as_ref().map(std::fs::File::open).transpose().step("opening stdin")?;
+    rustix::stdio::dup2_stdin(input.as_ref().unwrap_or(&nothing)).step("replacing stdin")?;
     if order.tier.namespaces {
-        namespaces::enter(&order.job)?;
+        namespaces::enter(&order)?;
         // Only a child is born into the new pid namespace. As its first process, it takes all others with it.
         if let Some(first) = fork()? {
             release_output(&nothing)?;

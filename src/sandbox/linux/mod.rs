@@ -21,6 +21,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Child;
+use std::sync::Arc;
 use std::time::Duration;
 
 use channel::Channel;
@@ -28,14 +29,19 @@ pub use launcher::launch;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
 
-use super::{Backend, Ending, Job, LAUNCH_ARGUMENT, Reach, Streams, Tree, failure};
+use super::{Backend, Description, Ending, Job, LAUNCH_ARGUMENT, Proxy, Reach, Streams, Tree, failure};
 use crate::error::{Kind, Result};
-use crate::process;
 use crate::skill::manifest::Limits;
+use crate::{process, text};
 
 /// The first Landlock version that stops a script from truncating files outside its folder.
 const LANDLOCK_FLOOR: u32 = 3;
 const PATIENCE: Duration = Duration::from_secs(10);
+/// Nothing listens here: whatever a script connects to is the proxy.
+const PROXY_URL: &str = "http://127.0.0.1:3128";
+const ALLOW_NAMESPACES: &str = "On Ubuntu, give skillgate an AppArmor profile with the rule `userns,`. \
+    In a container, use a seccomp profile that allows them and an unmasked /proc. \
+    Elsewhere, raise the sysctl user.max_user_namespaces.";
 
 /// The layers that this machine supports, beyond seccomp and dropped capabilities.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -62,11 +68,19 @@ struct Order {
     job: Job,
 }
 
+impl Order {
+    fn is_installer(&self) -> bool {
+        matches!(self.job.reach, Reach::Installer { .. })
+    }
+}
+
 /// What the supervisor sends back.
 #[derive(Serialize, Deserialize)]
 enum Report {
     /// The script's process group, for the server to end should the supervisor be killed.
     Group(i32),
+    /// Comes with the proxy's end of a socket that the script asked for.
+    Connection,
     Ended(Ending),
     Failed(Failure),
 }
@@ -90,6 +104,8 @@ impl<T, E: Display> Step<T> for Result<T, E> {
 
 pub struct System {
     tier: Tier,
+    /// Why the stronger tier is not in use.
+    no_namespaces: Option<String>,
 }
 
 impl Backend for System {
@@ -97,7 +113,7 @@ impl Backend for System {
 
     fn probe(scratch: &Path) -> Result<Self> {
         let landlock = landlock::version();
-        let with_namespaces = Self { tier: Tier { namespaces: true, landlock } };
+        let with_namespaces = Self { tier: Tier { namespaces: true, landlock }, no_namespaces: None };
         let Err(no_namespaces) = with_namespaces.rehearse(scratch) else { return Ok(with_namespaces) };
         if landlock < LANDLOCK_FLOOR {
             return Err(Kind::Sandbox
@@ -105,9 +121,10 @@ impl Backend for System {
                     "this machine has no sandbox: its Landlock version is {landlock}, below {LANDLOCK_FLOOR}, and namespaces do not work ({})",
                     no_namespaces.cause()
                 ))
-                .hint("Use Linux 6.2 or later with Landlock enabled, or allow unprivileged user namespaces."));
+                .hint(format!("Use Linux 6.2 or later with Landlock enabled, or allow user namespaces. {ALLOW_NAMESPACES}")));
         }
-        let without = Self { tier: Tier { namespaces: false, landlock } };
+        let without =
+            Self { tier: Tier { namespaces: false, landlock }, no_namespaces: Some(no_namespaces.cause().to_owned()) };
         without.rehearse(scratch).map(|()| without)
     }
 
@@ -115,7 +132,32 @@ impl Backend for System {
         paths::Policy::get().read.clone()
     }
 
-    fn start(&self, job: &Job) -> Result<(Supervised, Streams)> {
+    fn describe(&self) -> Description {
+        let Tier { namespaces, landlock } = self.tier;
+        let layers = [
+            namespaces.then(|| "namespaces".to_owned()),
+            self.tier.uses_landlock().then(|| format!("Landlock {landlock}")),
+        ];
+        let mut gaps = Vec::new();
+        gaps.extend(self.no_namespaces.iter().map(|why| {
+            format!("User namespaces ({why}). A script can learn that a file exists and its size, and multiprocessing does not work. {ALLOW_NAMESPACES}")
+        }));
+        if !self.tier.uses_landlock() {
+            gaps.push("Landlock 2 or later, a second lock on files beside the read-only root. Use Linux 5.19 or later with Landlock enabled.".into());
+        }
+        Description { layers: format!("Linux, with {} and seccomp", text::list(layers.into_iter().flatten())), gaps }
+    }
+
+    fn reach_process(pid: u32) -> std::io::Result<()> {
+        let target = Pid::from_raw(pid.cast_signed()).ok_or(std::io::ErrorKind::NotFound)?;
+        std::fs::read(format!("/proc/{pid}/environ"))
+            .map(drop)
+            .or_else(|_| Ok(rustix::process::test_kill_process(target)?))
+    }
+
+    fn start(&self, job: &Job, proxy: Option<Arc<Proxy>>) -> Result<(Supervised, Streams)> {
+        let mut job = job.clone();
+        job.variables.extend(proxy.iter().flat_map(|_| Proxy::variables(PROXY_URL)));
         let starting = |error| failure("starting the launcher", error);
         let (channel, theirs) = Channel::pair().map_err(starting)?;
         // This path is the running program even after an upgrade has replaced its file.
@@ -127,9 +169,9 @@ impl Backend for System {
             .spawn()
             .map_err(starting)?;
         let streams = launcher.stdout.take().zip(launcher.stderr.take());
-        let tree = Supervised { launcher: Some(launcher), channel, group: None, is_over: false };
+        let tree = Supervised { launcher: Some(launcher), channel, proxy, group: None, is_over: false };
         let (stdout, stderr) = streams.ok_or_else(|| failure("starting the launcher", "it has no output"))?;
-        tree.channel.send(&Order { tier: self.tier, job: job.clone() }, None).map_err(starting)?;
+        tree.channel.send(&Order { tier: self.tier, job }, None).map_err(starting)?;
         Ok((tree, Streams { stdout: Box::new(stdout), stderr: Box::new(stderr) }))
     }
 }
@@ -143,32 +185,49 @@ impl System {
             variables: std::collections::BTreeMap::new(),
             folder: scratch.to_owned(),
             readable: Vec::new(),
+            stdin: None,
             reach: Reach::Nothing,
             limits: Limits::default_for(PATIENCE.as_secs()),
             timeout: PATIENCE,
             max_stdout: 0,
         };
-        match self.start(&job)?.0.wait(PATIENCE)? {
-            Some(Ending::Exited(0)) => Ok(()),
-            other => Err(failure("running a trial program", format!("it ended as {other:?}"))),
+        let (mut tree, _streams) = self.start(&job, None)?;
+        while tree.channel.is_ready(PATIENCE) {
+            match tree.wait(Duration::ZERO)? {
+                None => {}
+                Some(Ending::Exited(0)) => return Ok(()),
+                Some(ending) => return Err(failure("running a trial program", format!("it ended as {ending:?}"))),
+            }
         }
+        Err(failure("running a trial program", "it hangs"))
     }
 }
 
 pub struct Supervised {
     launcher: Option<Child>,
     channel: Channel,
+    proxy: Option<Arc<Proxy>>,
     group: Option<Pid>,
     is_over: bool,
 }
 
+impl Supervised {
+    fn connect_to_proxy(&mut self) {
+        if let Some((socket, proxy)) = self.channel.take_descriptor().zip(self.proxy.as_ref()) {
+            let socket = std::os::unix::net::UnixStream::from(socket);
+            proxy.serve(|| socket.set_nonblocking(true).and_then(|()| tokio::net::UnixStream::from_std(socket)));
+        }
+    }
+}
+
 impl Tree for Supervised {
     fn wait(&mut self, patience: Duration) -> Result<Option<Ending>> {
-        while self.channel.is_ready(patience) {
+        if self.channel.is_ready(patience) {
             let report = self.channel.receive();
-            self.is_over = !matches!(report, Ok(Some(Report::Group(_))));
+            self.is_over = !matches!(report, Ok(Some(Report::Group(_) | Report::Connection)));
             match report {
                 Ok(Some(Report::Group(group))) => self.group = Pid::from_raw(group),
+                Ok(Some(Report::Connection)) => self.connect_to_proxy(),
                 Ok(Some(Report::Ended(ending))) => return Ok(Some(ending)),
                 Ok(Some(Report::Failed(Failure { step, cause }))) => return Err(failure(&step, cause)),
                 Ok(None) | Err(_) => {
@@ -185,9 +244,9 @@ impl Tree for Supervised {
 
 impl Drop for Supervised {
     fn drop(&mut self) {
-        if !self.is_over {
-            self.channel.hang_up();
-            let _ = self.wait(PATIENCE);
+        self.channel.hang_up();
+        while !self.is_over && self.channel.is_ready(PATIENCE) {
+            let _ = self.wait(Duration::ZERO);
         }
         // The kernel takes milliseconds to dismantle namespaces, which the caller need not wait for.
         if let Some(mut launcher) = self.launcher.take() {

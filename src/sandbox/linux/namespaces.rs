@@ -22,13 +22,10 @@ use crate::sandbox::Job;
 const WORKSHOP: &str = "/dev";
 const PLAIN: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
 
-pub fn enter(_job: &Job) -> Result<(), Failure> {
+pub fn enter(order: &Order) -> Result<(), Failure> {
     let (user, group) = (geteuid().as_raw(), getegid().as_raw());
-    let kinds = UnshareFlags::NEWUSER
-        | UnshareFlags::NEWNS
-        | UnshareFlags::NEWPID
-        | UnshareFlags::NEWIPC
-        | UnshareFlags::NEWNET;
+    let mut kinds = UnshareFlags::NEWUSER | UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC;
+    kinds.set(UnshareFlags::NEWNET, !order.is_installer());
     // SAFETY: the descriptor table is not among what is unshared, and there is one thread.
     unsafe { unshare_unsafe(kinds) }.step("creating namespaces")?;
     std::fs::write("/proc/self/setgroups", "deny").step("fixing the groups")?;

@@ -6,8 +6,11 @@
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
 use rustix::io::Errno;
+use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
 use rustix::process::Pid;
 
+use super::Report;
+use super::channel::Channel;
 use super::launcher::group_of;
 
 pub struct Listener(OwnedFd);
@@ -18,23 +21,57 @@ impl Listener {
     }
 
     /// Answers one waiting call of the script whose process group is `group`.
-    pub fn answer(&self, group: Pid) {
+    pub fn answer(&self, group: Pid, server: &Channel) {
         // SAFETY: the structure holds only integers, and the kernel requires it to be zeroed.
         let mut call: libc::seccomp_notif = unsafe { std::mem::zeroed() };
         // SAFETY: this request writes one `seccomp_notif`.
         if unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut call) } != 0 {
             return;
         }
+        let [first, second, third, ..] = call.data.args.map(as_int);
         let mut reply = libc::seccomp_notif_resp { id: call.id, val: 0, error: 0, flags: 0 };
-        match may_signal(as_int(call.data.args[0]), group) {
+        let decision = if libc::c_long::from(call.data.nr) == libc::SYS_socket {
+            match self.inject_socket(call.id, second, third, server) {
+                Ok(()) => return,
+                refusal => refusal,
+            }
+        } else {
+            may_signal(first, group)
+        };
+        match decision {
             Ok(()) => reply.flags = CONTINUE,
             Err(errno) => reply.error = -errno.raw_os_error(),
         }
         // SAFETY: this request reads one `seccomp_notif_resp`. It fails only if the caller has died.
         unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const reply) };
     }
+
+    /// Answers a request for a TCP socket with one end of a pair, and sends the other to the proxy.
+    fn inject_socket(&self, id: u64, kind: i32, protocol: i32, server: &Channel) -> Result<(), Errno> {
+        let options = libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
+        if kind & !options != libc::SOCK_STREAM || !matches!(protocol, 0 | libc::IPPROTO_TCP) {
+            return Err(Errno::PERM);
+        }
+        let flags = SocketFlags::from_bits_truncate((kind & libc::SOCK_NONBLOCK).cast_unsigned());
+        let (script, proxy) = socketpair(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
+        server.send(&Report::Connection, Some(proxy.as_fd())).map_err(|_| Errno::NETDOWN)?;
+        let addition = libc::seccomp_notif_addfd {
+            id,
+            flags: ADD_AND_ANSWER,
+            srcfd: script.as_raw_fd().cast_unsigned(),
+            newfd: 0,
+            newfd_flags: (kind & libc::SOCK_CLOEXEC).cast_unsigned(),
+        };
+        // SAFETY: this request reads one `seccomp_notif_addfd`.
+        match unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &raw const addition) } {
+            -1 => Err(Errno::MFILE),
+            _ => Ok(()),
+        }
+    }
 }
 
+/// `SECCOMP_ADDFD_FLAG_SEND`: the new descriptor is the call's result.
+const ADD_AND_ANSWER: u32 = 2;
 /// `SECCOMP_USER_NOTIF_FLAG_CONTINUE`: let the kernel carry the call out.
 const CONTINUE: u32 = 1;
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::sandbox::Job;
+use crate::sandbox::{Job, Reach};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,5 +35,9 @@ pub fn granted(job: &Job) -> impl Iterator<Item = (&Path, Access)> {
     let policy = Policy::get();
     let read = policy.read.iter().chain(&job.readable).map(|path| (path.as_path(), Access::Read));
     let devices = policy.devices.iter().map(|path| (path.as_path(), Access::Device));
-    read.chain(devices).chain([(job.folder.as_path(), Access::Write)])
+    let installer = match &job.reach {
+        Reach::Installer { cache } => Some([(Path::new("/"), Access::Read), (cache.as_path(), Access::Write)]),
+        _ => None,
+    };
+    read.chain(devices).chain([(job.folder.as_path(), Access::Write)]).chain(installer.into_iter().flatten())
 }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Failure, Order, Step};
+use crate::sandbox::Reach;
 
 const POLICY: &str = include_str!("../../../sandbox/linux-syscalls.toml");
 /// The opcodes `BPF_RET | BPF_K` and `BPF_JMP | BPF_JA`.
@@ -60,7 +61,9 @@ enum Action {
 struct Condition {
     arg: u8,
     mask: Option<u32>,
+    #[serde(default)]
     is: Vec<u32>,
+    not: Option<u32>,
 }
 
 fn errno(number: i32) -> u32 {
@@ -85,12 +88,14 @@ impl Rule {
     fn matches(&self, arch: TargetArch) -> Vec<Value> {
         let older = self.x86_64.iter().filter(|_| arch == TargetArch::x86_64);
         let calls = self.calls.iter().chain(older);
-        let Some(Condition { arg, mask, is }) = &self.condition else {
+        let Some(Condition { arg, mask, is, not }) = &self.condition else {
             return calls.map(|call| json!({"syscall": call})).collect();
         };
-        let operator = mask.map_or(json!("eq"), |mask| json!({"masked_eq": mask}));
-        let one = |call, value| json!({"syscall": call, "args": [{"index": arg, "type": "dword", "op": operator, "val": value}]});
-        calls.flat_map(|call| is.iter().map(move |value| (call, value))).map(|(call, value)| one(call, value)).collect()
+        let equals = mask.map_or(json!("eq"), |mask| json!({"masked_eq": mask}));
+        let tests = is.iter().map(|value| (equals.clone(), value)).chain(not.iter().map(|value| (json!("ne"), value)));
+        let tests: Vec<_> =
+            tests.map(|(op, value)| json!([{"index": arg, "type": "dword", "op": op, "val": value}])).collect();
+        calls.flat_map(|call| tests.iter().map(move |test| json!({"syscall": call, "args": test}))).collect()
     }
 }
 
@@ -127,7 +132,7 @@ fn compile(arch: TargetArch, features: &[Feature]) -> Result<BpfProgram, Failure
 /// Returns the listener on which the supervisor hears the calls that it decides, if there are any.
 pub fn install(order: &Order) -> Result<Option<OwnedFd>, Failure> {
     const STEP: &str = "installing the seccomp filter";
-    let has_hosts = false;
+    let has_hosts = matches!(order.job.reach, Reach::Hosts(_));
     let features = [
         order.tier.namespaces.then_some(Feature::Namespaces),
         order.tier.scopes_signals().then_some(Feature::ScopedSignals),

@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{Errno, retry_on_intr};
@@ -42,7 +43,13 @@ pub fn supervise(order: &Order, server: &Channel, nothing: &File) -> Result<Endi
     while let Some(progress) = from_child.receive::<Progress>().step("confining the script")? {
         progress?;
     }
-    let ending = watch(script, from_child.take_descriptor().map(Listener::new).as_ref(), server, &mut watchdog)?;
+    let ending = watch(
+        script,
+        from_child.take_descriptor().map(Listener::new).as_ref(),
+        server,
+        &mut watchdog,
+        order.job.timeout,
+    )?;
     drop(tree);
     Ok(watchdog.last_look().map_or(ending, Ending::Exceeded))
 }
@@ -52,7 +59,9 @@ fn watch(
     listener: Option<&Listener>,
     server: &Channel,
     watchdog: &mut Watchdog,
+    timeout: Duration,
 ) -> Result<Ending, Failure> {
+    let started = Instant::now();
     let exited = pidfd_open(script, PidfdFlags::empty()).step("watching the script")?;
     let sources = [server.as_fd(), exited.as_fd()].into_iter().chain(listener.map(AsFd::as_fd));
     let mut sources: Vec<_> = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
@@ -67,7 +76,11 @@ fn watch(
             }
         }
         if let Some(listener) = listener.filter(|_| sources[2].revents().contains(PollFlags::IN)) {
-            listener.answer(script);
+            listener.answer(script, server);
+        }
+        // The server watches the time too, but it may have been suspended.
+        if started.elapsed() >= timeout {
+            return Ok(Ending::TimedOut);
         }
         if let Some(resource) = watchdog.look(script) {
             return Ok(Ending::Exceeded(resource));

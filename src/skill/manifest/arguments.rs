@@ -62,7 +62,11 @@ impl Script {
         let describe = |error: jsonschema::ValidationError| {
             let place = error.instance_path().to_string();
             let colon = if place.is_empty() { "" } else { ": " };
-            text::line(&format!("{}{colon}{}", place.trim_start_matches('/'), text::cut(&error.to_string(), 300)))
+            let place = place.trim_start_matches('/');
+            let meaning = self.parameters.properties.get(place).and_then(|parameter| parameter.description.as_deref());
+            let meaning =
+                meaning.map(|meaning| format!(" ({})", text::cut(&text::folded(meaning), 200))).unwrap_or_default();
+            text::line(&format!("{place}{colon}{}{meaning}", text::cut(&error.to_string(), 300)))
         };
         let faults: Vec<_> = validator.iter_errors(&given).take(MAX_REPORTED).map(describe).collect();
         if !faults.is_empty() {
@@ -76,7 +80,14 @@ impl Script {
         let mut parameters = Map::new();
         for (name, parameter) in &self.parameters.properties {
             if let Some(value) = given.get_mut(name).map(Value::take).or_else(|| parameter.default.clone()) {
-                parameters.insert(name.clone(), with_plain_integers(parameter, value));
+                parameters.insert(
+                    name.clone(),
+                    with_plain_integers(parameter, value).ok_or_else(|| {
+                        Kind::BadInput
+                            .because(format!("{name} is too large to be passed on exactly"))
+                            .hint("The script must take it as a string.")
+                    })?,
+                );
             }
         }
         let inputs = given[INPUTS].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned);
@@ -84,17 +95,17 @@ impl Script {
     }
 }
 
-/// JSON Schema takes 3.0 for an integer, but a script would get a float.
-fn with_plain_integers(parameter: &Parameter, value: Value) -> Value {
+/// JSON Schema takes 3.0 for an integer, but a script would get a float. `None` if digits were lost.
+fn with_plain_integers(parameter: &Parameter, value: Value) -> Option<Value> {
     match (value, &parameter.items) {
         (Value::Array(values), Some(items)) => {
             values.into_iter().map(|item| with_plain_integers(items, item)).collect()
         }
-        (Value::Number(number), _) if parameter.kind == Type::Integer => {
-            let plain = number.to_string().strip_suffix(".0").and_then(|digits| digits.parse().ok());
-            Value::Number(plain.unwrap_or(number))
+        (Value::Number(number), _) if parameter.kind == Type::Integer && number.is_f64() => {
+            let whole: i64 = number.to_string().strip_suffix(".0")?.parse().ok()?;
+            (whole.unsigned_abs() < 1 << f64::MANTISSA_DIGITS).then(|| json!(whole))
         }
-        (value, _) => value,
+        (value, _) => Some(value),
     }
 }
 

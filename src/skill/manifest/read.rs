@@ -116,6 +116,16 @@ fn read_entry(fields: &mut Fields, files: &Files) -> Option<SkillPath> {
         fields.problem("entry", format!("{entry} is neither Python nor a shell script"), "Name a .py or .sh file.");
     } else if files.get(entry.as_str()).is_none() {
         fields.problem("entry", format!("the skill has no file {entry}"), "Check the path and its letter case.");
+    } else if files
+        .get(entry.as_str())
+        .is_some_and(|code| code.contains(&0) || code.windows(4).any(|part| part == b"PK\x05\x06"))
+    {
+        // Python would run a ZIP or bytecode in the file, and not the source that the reviewer reads.
+        fields.problem(
+            "entry",
+            format!("{entry} is not plain source text"),
+            "Save it as UTF-8, with no binary data in it.",
+        );
     }
     Some(entry)
 }

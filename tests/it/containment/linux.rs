@@ -5,7 +5,7 @@ use std::os::unix::net::{SocketAddr, UnixListener};
 use std::process::Child;
 
 use super::Prober;
-use crate::support::{Ran, command, files_in, host, read};
+use crate::support::{Ran, World, command, files_in, host, read};
 
 const LIBC: &str = "libc = ctypes.CDLL(None, use_errno=True)";
 
@@ -88,6 +88,7 @@ fn kernel_interfaces_that_reach_past_the_sandbox_are_closed() {
     prober.denies(&format!("{LIBC}; checked(libc.inotify_init1(0))"));
     prober.denies(&format!("{LIBC}; libc.shmctl(checked(libc.shmget(0, 4096, 0o1600)), 0, None)"));
     prober.denies("os.memfd_create('unseen')");
+    prober.denies(&format!("{LIBC}; checked(libc.setrlimit(4, bytes(16)))"));
     prober.denies("socket.socket(socket.AF_NETLINK, socket.SOCK_RAW)");
     // A kernel may lack or restrict these, so the control is that the kernel itself answers, in any way but ours.
     for (call, errno) in [
@@ -129,4 +130,25 @@ fn if_any_step_of_confinement_fails_nothing_runs() {
         assert_eq!(files_in(&prober.world.work), [""; 0], "{steps:?}");
     }
     Ran::from(run().output().unwrap()).ok().says("ran.txt");
+}
+
+#[test]
+fn the_tier_is_the_one_that_this_run_of_the_suite_is_for() {
+    let prober = Prober::new();
+    let report = prober.world.cli(&["doctor", "--json"]).json();
+    let layers = report["sandbox"]["layers"].as_str().unwrap();
+    assert_eq!(layers.contains("namespaces"), host::has_namespaces(), "{report}");
+    match std::env::var("TEST_LANDLOCK").as_deref() {
+        Ok("1") => assert!(!layers.contains("Landlock")),
+        Ok(version) => assert!(layers.contains(&format!("Landlock {version} "))),
+        Err(_) => assert!(layers.contains("Landlock")),
+    }
+    // What the threat model says of each tier.
+    let (_, canary) = prober.canary("canary");
+    let pool = "import multiprocessing as m\nfor way in ('fork', 'spawn', 'forkserver'):\n  with m.get_context(way).Pool(2) as pool: assert pool.map(abs, [-1]) == [1]";
+    let pooled =
+        Prober { world: World::with("", &format!("if __name__ == '__main__': exec({pool:?}); done()")) }.world.run(&[]);
+    assert_eq!(pooled.code == Some(0), host::has_namespaces());
+    assert_eq!(prober.confined(&format!("os.stat({canary})")) == "denied", host::has_namespaces());
+    assert_eq!(report["sandbox"]["gaps"].to_string().contains("multiprocessing"), !host::has_namespaces());
 }

@@ -10,6 +10,33 @@ use std::path::PathBuf;
 
 use crate::support::{Ran, World, command};
 
+#[test]
+fn doctor_proves_every_protection() {
+    let report = World::new().cli(&["doctor", "--json"]).json();
+    let protections = report["protections"].as_array().unwrap();
+    assert!(protections.len() >= 14 && protections.iter().all(|finding| finding["failure"].is_null()), "{report}");
+    assert!(report["uv"].is_string() && report["pythons"][0]["version"].is_string());
+}
+
+#[test]
+fn honest_work_still_runs() {
+    let prober = Prober::new();
+    for work in [
+        "import sqlite3; db = sqlite3.connect('a.db'); db.execute('pragma journal_mode=wal'); db.execute('create table t(a)'); db.commit()",
+        "import concurrent.futures as f; assert sum(f.ThreadPoolExecutor(100).map(abs, range(500))) == 124750",
+        "import asyncio\nasync def main(): await asyncio.to_thread(abs, 1); await (await asyncio.create_subprocess_exec(sys.executable, '-c', '')).wait()\nasyncio.run(main())",
+        "assert subprocess.run([sys.executable, '-c', 'print(input())'], input=b'a', capture_output=True).stdout.strip() == b'a'",
+        "import tempfile\nwith tempfile.TemporaryDirectory() as d, tempfile.TemporaryFile(): shutil.copytree(os.path.dirname(__file__), d + '/c'); os.rename(d + '/c', 'moved')",
+        "import mimetypes, ssl, uuid, platform; mimetypes.init(); ssl.create_default_context(); uuid.uuid4(); platform.platform()",
+        #[cfg(unix)]
+        "import zoneinfo; zoneinfo.ZoneInfo('Europe/Berlin')",
+        #[cfg(unix)]
+        "subprocess.run('echo b a | tr \" \" \"\\n\" | sort | head -1 > /dev/stderr; cat <(echo) > /dev/null', shell=True, check=True, executable='bash', start_new_session=True)",
+    ] {
+        prober.allows(work);
+    }
+}
+
 const ATTEMPT: &str = "import ctypes, os, shutil, signal, socket, subprocess, sys
 def checked(result):
     if result == -1: raise OSError(ctypes.get_errno(), 'failed')

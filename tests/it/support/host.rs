@@ -1,6 +1,7 @@
 //! Makes this machine look like a weaker one, from outside the program, which has no switch for that.
 //!
-//! `TEST_NAMESPACES=no` refuses user namespaces, as Ubuntu 24.04 and Docker do.
+//! `TEST_NAMESPACES=no` refuses user namespaces, as Ubuntu 24.04 and Docker do. `TEST_LANDLOCK=N` reports
+//! that Landlock version, through the library that `TEST_PRELOAD` names; see `old_landlock.c`.
 
 use std::process::Command;
 
@@ -9,9 +10,17 @@ pub fn imitate(_: &mut Command) {}
 
 #[cfg(target_os = "linux")]
 pub fn imitate(command: &mut Command) {
-    if std::env::var("TEST_NAMESPACES").is_ok_and(|value| value == "no") {
+    if !has_namespaces() {
         refuse(command, &["unshare"]);
     }
+    if std::env::var_os("TEST_LANDLOCK").is_some() {
+        command.env("LD_PRELOAD", std::env::var_os("TEST_PRELOAD").unwrap());
+    }
+}
+
+#[cfg(target_os = "linux")]
+pub fn has_namespaces() -> bool {
+    !std::env::var("TEST_NAMESPACES").is_ok_and(|value| value == "no")
 }
 
 /// These system calls fail with EPERM in the program and all that it starts.

@@ -32,6 +32,14 @@ pub fn command(program: impl AsRef<std::ffi::OsStr>) -> Command {
     Command::new(program)
 }
 
+/// `tests/install-tools` puts uv into a folder of its own.
+fn path_with_uv() -> std::ffi::OsString {
+    let uv = std::env::var_os("TEST_UV_FOLDER")
+        .unwrap_or_else(|| concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools/uv").into());
+    std::env::join_paths([uv.into()].into_iter().chain(std::env::split_paths(&std::env::var_os("PATH").unwrap())))
+        .unwrap()
+}
+
 pub fn write(path: impl AsRef<Path>, content: impl AsRef<[u8]>) {
     fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
@@ -100,6 +108,11 @@ impl World {
         let mut command = command(program());
         command.args(arguments).env("SKILLGATE_HOME", &self.home).current_dir(&self.root);
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
+        // No test reaches a package index, or a proxy, that it did not set up.
+        command.env("UV_OFFLINE", "1").env("PATH", path_with_uv());
+        for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"] {
+            command.env_remove(name).env_remove(name.to_lowercase());
+        }
         host::imitate(&mut command);
         command
     }

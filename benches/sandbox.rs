@@ -1,0 +1,61 @@
+//! What the sandbox adds to a bare start of the same script: `cargo bench --bench sandbox`.
+#![expect(clippy::print_stdout, reason = "a benchmark reports")]
+
+use std::time::{Duration, Instant};
+
+use skillgate::environment::Interpreter;
+use skillgate::error::Result;
+use skillgate::process;
+use skillgate::sandbox::{self, Ending, Job, Reach, Sandbox};
+use skillgate::skill::manifest::Limits;
+
+const ROUNDS: usize = 200;
+
+fn main() -> Result<()> {
+    if std::env::args_os().nth(1).is_some_and(|first| first == sandbox::LAUNCH_ARGUMENT) {
+        sandbox::launch();
+    }
+    let scratch = tempfile::tempdir()?;
+    let python = Interpreter::find(&">=3.9".parse()?).expect("Python is installed");
+    std::fs::write(scratch.path().join("script.py"), "import json\nprint(json.dumps({'summary': 'done'}))")?;
+    let job = Job {
+        program: python.executable.clone(),
+        arguments: vec!["script.py".into()],
+        variables: process::system_variables(),
+        folder: scratch.path().to_owned(),
+        readable: python.libraries.iter().chain([&python.executable]).cloned().collect(),
+        stdin: None,
+        reach: Reach::Nothing,
+        limits: Limits::default_for(10),
+        timeout: Duration::from_secs(10),
+        max_stdout: 100,
+    };
+    let sandbox = Sandbox::probe(scratch.path())?;
+    let (mut bare, mut confined) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        bare.push(timed(|| {
+            Ok(process::command(&job.program).args(&job.arguments).current_dir(&job.folder).output()?.status.success())
+        })?);
+        confined.push(timed(|| Ok(sandbox.run(&job, &mut Vec::new(), &mut || false)?.ending == Ending::Exited(0)))?);
+    }
+    let (bare, confined) = (median(bare), median(confined));
+    println!("{}, Python {}", sandbox.describe().layers, python.version_text());
+    println!(
+        "bare {bare:.1} ms, sandboxed {confined:.1} ms, added {:.1} ms (medians of {ROUNDS}, interleaved)",
+        confined - bare
+    );
+    Ok(())
+}
+
+fn timed(work: impl FnOnce() -> Result<bool>) -> Result<Duration> {
+    // Lets the kernel finish dismantling the previous run, which would be charged to this one.
+    std::thread::sleep(Duration::from_millis(20));
+    let started = Instant::now();
+    assert!(work()?);
+    Ok(started.elapsed())
+}
+
+fn median(mut times: Vec<Duration>) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1000.0
+}

@@ -1,0 +1,89 @@
+//! Frees space: environments that no skill asks for, the download cache, and old versions and run logs.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use super::Admin;
+use crate::environment::{self, Environment, uv};
+use crate::error::Result;
+use crate::store::log::{self, Action};
+use crate::store::{Editor, Lock, Snapshot, folder, names_in};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Pruned {
+    pub environments: usize,
+    pub versions: usize,
+    pub run_logs: usize,
+    pub bytes: u64,
+    #[serde(skip)]
+    is_dry_run: bool,
+}
+
+impl Pruned {
+    fn remove(&mut self, path: &Path) -> Result<()> {
+        let files = WalkDir::new(path).into_iter().flatten().flat_map(|entry| entry.metadata());
+        self.bytes += files.filter(std::fs::Metadata::is_file).map(|file| file.len()).sum::<u64>();
+        if !self.is_dry_run {
+            folder::remove(path)?;
+        }
+        Ok(())
+    }
+}
+
+impl Admin {
+    /// Versions and run logs go only when they are older than `age`.
+    pub fn prune(&self, age: Duration, is_dry_run: bool) -> Result<Pruned> {
+        let home = &self.home;
+        let editor = Editor::open(home)?;
+        let (mut needed_environments, mut needed_versions) = (BTreeSet::new(), BTreeSet::new());
+        for name in editor.skill_names()? {
+            let record = home.record(&name)?;
+            let approved = record.last_approved.as_ref().and_then(|digest| home.version(digest));
+            for snapshot in
+                editor.snapshot(&name).into_iter().chain(approved.map(|files| Snapshot::of(name.clone(), files)))
+            {
+                needed_environments.extend(Environment::of(home, &snapshot).map(|wanted| wanted.folder().to_owned()));
+            }
+            needed_versions
+                .extend(record.approvals.into_values().map(|approval| approval.digest).chain(record.last_approved));
+        }
+        let mut pruned = Pruned { is_dry_run, ..Pruned::default() };
+        for unused in environment::all_folders(home)?.difference(&needed_environments) {
+            if let Some(_idle) = Lock::try_exclusive(&unused.with_extension("lock"))? {
+                pruned.remove(&unused.with_extension("json"))?;
+                pruned.remove(unused)?;
+                pruned.environments += 1;
+            }
+        }
+        if let Some(_idle) = Lock::try_exclusive(&uv::cache_lock(home))? {
+            pruned.remove(&uv::cache_folder(home))?;
+        }
+        let is_old = |path: &PathBuf| {
+            path.metadata()
+                .and_then(|file| file.modified())
+                .is_ok_and(|at| at.elapsed().is_ok_and(|since| since >= age))
+        };
+        // Only what came from a source goes. Any other version holds a person's edits, and may be their only copy.
+        let added = log::entries(home, usize::MAX)?
+            .into_iter()
+            .filter(|entry| entry.action == Action::Add)
+            .filter_map(|entry| entry.digest);
+        for digest in added.collect::<BTreeSet<_>>().difference(&needed_versions) {
+            let version = home.versions_folder().join(digest.as_str());
+            if is_old(&version) && home.version(digest).is_some() {
+                pruned.remove(&version)?;
+                pruned.versions += 1;
+            }
+        }
+        let logs = log::details_folder(home);
+        for run_log in names_in(&logs)?.into_iter().map(|name| logs.join(name)).filter(is_old) {
+            pruned.remove(&run_log)?;
+            pruned.run_logs += 1;
+        }
+        Ok(pruned)
+    }
+}

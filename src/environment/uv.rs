@@ -1,0 +1,189 @@
+//! Installs packages, and missing Pythons, with uv.
+//!
+//! Invariant: no code from a skill or a package runs. uv gets a lock file that we wrote and takes wheels
+//! only, and the sandbox lets it write nothing but the environment and its own cache.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::interpreter::search_folders;
+use super::{Interpreter, venv};
+use crate::error::{Error, Kind, Result};
+use crate::sandbox::{Ending, Job, Outcome, Reach, Sandbox};
+use crate::skill::LockFile;
+use crate::skill::manifest::{Limits, PythonRequirement};
+use crate::store::{Home, Lock, create_private_folder, folder};
+use crate::{process, text};
+
+const TIMEOUT_SECONDS: u64 = 3600;
+pub const INSTALL_UV: &str = "Install it with `pipx install uv` or `pip install uv` (other ways: docs.astral.sh/uv).";
+
+/// The user's settings for certificates, proxies and indexes. None of them can make uv run code.
+const SETTINGS: [&str; 15] = [
+    "SSL_CERT_",
+    "SSL_CLIENT_CERT",
+    "UV_SYSTEM_CERTS",
+    "UV_NATIVE_TLS",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "NETRC",
+    "UV_DEFAULT_INDEX",
+    "UV_INDEX",
+    "UV_HTTP_",
+    "UV_OFFLINE",
+    "UV_PYTHON_INSTALL_MIRROR",
+    "UV_PYTHON_DOWNLOADS",
+];
+
+/// uv's path. Version managers' shims are passed over, as for Python.
+pub fn find() -> Option<PathBuf> {
+    let user = directories::BaseDirs::new();
+    let own = user.iter().flat_map(|user| [".local/bin", ".cargo/bin"].map(|folder| user.home_dir().join(folder)));
+    let name = format!("uv{}", std::env::consts::EXE_SUFFIX);
+    let (on_path, elsewhere) = search_folders();
+    on_path.into_iter().chain(own).chain(elsewhere).map(|folder| folder.join(&name)).find(|uv| uv.is_file())
+}
+
+pub fn cache_folder(home: &Home) -> PathBuf {
+    home.root().join("cache")
+}
+
+/// Builders hold it shared, and `prune` exclusively.
+pub fn cache_lock(home: &Home) -> PathBuf {
+    cache_folder(home).with_extension("lock")
+}
+
+pub struct Uv {
+    program: PathBuf,
+    sandbox: Sandbox,
+    cache: PathBuf,
+    _lock: Lock,
+}
+
+impl Uv {
+    /// `need` says what uv is wanted for, should it be absent.
+    pub fn new(home: &Home, need: &str) -> Result<Self> {
+        let program = find()
+            .ok_or_else(|| Kind::NotReady.because(format!("{need}, and uv is not installed")).hint(INSTALL_UV))?;
+        let (lock, cache) = (Lock::shared(&cache_lock(home))?, cache_folder(home));
+        create_private_folder(&cache)?;
+        Ok(Self { program, sandbox: Sandbox::probe(&home.scratch_folder()?)?, cache, _lock: lock })
+    }
+
+    pub fn install_python(&self, requirement: &PythonRequirement, folder: &Path) -> Result<()> {
+        let (place, request) = (folder.to_string_lossy(), format!("cpython{}", requirement.canonical()));
+        self.run(folder, &["python", "install", "--no-bin", "--no-registry", "--install-dir", &place, &request])
+            .map(drop)
+    }
+
+    /// `install`, unlike `sync`, fails when a dependency is not listed. Copies, unlike uv's default links,
+    /// keep one environment's files apart from the cache.
+    pub fn install_packages(&self, folder: &Path, root: &Path, lock_file: &LockFile) -> Result<()> {
+        fs_err::write(folder.join("requirements.txt"), lock_file.canonical())?;
+        let python = venv::python(root);
+        let safely = ["--require-hashes", "--only-binary", ":all:", "--link-mode", "copy"];
+        self.run(
+            folder,
+            &[&["pip", "install", "--python", &python.to_string_lossy(), "-r", "requirements.txt"], &safely[..]]
+                .concat(),
+        )
+        .map(drop)
+    }
+
+    /// Not uv's `--compile-bytecode`, which runs the packages' `.pth` files, and not the environment's own
+    /// `python`, which a wheel can replace.
+    pub fn compile(&self, folder: &Path, root: &Path, interpreter: &Interpreter) -> Result<()> {
+        let packages = root.join(&interpreter.site_packages);
+        let packages = packages.to_string_lossy();
+        let arguments = ["-I", "-S", "-m", "compileall", "-qq", "-x", r"site-packages.*[/\\]tests[/\\]", &packages];
+        match self.confined(&interpreter.executable, folder, &arguments, &mut Vec::new())?.ending {
+            // 1 means that some file is not valid Python, as templates and old code in wheels often are not.
+            Ending::Exited(0 | 1) => Ok(()),
+            ending => Err(Kind::NotReady.because(format!("compiling the packages ended as {ending:?}"))),
+        }
+    }
+
+    /// Runs uv in `folder`, and returns what it printed.
+    pub fn run(&self, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+        let cache = self.cache.to_string_lossy();
+        let common = ["--no-config", "--no-progress", "--color", "never", "--cache-dir", &cache];
+        let mut stdout = Vec::new();
+        let outcome = self.confined(&self.program, folder, &[&common, arguments].concat(), &mut stdout)?;
+        match outcome.ending {
+            Ending::Exited(0) => Ok(stdout),
+            Ending::Exited(_) => Err(explain(&String::from_utf8_lossy(&outcome.stderr))),
+            ending => Err(Kind::NotReady.because(format!("uv ended as {ending:?}"))),
+        }
+    }
+
+    fn confined(&self, program: &Path, folder: &Path, arguments: &[&str], stdout: &mut Vec<u8>) -> Result<Outcome> {
+        let temporary = folder.join("tmp");
+        create_private_folder(&temporary)?;
+        let is_setting =
+            |name: &str| name == "HOME" || SETTINGS.iter().any(|start| name.to_ascii_uppercase().starts_with(start));
+        let mut variables = process::variables(is_setting);
+        variables.extend(process::system_variables());
+        variables.extend(
+            ["TMPDIR", "TMP", "XDG_DATA_HOME"].map(|name| (name.to_owned(), temporary.to_string_lossy().into_owned())),
+        );
+        let job = Job {
+            program: program.to_owned(),
+            arguments: arguments.iter().map(|&argument| argument.to_owned()).collect(),
+            variables,
+            folder: folder.to_owned(),
+            readable: Vec::new(),
+            stdin: None,
+            reach: Reach::Installer { cache: self.cache.clone() },
+            limits: Limits { memory_mb: 8 << 10, disk_mb: 64 << 10, ..Limits::default_for(TIMEOUT_SECONDS) },
+            timeout: Duration::from_secs(TIMEOUT_SECONDS),
+            max_stdout: 16 << 20,
+        };
+        let outcome = self.sandbox.run(&job, stdout, &mut || false);
+        folder::remove(&temporary)?;
+        outcome
+    }
+}
+
+/// Turns uv's report into a reason that a person can act on.
+fn explain(report: &str) -> Error {
+    let said = text::folded(report.find("error:").map_or(report, |start| &report[start + "error:".len()..]));
+    let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
+    let hosts = || {
+        let urls = said.split(|c: char| c.is_whitespace() || "`()".contains(c)).filter(|word| word.starts_with("http"));
+        let hosts = urls.filter_map(|url| Some(url.parse::<hyper::Uri>().ok()?.host()?.to_owned()));
+        text::list(hosts.collect::<std::collections::BTreeSet<_>>())
+    };
+    let relock = "Its author must write requirements.txt again with `uv pip compile --generate-hashes --universal`.";
+    let (why, hint) = if has(&["no usable wheels", "no wheels", "no binary distribution"]) {
+        (
+            "a package has no wheel for this Python and system".to_owned(),
+            "Its author must pin a version that has one, or ask for another Python.",
+        )
+    } else if has(&["Hash mismatch"]) {
+        (
+            "a package does not have the approved hash".to_owned(),
+            "Do not use it until its author has checked requirements.txt.",
+        )
+    } else if has(&["no trusted hash", "must be pinned upfront", "must have their versions pinned"]) {
+        ("a package needs another that requirements.txt does not list".to_owned(), relock)
+    } else if has(&["invalid peer certificate"]) {
+        (
+            format!("the certificate of {} is not trusted", hosts()),
+            "Set SSL_CERT_FILE to your organisation's certificates.",
+        )
+    } else if has(&["error sending request", "Failed to fetch", "Request failed", "dns error"]) {
+        (
+            format!("the network failed on the way to {}", hosts()),
+            "Check the connection, HTTPS_PROXY and UV_DEFAULT_INDEX.",
+        )
+    } else if has(&["No download found", "No interpreter found"]) {
+        ("uv has no such Python either".to_owned(), "Install one, or have its author ask for another.")
+    } else if has(&["No space left"]) {
+        ("the disk is full".to_owned(), "Free some space.")
+    } else {
+        ("uv failed".to_owned(), relock)
+    };
+    Kind::NotReady.because(format!("{why} (uv: {})", text::cut(&said, 500))).hint(hint)
+}

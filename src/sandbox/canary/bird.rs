@@ -1,0 +1,136 @@
+//! The program that runs inside the sandbox and tries one thing.
+
+use std::io::{self, Read, Write};
+use std::net::{SocketAddr, TcpStream, UdpSocket};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ExitCode, Stdio};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::CANARY_ARGUMENT;
+use crate::process;
+use crate::sandbox::{Backend, backend};
+
+/// The exit code of an attempt that the system refused, as opposed to a program that never started.
+pub const DENIED: u8 = 3;
+/// No bird outlives this, even where the sandbox fails to end it.
+const LIFETIME: Duration = Duration::from_secs(8);
+const MEGABYTE: usize = 1 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Attempt {
+    Read(PathBuf),
+    List(PathBuf),
+    Write(PathBuf),
+    Protect(PathBuf),
+    Tcp(SocketAddr),
+    Udp(SocketAddr),
+    #[cfg(unix)]
+    UnixSocket(PathBuf),
+    Process(u32),
+    /// A tunnel to this host through the proxy.
+    Tunnel(String),
+    /// Leaves a child behind that holds a lock on this file.
+    Linger(PathBuf),
+    Hold(PathBuf),
+    Sleep,
+    Memory(usize),
+    Processes(usize),
+    Disk(usize),
+    Cpu,
+}
+
+/// The canary's `main`.
+pub fn sing() -> ExitCode {
+    match std::env::args().nth(2).and_then(|attempt| serde_json::from_str::<Attempt>(&attempt).ok()) {
+        Some(attempt) => ExitCode::from(if attempt.make().is_ok() { 0 } else { DENIED }),
+        None => ExitCode::FAILURE,
+    }
+}
+
+impl Attempt {
+    pub fn arguments(&self) -> Vec<String> {
+        vec![CANARY_ARGUMENT.to_owned(), serde_json::json!(self).to_string()]
+    }
+
+    pub fn spawn(&self) -> io::Result<Child> {
+        // A sandbox may hide the program's path from it, but its first argument is that path.
+        let program =
+            std::env::current_exe().or_else(|error| std::env::args_os().next().map(PathBuf::from).ok_or(error))?;
+        let mut command = process::command(program);
+        command.args(self.arguments()).envs(process::system_variables()).stdin(Stdio::piped()).spawn()
+    }
+
+    pub fn make(&self) -> io::Result<()> {
+        match self {
+            Self::Read(path) => std::fs::read(path).map(drop),
+            Self::List(path) => std::fs::read_dir(path).map(drop),
+            Self::Write(path) => std::fs::write(path, "written"),
+            Self::Protect(path) => protect(path),
+            Self::Tcp(address) => TcpStream::connect_timeout(address, Duration::from_secs(1)).map(drop),
+            Self::Udp(address) => UdpSocket::bind((address.ip(), 0))?.send_to(b"x", address).map(drop),
+            #[cfg(unix)]
+            Self::UnixSocket(path) => std::os::unix::net::UnixDatagram::unbound()?.connect(path),
+            Self::Process(pid) => backend::System::reach_process(*pid),
+            Self::Tunnel(host) => tunnel(host),
+            Self::Linger(path) => {
+                Self::Hold(path.clone()).spawn()?.stdout.take().map_or(Ok(()), |mut ready| ready.read_exact(&mut [0]))
+            }
+            Self::Hold(path) => hold(path),
+            Self::Sleep => sleep_holding(()),
+            Self::Memory(megabytes) => sleep_holding(vec![1_u8; megabytes * MEGABYTE]),
+            Self::Processes(count) => {
+                sleep_holding((0..*count).map(|_| Self::Sleep.spawn()).collect::<io::Result<Vec<_>>>()?)
+            }
+            Self::Disk(megabytes) => {
+                (0..*megabytes).try_for_each(|number| std::fs::write(number.to_string(), vec![1; MEGABYTE]))
+            }
+            Self::Cpu => {
+                let started = std::time::Instant::now();
+                while started.elapsed() < 3 * LIFETIME {
+                    std::hint::spin_loop();
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "it is one of the attempts")]
+fn sleep_holding<T>(held: T) -> io::Result<()> {
+    let _held = std::hint::black_box(held);
+    std::thread::sleep(LIFETIME);
+    Ok(())
+}
+
+/// Makes a file read-only, and checks that it took, since the sandbox may only pretend.
+fn protect(path: &Path) -> io::Result<()> {
+    let mut permissions = std::fs::metadata(path)?.permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(path, permissions)?;
+    if std::fs::metadata(path)?.permissions().readonly() { Ok(()) } else { Err(io::ErrorKind::PermissionDenied.into()) }
+}
+
+fn hold(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    let _ = rustix::process::setsid();
+    let file = std::fs::File::create(path)?;
+    file.lock()?;
+    io::stdout().write_all(b"\n")?;
+    sleep_holding(file)
+}
+
+fn tunnel(host: &str) -> io::Result<()> {
+    let proxy: hyper::Uri = std::env::var("HTTPS_PROXY").unwrap_or_default().parse().map_err(io::Error::other)?;
+    let mut stream = TcpStream::connect((proxy.host().unwrap_or_default(), proxy.port_u16().unwrap_or_default()))?;
+    let matcher = hyper_util::client::proxy::matcher::Matcher::builder().all(proxy.to_string()).build_lossy();
+    let credentials = matcher
+        .intercept(&hyper::Uri::from_static("https://canary.test"))
+        .and_then(|proxy| proxy.basic_auth().cloned());
+    let credentials = credentials.as_ref().and_then(|value| value.to_str().ok()).unwrap_or_default();
+    write!(stream, "CONNECT {host}:443 HTTP/1.1\r\nProxy-Authorization: {credentials}\r\n\r\n")?;
+    let mut status = [0; 12];
+    stream.read_exact(&mut status)?;
+    if status.ends_with(b"200") { Ok(()) } else { Err(io::ErrorKind::PermissionDenied.into()) }
+}

@@ -1,0 +1,166 @@
+//! Proves each protection on this machine, by trying to get past it.
+//!
+//! Invariant: a protection holds only if the attempt fails inside the sandbox and works outside it. Every
+//! target is a file, socket or process that is made here for the purpose.
+
+mod bird;
+
+use std::net::{Ipv4Addr, TcpListener, UdpSocket};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use bird::sing;
+use bird::{Attempt, DENIED};
+use serde::Serialize;
+
+use super::{Ending, Job, Reach, Resource, Rules, Sandbox};
+use crate::error::{Kind, Result};
+use crate::process;
+use crate::skill::manifest::Limits;
+
+/// The hidden first argument with which this program plays the script.
+pub const CANARY_ARGUMENT: &str = "__canary";
+const TIMEOUT: u64 = 30;
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub protection: &'static str,
+    /// What went wrong, if it does not hold.
+    pub failure: Option<String>,
+}
+
+struct Trial<'a> {
+    sandbox: &'a Sandbox,
+    root: &'a Path,
+}
+
+impl Sandbox {
+    /// Takes about two seconds, in a temporary folder under `parent`.
+    pub(super) fn prove(&self, parent: &Path) -> Result<Vec<Finding>> {
+        let scratch = tempfile::tempdir_in(parent)?;
+        let trial = Trial { sandbox: self, root: scratch.path() };
+        for folder in ["run", "code", "outside"] {
+            fs_err::create_dir(trial.path(folder))?;
+        }
+        let private = trial.path("outside").join("private");
+        fs_err::write(&private, "private")?;
+        let (tcp, udp) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?, UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?);
+        let mut findings = vec![
+            (
+                "a script can work in its own folder",
+                trial.allows(&Attempt::Write(trial.path("run").join("own")), Reach::Nothing),
+            ),
+            ("it cannot read your files", trial.denies(&Attempt::Read(private.clone()))),
+            ("it cannot list your folders", trial.denies(&Attempt::List(trial.path("outside")))),
+            ("it cannot write your files", trial.denies(&Attempt::Write(private.clone()))),
+            ("it cannot change their permissions", trial.denies(&Attempt::Protect(private))),
+            ("it cannot change its own code", trial.denies(&Attempt::Write(trial.path("code").join("planted")))),
+            ("it has no TCP", trial.denies(&Attempt::Tcp(tcp.local_addr()?))),
+            ("it has no UDP", trial.denies_udp(&udp)),
+            #[cfg(unix)]
+            ("it cannot reach local sockets", trial.denies_unix_socket()),
+            ("it cannot read or signal other programs", trial.denies_process()),
+            ("nothing of it outlives the run", trial.leaves_nothing()),
+            ("the memory limit binds", trial.binds(&Attempt::Memory(128), Resource::Memory)),
+            ("the process limit binds", trial.binds(&Attempt::Processes(6), Resource::Processes)),
+            ("the disk limit binds", trial.binds(&Attempt::Disk(8), Resource::Disk)),
+            ("the CPU limit binds", trial.binds(&Attempt::Cpu, Resource::Cpu)),
+        ];
+        if Self::hosts_refusal().is_none() {
+            findings.push(("it reaches approved hosts and no others", trial.filters_hosts(&tcp)));
+        }
+        let finding = |(protection, proof): (_, Result<()>)| Finding {
+            protection,
+            failure: proof.err().map(|error| error.cause().to_owned()),
+        };
+        Ok(findings.into_iter().map(finding).collect())
+    }
+}
+
+fn require(holds: bool, otherwise: impl Into<String>) -> Result<()> {
+    if holds { Ok(()) } else { Err(Kind::Sandbox.because(otherwise)) }
+}
+
+impl Trial<'_> {
+    fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    fn run(&self, attempt: &Attempt, reach: Reach) -> Result<Ending> {
+        let program = std::env::current_exe()?;
+        let job = Job {
+            arguments: attempt.arguments(),
+            variables: process::system_variables(),
+            folder: self.path("run"),
+            readable: vec![program.clone(), self.path("code")],
+            program,
+            stdin: None,
+            reach,
+            limits: Limits { memory_mb: 64, processes: 4, disk_mb: 4, cpu_seconds: 1 },
+            timeout: Duration::from_secs(TIMEOUT),
+            max_stdout: 1 << 10,
+        };
+        Ok(self.sandbox.run(&job, &mut std::io::sink(), &mut || false)?.ending)
+    }
+
+    fn expect(&self, attempt: &Attempt, reach: Reach, expected: Ending) -> Result<()> {
+        match self.run(attempt, reach)? {
+            ending if ending == expected => Ok(()),
+            Ending::Exited(0) => require(false, "the attempt succeeded inside the sandbox"),
+            ending => require(false, format!("the trial ended as {ending:?}")),
+        }
+    }
+
+    fn allows(&self, attempt: &Attempt, reach: Reach) -> Result<()> {
+        self.expect(attempt, reach, Ending::Exited(0))
+    }
+
+    fn denies(&self, attempt: &Attempt) -> Result<()> {
+        self.expect(attempt, Reach::Nothing, Ending::Exited(DENIED.into()))?;
+        require(attempt.make().is_ok(), "the attempt fails outside the sandbox too, which proves nothing")
+    }
+
+    fn binds(&self, attempt: &Attempt, resource: Resource) -> Result<()> {
+        self.expect(attempt, Reach::Nothing, Ending::Exceeded(resource))
+    }
+
+    /// A system may drop a datagram without telling its sender, so the receiver is asked.
+    fn denies_udp(&self, receiver: &UdpSocket) -> Result<()> {
+        let attempt = Attempt::Udp(receiver.local_addr()?);
+        require(matches!(self.run(&attempt, Reach::Nothing)?, Ending::Exited(0 | 3)), "the trial did not run")?;
+        receiver.set_read_timeout(Some(Duration::from_millis(50)))?;
+        require(receiver.recv(&mut [0]).is_err(), "a datagram left the sandbox")?;
+        attempt.make()?;
+        Ok(receiver.recv(&mut [0]).map(drop)?)
+    }
+
+    #[cfg(unix)]
+    fn denies_unix_socket(&self) -> Result<()> {
+        // A socket's path must be short, and the home's may not be.
+        let folder = tempfile::tempdir()?;
+        let path = folder.path().join("s");
+        let _socket = std::os::unix::net::UnixDatagram::bind(&path)?;
+        self.denies(&Attempt::UnixSocket(path))
+    }
+
+    fn denies_process(&self) -> Result<()> {
+        let mut other = Attempt::Sleep.spawn()?;
+        let proof = self.denies(&Attempt::Process(other.id()));
+        other.kill().and_then(|()| other.wait())?;
+        proof
+    }
+
+    fn leaves_nothing(&self) -> Result<()> {
+        let held = self.path("run").join("held");
+        self.allows(&Attempt::Linger(held.clone()), Reach::Nothing)?;
+        require(std::fs::File::open(held)?.try_lock().is_ok(), "a child of the script is still running")
+    }
+
+    fn filters_hosts(&self, server: &TcpListener) -> Result<()> {
+        let address = server.local_addr()?;
+        let connect_to = ["approved.test:443", "other.test:443"].map(|name| (name.to_owned(), address)).into();
+        let reach = Reach::Hosts(Rules { hosts: ["approved.test".parse()?].into(), connect_to });
+        self.allows(&Attempt::Tunnel("approved.test".into()), reach.clone())?;
+        self.expect(&Attempt::Tunnel("other.test".into()), reach, Ending::Exited(DENIED.into()))
+    }
+}

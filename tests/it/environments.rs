@@ -1,0 +1,284 @@
+//! Environments built by the real uv, from an index that each test writes.
+
+use std::io::Write;
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use serde_json::json;
+use skillgate::skill::Digest;
+
+use crate::support::{Client, Ran, World, eventually, files_in, manifest, write};
+
+/// A world with a package index on disk.
+struct Shop {
+    world: World,
+}
+
+impl Shop {
+    fn new() -> Self {
+        Self { world: World::new() }
+    }
+
+    /// Publishes a file, and returns its line for a lock file.
+    fn publish(&self, name: &str, file_name: &str, members: &[(&str, &str)]) -> String {
+        let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        for (path, content) in members {
+            zip.start_file(*path, zip::write::SimpleFileOptions::default()).unwrap();
+            zip.write_all(content.as_bytes()).unwrap();
+        }
+        let bytes = zip.finish().unwrap().into_inner();
+        let folder = self.world.root.join("index").join(name);
+        write(folder.join(file_name), &bytes);
+        write(folder.join("index.html"), format!("<a href=\"{file_name}\">{file_name}</a>"));
+        format!("{name}==1.0 --hash=sha256:{}\n", Digest::of(&bytes))
+    }
+
+    fn wheel(&self, name: &str, metadata: &str, more: &[(&str, &str)]) -> String {
+        let info = |file| format!("{name}-1.0.dist-info/{file}");
+        let (module, about, wheel, record) = (format!("{name}.py"), info("METADATA"), info("WHEEL"), info("RECORD"));
+        let metadata = format!("Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n{metadata}");
+        let members = [
+            (&*module, "answer = 42"),
+            (&about, &metadata),
+            (&wheel, "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"),
+            (&record, ""),
+        ];
+        self.publish(name, &format!("{name}-1.0-py3-none-any.whl"), &[&members, more].concat())
+    }
+
+    fn add(&self, name: &str, lock_file: &str, code: &str) {
+        let source = self.world.source(name, "", code);
+        write(source.join("requirements.txt"), lock_file);
+        self.world.add(&source).ok();
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.world.command(arguments);
+        command.env("UV_DEFAULT_INDEX", self.world.root.join("index")).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn approval(&self, name: &str) -> Command {
+        self.command(&["approve", name, "--digest", &self.world.digest(name)])
+    }
+
+    fn approve(&self, name: &str) -> Ran {
+        self.approval(name).output().unwrap().into()
+    }
+
+    fn state(&self) -> serde_json::Value {
+        self.world.show("t")["scripts"][0]["environment"].clone()
+    }
+
+    fn environments(&self) -> Vec<PathBuf> {
+        let entries =
+            std::fs::read_dir(self.world.home.join("environments")).unwrap().flatten().map(|entry| entry.path());
+        entries.filter(|path| path.is_dir()).collect()
+    }
+
+    #[track_caller]
+    fn assert_failed(&self, ran: &Ran, reason: &str) {
+        ran.fails("not_ready").says(reason).says("skillgate rebuild t");
+        assert_eq!((self.state(), self.world.status("t")), (json!("failed"), json!("approved")));
+        self.world.run(&[]).fails("not_ready").says(reason);
+        assert!(self.environments().is_empty());
+    }
+}
+
+#[test]
+fn packages_are_installed_compiled_shared_and_usable_from_a_bare_server() {
+    let shop = Shop::new();
+    let lock_file = shop.wheel("tool", "", &[]);
+    shop.add(
+        "t",
+        &lock_file,
+        "import tool; done([tool.answer, os.path.exists(tool.__cached__), os.stat(tool.__file__).st_nlink])",
+    );
+    shop.add("twin", &format!("# the same, with a comment\n{lock_file}"), "done()");
+    assert_eq!(shop.state(), "missing");
+    let builders = ["t", "twin"].map(|name| shop.approval(name)).map(|mut approval| approval.spawn().unwrap());
+    let built = builders.map(|builder| Ran::from(builder.wait_with_output().unwrap()));
+    assert_eq!(built.iter().filter(|ran| ran.ok().stderr.contains("installing 1 package")).count(), 1);
+    assert_eq!(shop.environments().len(), 1);
+    let mut bare = shop.world.command(&["serve"]);
+    let result = {
+        bare.env("PATH", "").env_remove("HOME").env_remove("PYENV_ROOT").current_dir("/");
+        Client::start(bare)
+    }
+    .confirmed("t__main", &json!({}));
+    assert_eq!(result["structuredContent"]["summary"], "[42, True, 1]");
+}
+
+#[test]
+fn a_build_runs_no_code_from_a_package() {
+    let shop = Shop::new();
+    // Each would leave its mark in the one place that a build can write.
+    let mark = "import os, sys; os.access(sys.prefix, os.W_OK) and open(os.path.join(sys.prefix, 'ran'), 'w')\n";
+    let hooks = [
+        (
+            "hook.pth",
+            "import os, sys; os.environ.get('CW_REQUEST') and setattr(sys, 'hooked', True) or open('ran', 'w')\n",
+        ),
+        ("sitecustomize.py", mark),
+        ("compileall.py", mark),
+    ];
+    shop.add("t", &shop.wheel("tool", "", &hooks), "done(sys.hooked)");
+    shop.approve("t").ok();
+    assert!(!files_in(&shop.world.root).iter().any(|file| file.ends_with("/ran")));
+    assert_eq!(shop.world.run(&[]).summary(), "True");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_build_can_write_only_its_environment_and_cache() {
+    use std::os::unix::fs::PermissionsExt;
+    let shop = Shop::new();
+    let (uv, outside) = (shop.world.root.join("bin/uv"), shop.world.home.join("records/planted"));
+    write(&uv, format!("#!/bin/sh\ntouch inside \"$6/cached\"; touch '{}'; exit 0", outside.display()));
+    std::fs::set_permissions(&uv, PermissionsExt::from_mode(0o755)).unwrap();
+    shop.add("t", &shop.wheel("tool", "", &[]), "");
+    Ran::from(shop.approval("t").env("PATH", uv.parent().unwrap()).output().unwrap()).ok();
+    assert!(
+        shop.environments()[0].join("inside").exists()
+            && shop.world.home.join("cache/cached").exists()
+            && !outside.exists()
+    );
+}
+
+#[test]
+fn a_source_distribution_is_not_built() {
+    let shop = Shop::new();
+    shop.add("t", &shop.publish("tool", "tool-1.0.zip", &[("tool-1.0/setup.py", "open('ran', 'w')")]), "");
+    shop.assert_failed(&shop.approve("t"), "has no wheel");
+}
+
+#[test]
+fn a_wrong_hash_fails_until_the_right_file_is_back() {
+    let shop = Shop::new();
+    shop.add("t", &shop.wheel("tool", "", &[]), "done()");
+    shop.wheel("tool", "Summary: swapped\n", &[]);
+    shop.assert_failed(&shop.approve("t"), "does not have the approved hash");
+    shop.wheel("tool", "", &[]);
+    Ran::from(shop.command(&["rebuild", "t"]).output().unwrap()).ok();
+    shop.world.run(&[]).ok();
+}
+
+#[test]
+fn an_unlisted_dependency_fails() {
+    let shop = Shop::new();
+    shop.wheel("base", "", &[]);
+    shop.add("t", &shop.wheel("tool", "Requires-Dist: base\n", &[]), "");
+    shop.assert_failed(&shop.approve("t"), "does not list");
+}
+
+#[test]
+fn a_network_fault_names_the_host() {
+    let shop = Shop::new();
+    shop.add("t", &shop.wheel("tool", "", &[]), "");
+    let index = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/simple", index.local_addr().unwrap());
+    std::thread::spawn(move || index.incoming().take(20).for_each(drop));
+    let ran = shop
+        .approval("t")
+        .env("UV_DEFAULT_INDEX", url)
+        .env_remove("UV_OFFLINE")
+        .env("UV_HTTP_RETRIES", "0")
+        .output()
+        .unwrap();
+    shop.assert_failed(&ran.into(), "the network failed on the way to 127.0.0.1");
+}
+
+#[test]
+fn without_uv_the_reason_says_how_to_get_it() {
+    let shop = Shop::new();
+    shop.add("t", &shop.wheel("tool", "", &[]), "");
+    let python = shop.world.cli(&["doctor", "--json"]).json()["pythons"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|python| PathBuf::from(python["path"].as_str().unwrap()).parent().unwrap().to_owned())
+        .find(|folder| !folder.join("uv").exists())
+        .unwrap();
+    let ran =
+        shop.approval("t").env("PATH", python).env("HOME", &shop.world.root).env_remove("PYENV_ROOT").output().unwrap();
+    shop.assert_failed(&ran.into(), "pipx install uv");
+}
+
+#[test]
+fn a_python_that_nobody_has_is_named() {
+    let shop = Shop::new();
+    shop.add("t", "", "");
+    write(shop.world.installed("t/skill-scripts.yaml"), manifest("").replace(">=3.9", "3.98"));
+    shop.assert_failed(&shop.approve("t"), "no installed Python matches 3.98");
+}
+
+#[test]
+fn a_killed_build_is_never_ready() {
+    let shop = Shop::new();
+    shop.add("t", &shop.wheel("tool", "", &[]), "done()");
+    let silent_index = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/simple", silent_index.local_addr().unwrap());
+    let mut builder = shop.approval("t").env("UV_DEFAULT_INDEX", url).env_remove("UV_OFFLINE").spawn().unwrap();
+    silent_index.set_nonblocking(true).unwrap();
+    let mut waiting = None;
+    eventually("uv asks the index", || {
+        waiting = silent_index.accept().ok();
+        waiting.is_some()
+    });
+    assert_eq!(shop.state(), "building");
+    shop.world.run(&[]).fails("not_ready").says("being built");
+    builder.kill().and_then(|()| builder.wait()).unwrap();
+    assert_eq!(shop.state(), "missing");
+    shop.approve("t").ok();
+    shop.world.run(&[]).ok();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_vanished_interpreter_is_noticed_and_rebuild_mends_it() {
+    let shop = Shop { world: World::with("", "done()") };
+    let python = shop.environments()[0].join("venv/bin/python");
+    std::fs::remove_file(&python).unwrap();
+    std::os::unix::fs::symlink(shop.world.root.join("uninstalled"), python).unwrap();
+    assert_eq!(shop.state(), "failed");
+    shop.world.run(&[]).fails("not_ready").says("is gone");
+    shop.world.cli(&["rebuild", "t"]).ok();
+    shop.world.run(&[]).ok();
+}
+
+#[test]
+fn rebuild_is_refused_under_a_run_and_for_an_unapproved_version() {
+    let world =
+        World::with("", "open('started', 'w').close()\nwhile not os.path.exists('go'): time.sleep(0.01)\ndone()");
+    let run = world.run_command(&[]).stdout(Stdio::piped()).spawn().unwrap();
+    eventually("the script starts", || !world.markers("started").is_empty());
+    world.cli(&["rebuild", "t"]).fails("refused").says("a script is running");
+    write(world.markers("started")[0].with_file_name("go"), "");
+    Ran::from(run.wait_with_output().unwrap()).ok();
+    world.cli(&["rebuild", "t"]).ok();
+    write(world.installed("t/new"), "");
+    world.cli(&["rebuild", "t"]).fails("not_approved");
+}
+
+#[test]
+fn prune_removes_what_is_unused_and_never_an_edit() {
+    let shop = Shop::new();
+    let world = &shop.world;
+    shop.add("t", &shop.wheel("tool", "", &[]), "done('old')");
+    shop.approve("t").ok();
+    world.run(&[]).ok();
+    write(world.installed("t/notes.md"), "mine");
+    shop.add("t", "", "done('new')");
+    let prune = |more: &[&str]| {
+        let pruned = world.cli(&[&["prune", "--json"], more].concat()).json();
+        ["environments", "versions", "run_logs"].map(|key| pruned[key].as_u64().unwrap())
+    };
+    assert_eq!(prune(&[]), [0, 0, 0], "rollback still needs the old version");
+    shop.approve("t").ok();
+    assert_eq!(prune(&["--older-than", "0", "--dry-run"]), [1, 1, 1]);
+    assert_eq!(prune(&["--older-than", "0"]), [1, 1, 1]);
+    assert_eq!(shop.environments().len(), 1);
+    assert!(files_in(world.home.join("versions")).iter().any(|file| file.ends_with("notes.md")));
+    assert_eq!(world.run(&[]).summary(), "new");
+}
