@@ -39,6 +39,11 @@ def skillgate(tmp_path):
     return Skillgate(tmp_path)
 
 
+@pytest.fixture(scope="module")
+def module_skillgate(tmp_path_factory):
+    return Skillgate(tmp_path_factory.mktemp("module"))
+
+
 @pytest.fixture
 def repository():
     return ROOT

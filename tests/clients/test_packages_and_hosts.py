@@ -14,7 +14,6 @@ from pathlib import Path
 import openpyxl
 import pytest
 import trustme
-from conftest import Skillgate
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
 
@@ -66,9 +65,9 @@ class Service(http.server.BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
+def shared(module_skillgate):
     """One home for the module, whose hosts all lead to stand-ins on loopback."""
-    skillgate = Skillgate(tmp_path_factory.mktemp("shared"))
+    skillgate = module_skillgate
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("api.test", "other.test", "www.ecb.europa.eu").configure_cert(tls)
     authority.cert_pem.write_to_path(skillgate.root / "ca.pem")

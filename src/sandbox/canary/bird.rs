@@ -114,7 +114,7 @@ fn protect(path: &Path) -> io::Result<()> {
 
 fn hold(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
-    let _ = rustix::process::setsid();
+    let _ = rustix::process::setpgid(None, None);
     let file = std::fs::File::create(path)?;
     file.lock()?;
     io::stdout().write_all(b"\n")?;

@@ -6,7 +6,7 @@
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 
 use rustix::io::Errno;
-use rustix::net::{AddressFamily, SocketFlags, SocketType, socketpair};
+use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, bind, socketpair};
 use rustix::process::Pid;
 
 use super::Report;
@@ -54,6 +54,8 @@ impl Listener {
         }
         let flags = SocketFlags::from_bits_truncate((kind & libc::SOCK_NONBLOCK).cast_unsigned());
         let (script, proxy) = socketpair(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
+        // Libraries index into a socket's address, so each end gets one. Neither end listens.
+        bind(&script, &SocketAddrUnix::new_unnamed()).and_then(|()| bind(&proxy, &SocketAddrUnix::new_unnamed()))?;
         server.send(&Report::Connection, Some(proxy.as_fd())).map_err(|_| Errno::NETDOWN)?;
         let addition = libc::seccomp_notif_addfd {
             id,
