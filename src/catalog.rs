@@ -1,9 +1,13 @@
 //! What is installed, and what may run. It reads the home and cannot change it.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+
 use serde::Serialize;
+use walkdir::WalkDir;
 
 use crate::approval::{Approvals, ApprovedScript, Review, Status};
-use crate::environment::{Environment, State};
+use crate::environment::{self, Environment, State};
 use crate::error::{Kind, Result};
 use crate::run::check_ready;
 use crate::skill::manifest::Script;
@@ -14,6 +18,9 @@ use crate::store::{Home, Record, Snapshot};
 pub struct Catalog {
     home: Home,
 }
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Stamp(u64);
 
 /// One installed skill. A skill that cannot be read still has an entry, which says why.
 pub struct Entry {
@@ -71,7 +78,8 @@ impl Catalog {
         Ok(self.read(name.clone()))
     }
 
-    fn read(&self, name: SkillName) -> Entry {
+    /// Like [`Self::entry`], for a name that was just listed.
+    pub fn read(&self, name: SkillName) -> Entry {
         let mut problems = Vec::new();
         let snapshot = self.home.snapshot(&name).map_err(|error| problems.push(error.to_string())).ok();
         let approvals = Approvals::of(&self.home, &name).inspect_err(|error| problems.push(error.to_string()));
@@ -97,6 +105,26 @@ impl Catalog {
             snapshot.as_ref().and_then(|snapshot| Environment::of(&self.home, snapshot)).map(|wanted| wanted.state());
         let record = approvals.map(|approvals| approvals.record().clone()).unwrap_or_default();
         Entry { name, snapshot, record, problems, environment, scripts }
+    }
+
+    /// The script as it would run now, or why it would not.
+    pub fn offer(&self, id: &ScriptId) -> Result<ApprovedScript> {
+        let approved = ApprovedScript::load(&self.home, id)?;
+        check_ready(&self.home, &approved).map(|()| approved)
+    }
+
+    /// Changes whenever a skill, a record, an environment or a setting does. It reads no file's contents.
+    pub fn stamp(&self) -> Stamp {
+        let mut hasher = DefaultHasher::new();
+        let walk = |folder: PathBuf, depth| WalkDir::new(folder).max_depth(depth).into_iter().flatten();
+        let entries = walk(self.home.skills_folder(), usize::MAX)
+            .chain(walk(self.home.records_folder(), 1))
+            .chain(walk(environment::environments_folder(&self.home), 1))
+            .chain(walk(self.home.config_path(), 0));
+        for entry in entries {
+            (entry.path(), entry.metadata().ok().map(|file| (file.len(), file.modified().ok()))).hash(&mut hasher);
+        }
+        Stamp(hasher.finish())
     }
 
     /// The script that a tool's name stands for, offered or not. An approved one wins over a namesake.

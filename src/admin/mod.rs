@@ -2,6 +2,7 @@
 //!
 //! Invariant: nothing in `mcp` can reach this module. Each act is made under the home's lock, and logged.
 
+pub mod connect;
 mod import;
 mod prune;
 

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::terminal::{self, GREEN, RED, heading, say, styled};
+use crate::admin::connect::{self, Client};
 use crate::environment::{Interpreter, uv};
 use crate::error::{Kind, Result};
 use crate::sandbox::{Description, Finding, Sandbox};
@@ -19,15 +20,27 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     let sandbox = Sandbox::examine(&scratch);
     let mut pythons: Vec<_> = Interpreter::installed().collect();
     pythons.sort_by_key(|python| std::cmp::Reverse(python.version));
+    let user = super::connect::user_folders().ok();
+    let is_connected =
+        |client: &Client| user.as_ref().is_some_and(|user| connect::is_connected(*client, &client.config_file(user)));
+    let clients: Vec<_> = Client::ALL.into_iter().filter(is_connected).map(Client::title).collect();
     if args.json {
         let pythons: Vec<_> =
             pythons.iter().map(|python| json!({"version": python.version_text(), "path": python.executable})).collect();
         let (description, findings) =
             sandbox.as_ref().map_or((None, &[][..]), |(description, findings)| (Some(description), findings));
-        terminal::json(&json!({"sandbox": description, "protections": findings, "pythons": pythons, "uv": uv::find()}));
+        terminal::json(
+            &json!({"sandbox": description, "protections": findings, "pythons": pythons, "uv": uv::find(), "clients": clients}),
+        );
     } else {
         print_sandbox(sandbox.as_ref().ok());
         print_tools(&pythons);
+        heading("Clients");
+        say(&if clients.is_empty() {
+            "  None is connected. `skillgate connect --help` lists them.".to_owned()
+        } else {
+            format!("  Connected: {}", text::list(clients))
+        });
     }
     let failed: Vec<_> =
         sandbox?.1.into_iter().filter(|finding| finding.failure.is_some()).map(|finding| finding.protection).collect();

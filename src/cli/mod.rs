@@ -2,6 +2,7 @@
 
 mod add;
 mod approve;
+mod connect;
 mod demo;
 mod diff;
 mod doctor;
@@ -72,6 +73,8 @@ enum Command {
     Log(log::Args),
     /// Serve the approved scripts over MCP on stdin and stdout
     Serve(serve::Args),
+    /// Add the server to an MCP client's configuration
+    Connect(connect::Args),
     /// Try the sandbox on canaries, and report what is enforced here
     Doctor(doctor::Args),
     /// Remove unused environments, old versions and old run logs
@@ -93,7 +96,7 @@ struct FolderArgs {
 
 impl From<FolderArgs> for Folders {
     fn from(FolderArgs { workdir, output_dir, kb }: FolderArgs) -> Self {
-        Self { workdir, output_dir, areas: kb }
+        Self { workdir, output_dir, areas: kb, is_unattended: false }
     }
 }
 
@@ -124,6 +127,7 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
         Command::Rebuild(args) => rebuild::run(&home()?, &args),
         Command::Doctor(args) => doctor::run(&home()?, &args),
         Command::Prune(args) => prune::run(&home()?, &args),
+        Command::Connect(args) => connect::run(&home()?, args),
         Command::Run(args) => run::run(&home()?, args),
         Command::Log(args) => log::run(&home()?, &args),
         Command::Serve(args) => serve::run(&home()?, args),

@@ -6,6 +6,7 @@ use crate::run::{Consent, Runner};
 use crate::skill::ScriptId;
 use crate::skill::manifest::{Assignment, INPUTS};
 use crate::store::Home;
+use crate::store::log::RunId;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,8 +38,8 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     arguments.entry(INPUTS).or_insert(json!(args.inputs));
     let result = signals::until_quit(move |cancel| {
         // The person who typed the command has seen all that the question would show.
-        let confirmed = runner.prepare(approved, arguments, cancel)?.confirm(Consent::Given)?;
-        runner.execute(confirmed, cancel)
+        let confirmed = runner.prepare(RunId::random(), approved, arguments, cancel)?.confirm(Consent::Given)?;
+        runner.execute(confirmed, cancel, &|| {})
     })?;
     terminal::json(&result);
     Ok(())

@@ -134,7 +134,7 @@ impl<'a> Environment<'a> {
     }
 }
 
-fn environments_folder(home: &Home) -> PathBuf {
+pub fn environments_folder(home: &Home) -> PathBuf {
     home.root().join("environments")
 }
 

@@ -24,6 +24,7 @@ pub const EXPIRY: Duration = Duration::from_mins(10);
 const MAX_OPEN: usize = 32;
 const FIELD: &str = "confirm";
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Way {
     Request,
     Retry,

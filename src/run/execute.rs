@@ -34,11 +34,16 @@ impl Trace {
 }
 
 impl Runner {
-    /// Uses the confirmation up. The run folder is deleted when this returns.
-    pub fn execute(&self, confirmed: ConfirmedRun, cancel: &CancellationToken) -> Result<RunResult> {
+    /// Uses the confirmation up, and calls `on_start` when its turn has come. The run folder is deleted when this returns.
+    pub fn execute(
+        &self,
+        confirmed: ConfirmedRun,
+        cancel: &CancellationToken,
+        on_start: &dyn Fn(),
+    ) -> Result<RunResult> {
         let ConfirmedRun { run, was_asked } = confirmed;
         let mut trace = Trace::default();
-        let attempt = self.attempt(&run, was_asked, cancel, &mut trace);
+        let attempt = self.attempt(&run, was_asked, cancel, on_start, &mut trace);
         let mut answer = attempt.map_err(|error| with_run_id(error, &run, &trace));
         if let (Err(error), Ok(result)) = (self.record(&run, trace, &answer), &mut answer) {
             result.warnings.push(format!("The run succeeded but is not in the log: {}.", error.kind()));
@@ -51,9 +56,11 @@ impl Runner {
         run: &PreparedRun,
         was_asked: bool,
         cancel: &CancellationToken,
+        on_start: &dyn Fn(),
         trace: &mut Trace,
     ) -> Result<RunResult> {
         let slot = slots::wait_for_slot(&self.home, run.id(), cancel)?;
+        on_start();
         self.recheck_before_start(run, was_asked)?;
         let environment =
             Environment::of(&self.home, run.approved.snapshot()).map(|wanted| wanted.lease()).transpose()?;

@@ -7,6 +7,7 @@
 //! ```
 
 mod delivery;
+mod directory;
 mod execute;
 mod inputs;
 mod invocation;
@@ -21,8 +22,7 @@ mod slots;
 use std::sync::OnceLock;
 
 use inputs::{Copier, Input};
-use places::Places;
-pub use places::{Area, Folders};
+pub use places::{Area, Folders, Places};
 pub use result::{Printed, Request, RunResult};
 use run_folder::RunFolder;
 pub use run_folder::sweep;
@@ -51,6 +51,10 @@ impl Runner {
         Ok(Self { home: home.clone(), places: Places::new(home, folders)?, sandbox: OnceLock::new() })
     }
 
+    pub fn places(&self) -> &Places {
+        &self.places
+    }
+
     /// Probed at the first run. A failure is not kept, since its cause may pass.
     fn sandbox(&self) -> Result<&Sandbox> {
         if let Some(sandbox) = self.sandbox.get() {
@@ -69,6 +73,7 @@ impl Runner {
     /// Makes every check that can be made before anyone is asked, and copies the inputs.
     pub fn prepare(
         &self,
+        id: RunId,
         approved: ApprovedScript,
         arguments: Map<String, Value>,
         cancel: &CancellationToken,
@@ -80,7 +85,7 @@ impl Runner {
         if !script.outputs.extensions.is_empty() {
             delivery::check_destination(self.places.output())?;
         }
-        let folder = RunFolder::create(&self.home, RunId::random())?;
+        let folder = RunFolder::create(&self.home, id)?;
         let work = folder.work();
         let mut copier = Copier::new(&self.places, &work, cancel);
         let mut inputs = Vec::new();
@@ -111,10 +116,13 @@ pub struct PreparedRun {
 /// On whose word a run goes ahead. None of these can come from a tool's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Consent {
-    /// A person said yes to [`PreparedRun::question`], or typed the command that starts the run.
+    /// A person said yes to [`PreparedRun::question`], typed the command that starts the run, or named the
+    /// script when starting an unattended server.
     Given,
     /// A person was asked and did not say yes.
     Withheld,
+    /// A person had to be asked, and there was no way to.
+    Unobtainable,
     /// Nobody was asked, which is enough only for a script approved with `--no-confirm`.
     NotAsked,
 }
@@ -138,12 +146,19 @@ impl PreparedRun {
             Consent::Withheld => Kind::NotConfirmed
                 .because(format!("the user did not confirm {id}, so it did not run"))
                 .hint("Call it again only if the user asks for that."),
-            Consent::NotAsked if self.needs_confirmation() => Kind::NotConfirmed
-                .because(format!("{id} needs the user's confirmation, and this client cannot ask for it"))
-                .hint(format!(
-                    "A person can use a client that supports elicitation, run it with `skillgate run {id}`, or approve it with `skillgate approve {} --no-confirm`.",
-                    id.skill)),
-            _ => return Ok(ConfirmedRun { run: self, was_asked: consent == Consent::Given }),
+            Consent::Given => return Ok(ConfirmedRun { run: self, was_asked: true }),
+            Consent::NotAsked if !self.needs_confirmation() => return Ok(ConfirmedRun { run: self, was_asked: false }),
+            Consent::NotAsked | Consent::Unobtainable => {
+                let can_waive = self.needs_confirmation() && self.approved.script().network.is_denied();
+                let waive = if can_waive {
+                    format!(" Or they can approve it with `skillgate approve {} --no-confirm`.", id.skill)
+                } else {
+                    String::new()
+                };
+                Kind::NotConfirmed
+                    .because(format!("{id} needs the user's confirmation, but this client cannot ask and no dialog can be shown"))
+                    .hint(format!("A person can use a client with elicitation, give the server a desktop (on Linux, DISPLAY and zenity), or use `skillgate run {id}`.{waive}"))
+            }
         };
         Err(log_refusal(&self.home, &id, refusal))
     }

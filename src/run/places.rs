@@ -20,13 +20,15 @@ pub struct Folders {
     pub workdir: Option<PathBuf>,
     pub output_dir: Option<PathBuf>,
     pub areas: Vec<Area>,
+    /// Nobody confirms these runs, so the areas stay closed.
+    pub is_unattended: bool,
 }
 
 /// A read-only area, written `AREA=DIR`.
 #[derive(Clone, Debug)]
 pub struct Area {
-    name: String,
-    folder: PathBuf,
+    pub name: String,
+    pub folder: PathBuf,
 }
 
 impl FromStr for Area {
@@ -47,6 +49,7 @@ pub struct Places {
     workdir: Option<PathBuf>,
     output: PathBuf,
     areas: BTreeMap<String, PathBuf>,
+    is_unattended: bool,
 }
 
 /// Proof that a name leads to something that the caller may use.
@@ -96,7 +99,7 @@ impl Places {
                 ));
             }
         }
-        Ok(Self { home: home.root().to_owned(), workdir, output, areas })
+        Ok(Self { home: home.root().to_owned(), workdir, output, areas, is_unattended: folders.is_unattended })
     }
 
     /// Where files are delivered. It may not exist yet.
@@ -111,8 +114,22 @@ impl Places {
             return format!("{OUT}{relative}");
         };
         let name = format!("{}/{relative}", folder.replace(std::path::MAIN_SEPARATOR, "/"));
-        let name = name.trim_start_matches('/');
+        Self::plain_name(name.trim_start_matches('/'))
+    }
+
+    /// A path in the working folder, written so that it is not taken for one elsewhere.
+    pub(super) fn plain_name(name: &str) -> String {
         if name.starts_with(OUT) || name.starts_with(KB) { format!("./{name}") } else { name.to_owned() }
+    }
+
+    pub(super) fn has_workdir(&self) -> bool {
+        self.workdir.is_some()
+    }
+
+    /// The folders besides the working folder that a caller can name.
+    pub(super) fn other_roots(&self) -> Vec<String> {
+        let areas = self.areas.keys().filter(|_| !self.is_unattended).map(|area| format!("{KB}{area}/"));
+        areas.chain((self.output.is_dir() && self.name_of_output("") == OUT).then(|| OUT.to_owned())).collect()
     }
 
     pub fn locate(&self, name: &str) -> Result<Located> {
@@ -154,6 +171,11 @@ impl Places {
             return Ok((&self.output, relative));
         }
         if let Some(rest) = name.strip_prefix(KB) {
+            if self.is_unattended {
+                return Err(Kind::Refused
+                    .because("a server started with --agent takes no kb: inputs")
+                    .hint("Name a file in the working folder."));
+            }
             let (area, relative) = rest.split_once('/').unwrap_or((rest, ""));
             let root = self.areas.get(area).ok_or_else(|| {
                 let hint = match text::list(self.areas.keys()) {

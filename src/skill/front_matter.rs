@@ -17,6 +17,8 @@ pub struct FrontMatter {
     pub description: String,
     pub fields: Map<String, Value>,
     pub warnings: Vec<String>,
+    /// Whether a strict reader of the format gets the same fields.
+    pub is_strictly_valid: bool,
 }
 
 impl FrontMatter {
@@ -34,6 +36,7 @@ impl FrontMatter {
             warnings.push("it is not UTF-8, so some characters are unreadable; save it as UTF-8".to_owned());
         }
         let fields = read_fields(header, &mut warnings)?;
+        let is_clean = warnings.is_empty() && bytes.starts_with(b"---");
         let field = |key| fields.get(key).and_then(Value::as_str).map(str::trim).filter(|value| !value.is_empty());
         let description = field("description").ok_or_else(|| {
             Problem::new(FILE, "the front matter has no description", "Add `description:` with what the skill does.")
@@ -58,7 +61,8 @@ impl FrontMatter {
             warnings.push(format!("the instructions take about {tokens} tokens; move detail into references/"));
         }
         let warnings = warnings.iter().map(|warning| format!("{FILE}: {warning}")).collect();
-        Ok(Self { name, description: text::cut(description, MAX_DESCRIPTION), fields, warnings })
+        let is_strictly_valid = is_clean && description.chars().count() <= MAX_DESCRIPTION;
+        Ok(Self { is_strictly_valid, name, description: text::cut(description, MAX_DESCRIPTION), fields, warnings })
     }
 }
 

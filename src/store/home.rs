@@ -83,7 +83,11 @@ impl Home {
     /// Read anew each time, so that a running server follows it.
     pub fn config(&self) -> Result<Config> {
         self.check_format()?;
-        Config::read(&self.root.join(config::FILE))
+        Config::read(&self.config_path())
+    }
+
+    pub fn config_path(&self) -> PathBuf {
+        self.root.join(config::FILE)
     }
 
     pub(super) fn lock_path(&self) -> PathBuf {

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 use skillgate::skill::Digest;
 
-use crate::support::{Client, Ran, World, eventually, files_in, manifest, write};
+use crate::support::{Client, Ran, WAITER, World, eventually, files_in, manifest, write};
 
 /// A world with a package index on disk.
 struct Shop {
@@ -249,12 +249,11 @@ fn a_vanished_interpreter_is_noticed_and_rebuild_mends_it() {
 
 #[test]
 fn rebuild_is_refused_under_a_run_and_for_an_unapproved_version() {
-    let world =
-        World::with("", "open('started', 'w').close()\nwhile not os.path.exists('go'): time.sleep(0.01)\ndone()");
+    let world = World::with("", WAITER);
     let run = world.run_command(&[]).stdout(Stdio::piped()).spawn().unwrap();
-    eventually("the script starts", || !world.markers("started").is_empty());
+    world.await_start();
     world.cli(&["rebuild", "t"]).fails("refused").says("a script is running");
-    write(world.markers("started")[0].with_file_name("go"), "");
+    world.release();
     Ran::from(run.wait_with_output().unwrap()).ok();
     world.cli(&["rebuild", "t"]).ok();
     write(world.installed("t/new"), "");

@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::support::{Ran, World, eventually, files_in, text_of, write};
+use crate::support::{Ran, WAITER, World, eventually, files_in, text_of, write};
 
 /// Leaves a detached grandchild that holds stdout and a lock, then waits for the file `go`.
 #[cfg(unix)]
@@ -28,8 +28,6 @@ subprocess.Popen([sys.executable, '-c', hold], creationflags=subprocess.DETACHED
 while not os.path.exists('go'): time.sleep(0.01)
 done()";
 
-const WAITER: &str = "open('started', 'w').close()\nwhile not os.path.exists('go'): time.sleep(0.01)\ndone()";
-
 fn lingerer(more: &str) -> World {
     World::with(&format!("outputs: {{ extensions: [.txt] }}\n{more}"), LINGERER)
 }
@@ -42,7 +40,7 @@ struct Grandchild {
 
 impl Grandchild {
     fn of(world: &World) -> Self {
-        eventually("the grandchild starts", || !world.markers("started").is_empty());
+        world.await_start();
         let folder = world.markers("started")[0].parent().unwrap().to_owned();
         let grandchild = Self { lock: File::open(folder.join("lock")).unwrap(), folder };
         assert!(!grandchild.is_dead());
@@ -167,13 +165,13 @@ fn waiting_is_free_but_the_approval_is_checked_again_afterwards() {
     }
     let mut client = world.serve(&[]);
     client.begin("t__main", &json!({}));
-    eventually("the first runs", || world.markers("started").len() == 1);
+    world.await_start();
     let waiting = ["quick__main", "revoked__main", "edited__main"].map(|tool| client.begin(tool, &json!({})));
     eventually("the others wait", || queue_length(&world) == 3);
     world.cli(&["revoke", "revoked"]).ok();
     write(world.installed("edited/new"), "");
     std::thread::sleep(std::time::Duration::from_millis(2100));
-    write(world.markers("started")[0].with_file_name("go"), "");
+    world.release();
     let [quick, revoked, edited] = waiting.map(|id| client.reply_to(id)["result"].clone());
     assert_eq!(quick["structuredContent"]["summary"], "done");
     assert!(text_of(&revoked).starts_with("not_approved: ") && text_of(&edited).starts_with("changed: "));

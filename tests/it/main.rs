@@ -1,10 +1,13 @@
 //! The integration tests. They drive the real program, with the real sandbox and Python.
 #![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod agents;
 mod approval;
 mod architecture;
+mod connect;
 mod containment;
 mod delivery;
+mod disclosure;
 mod environments;
 mod home;
 #[cfg(unix)]
@@ -13,6 +16,7 @@ mod import;
 mod inputs;
 mod lifetime;
 mod limits;
+mod long_runs;
 mod manifest;
 mod properties;
 mod protocol;

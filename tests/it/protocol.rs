@@ -2,19 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, World, files_in, text_of, write};
+use crate::support::{Client, World, assert_fails, files_in, text_of, write};
 
 const TOOL: &str = "t__main";
 
 fn world() -> World {
     let keys = "parameters: { properties: { note: { type: string, pattern: '^(?!no)' } } }\ninputs: { min: 0 }\noutputs: { extensions: [.txt] }";
     World::with(keys, "write('a.txt'); done([open(name).read() for name in inputs])")
-}
-
-#[track_caller]
-fn assert_fails(result: &Value, word: &str) {
-    assert!(result["isError"] == true && result["structuredContent"].is_null(), "{result}");
-    assert!(text_of(result).starts_with(&format!("{word}: ")), "{result}");
 }
 
 #[test]
@@ -144,6 +138,10 @@ fn a_client_that_cannot_ask_is_refused_unless_the_approval_waives_it() {
     assert!(text_of(&refused).contains("--no-confirm"));
     world.approve("t", &["--no-confirm"]).ok();
     assert_eq!(client.call(TOOL, &json!({}))["isError"], false);
+    let mut strict = world.serve(&["--always-confirm"]);
+    assert_eq!(strict.call(TOOL, &json!({}))["resultType"], "input_required");
+    strict.capabilities = json!({});
+    assert_fails(&strict.call(TOOL, &json!({})), "not_confirmed");
 }
 
 #[test]

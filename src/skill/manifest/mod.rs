@@ -67,6 +67,11 @@ pub struct Script {
 }
 
 impl Script {
+    /// The rule for each kind of file that the script takes.
+    pub fn file_rules(&self) -> Vec<Inputs> {
+        self.inputs.iter().cloned().collect()
+    }
+
     pub fn is_shell(&self) -> bool {
         self.entry.has_extension(".sh")
     }

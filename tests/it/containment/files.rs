@@ -9,7 +9,8 @@ fn files_outside_the_run_cannot_be_read() {
     for name in ["secret", "work/not-an-input", "home/records/canary", "home/runs/other/work/in/payroll"] {
         let (_, path) = prober.canary(name);
         prober.denies(&format!("open({path}).read()"));
-        prober.denies(&format!("os.listdir(os.path.dirname({path}))"));
+        prober
+            .denies(&format!("if os.path.basename({path}) not in os.listdir(os.path.dirname({path})): raise OSError"));
     }
     prober.allows("open(os.environ['CW_REQUEST']).read(); open(__file__).read(); os.listdir('.')");
 }

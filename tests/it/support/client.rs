@@ -22,7 +22,17 @@ pub fn text_of(result: &Value) -> &str {
     result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("no text in {result}"))
 }
 
+#[track_caller]
+pub fn assert_fails(result: &Value, word: &str) {
+    assert!(result["isError"] == true && result["structuredContent"].is_null(), "{result}");
+    assert!(text_of(result).starts_with(&format!("{word}: ")), "{result}");
+}
+
 impl Client {
+    pub fn instructions(&mut self) -> String {
+        self.request("server/discover", json!({}))["result"]["instructions"].as_str().unwrap().to_owned()
+    }
+
     /// Speaks 2026-07-28 and can be asked, until told otherwise.
     pub fn start(mut command: Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();

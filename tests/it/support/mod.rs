@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
-pub use client::{Client, text_of};
+pub use client::{Client, assert_fails, text_of};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -22,6 +22,9 @@ def write(name, text="x"):
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "w") as file: file.write(text)
 "#;
+
+/// A script that says it has started, and then waits for [`World::release`].
+pub const WAITER: &str = "open('started', 'w').close()\nwhile not os.path.exists('go'): time.sleep(0.01)\ndone()";
 
 pub fn program() -> PathBuf {
     std::env::var_os("SKILLGATE_BIN").unwrap_or_else(|| env!("CARGO_BIN_EXE_skillgate").into()).into()
@@ -181,6 +184,16 @@ impl World {
     pub fn markers(&self, name: &str) -> Vec<PathBuf> {
         let runs = fs::read_dir(self.home.join("runs")).into_iter().flatten().flatten();
         runs.map(|run| run.path().join("work").join(name)).filter(|marker| marker.exists()).collect()
+    }
+
+    pub fn await_start(&self) {
+        eventually("the script starts", || !self.markers("started").is_empty());
+    }
+
+    /// Lets a [`WAITER`] finish.
+    pub fn release(&self) {
+        self.await_start();
+        write(self.markers("started")[0].with_file_name("go"), "");
     }
 
     pub fn has_no_run_folders(&self) -> bool {

@@ -1,0 +1,102 @@
+//! Adds the server to an MCP client's configuration.
+//!
+//! Invariant: the rest of the file stays as it is, comments included, and the old file is kept.
+
+mod clients;
+mod edit;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+pub use clients::{Client, UserFolders};
+pub use edit::Launch;
+
+use crate::error::{Error, Kind, Result};
+use crate::process;
+use crate::run::{Folders, Runner};
+use crate::store::{Home, if_exists};
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Connected {
+    Already,
+    Created,
+    Changed { backup: PathBuf },
+}
+
+pub fn connect(client: Client, file: &Path, launch: &Launch) -> Result<Connected> {
+    // A configuration that is a link into someone's dotfiles stays a link.
+    let file = dunce::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    let old = if_exists(fs_err::read_to_string(&file))?;
+    let new = edit::with_server(client, old.as_deref().unwrap_or_default(), launch).map_err(|why| {
+        Kind::Refused
+            .because(format!("{} was left as it is, because it cannot be read: {why}", file.display()))
+            .hint("Correct it and try again, or add what --print shows by hand.")
+    })?;
+    if old.as_ref() == Some(&new) {
+        return Ok(Connected::Already);
+    }
+    let folder = file.parent().unwrap_or(&file);
+    fs_err::create_dir_all(folder)?;
+    let draft = |text: &str| -> Result<_> {
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(text.as_bytes())?;
+        if let Ok(metadata) = file.metadata() {
+            draft.as_file().set_permissions(metadata.permissions())?;
+        }
+        draft.as_file().sync_all()?;
+        Ok(draft)
+    };
+    let mut connected = Connected::Created;
+    if let Some(old) = &old {
+        let mut backups = (1..1000).map(|number| file.with_added_extension(format!("before-skillgate-{number}")));
+        let backup =
+            backups.find(|backup| !backup.exists()).unwrap_or_else(|| file.with_added_extension("before-skillgate"));
+        draft(old)?.persist_noclobber(&backup).map_err(|failure| failure.error)?;
+        connected = Connected::Changed { backup };
+    }
+    draft(&new)?.persist(&file).map_err(|failure| failure.error)?;
+    Ok(connected)
+}
+
+/// The entry alone, as a whole file.
+pub fn snippet(client: Client, launch: &Launch) -> String {
+    edit::with_server(client, "", launch).unwrap_or_default()
+}
+
+pub fn is_connected(client: Client, file: &Path) -> bool {
+    std::fs::read_to_string(file).is_ok_and(|text| edit::has_server(client, &text))
+}
+
+impl Launch {
+    /// Starts this very program on `home`. Clients start servers in another folder and with a bare
+    /// environment, so every path is absolute.
+    pub fn new(client: Client, home: &Home, folders: &Folders, more: Vec<String>) -> Result<Self> {
+        Runner::new(home, folders)?;
+        let text = |path: &Path| {
+            Ok::<_, Error>(
+                std::path::absolute(dunce::canonicalize(path).as_deref().unwrap_or(path))?
+                    .to_string_lossy()
+                    .into_owned(),
+            )
+        };
+        let mut arguments = vec!["serve".to_owned(), "--home".to_owned(), text(home.root())?];
+        for (flag, folder) in [("--workdir", &folders.workdir), ("--output-dir", &folders.output_dir)] {
+            if let Some(folder) = folder {
+                arguments.extend([flag.to_owned(), text(folder)?]);
+            }
+        }
+        for area in &folders.areas {
+            arguments.extend(["--kb".to_owned(), format!("{}={}", area.name, text(&area.folder)?)]);
+        }
+        arguments.extend(
+            client.detach_after().iter().flat_map(|seconds| ["--detach-after".to_owned(), seconds.to_string()]),
+        );
+        arguments.extend(more);
+        // The dialog has to find the desktop.
+        let desktop = ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR"];
+        let variables = process::variables(|name| {
+            cfg!(target_os = "linux") && client == Client::ClaudeDesktop && desktop.contains(&name)
+        });
+        Ok(Self { command: text(&std::env::current_exe()?)?, arguments, variables })
+    }
+}

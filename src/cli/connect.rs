@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use super::FolderArgs;
+use super::terminal::{self, say};
+use crate::admin::connect::{self, Client, Connected, Launch, UserFolders};
+use crate::error::{Kind, Result};
+use crate::run::Folders;
+use crate::skill::SkillName;
+use crate::store::Home;
+
+#[derive(clap::Args)]
+pub struct Args {
+    client: Client,
+    #[command(flatten)]
+    folders: FolderArgs,
+    /// Serve only this skill (repeatable)
+    #[arg(long, value_name = "NAME")]
+    skill: Vec<SkillName>,
+    /// Offer one tool for all scripts, for big catalogs
+    #[arg(long)]
+    compact: bool,
+    /// Ask even about scripts approved with --no-confirm
+    #[arg(long)]
+    always_confirm: bool,
+    /// Edit this file instead of the client's usual one
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Only show the entry
+    #[arg(long)]
+    print: bool,
+}
+
+pub fn user_folders() -> Result<UserFolders> {
+    let user = directories::BaseDirs::new()
+        .ok_or_else(|| Kind::Refused.because("this user has no home folder").hint("Set HOME."))?;
+    Ok(UserFolders {
+        home: user.home_dir().to_owned(),
+        config: user.config_dir().to_owned(),
+        packages: cfg!(windows).then(|| user.data_local_dir().join("Packages")),
+        codex: std::env::var_os("CODEX_HOME").map(PathBuf::from),
+        project: std::env::current_dir()?,
+    })
+}
+
+pub fn run(home: &Home, args: Args) -> Result<()> {
+    let (client, folders) = (args.client, Folders::from(args.folders));
+    args.skill.iter().try_for_each(|skill| home.require_installed(skill))?;
+    let skills = args.skill.iter().flat_map(|skill| ["--skill", skill.as_str()]);
+    let more =
+        skills.chain(args.compact.then_some("--compact")).chain(args.always_confirm.then_some("--always-confirm"));
+    let launch = Launch::new(client, home, &folders, more.map(str::to_owned).collect())?;
+    if folders.workdir.is_none() {
+        terminal::warn("without --workdir DIR, the scripts get none of your files");
+    }
+    if args.print {
+        say(connect::snippet(client, &launch).trim());
+        return Ok(());
+    }
+    let file = args
+        .config
+        .map_or_else(|| user_folders().map(|user| client.config_file(&user)), |file| Ok(std::path::absolute(file)?))?;
+    match connect::connect(client, &file, &launch)? {
+        Connected::Already => say(&format!("{} is connected already, in {}.", client.title(), file.display())),
+        Connected::Created => say(&format!("Created {}.\n{}", file.display(), client.next_step())),
+        Connected::Changed { backup } => {
+            say(&format!(
+                "Updated {}. The old file is kept as {}.\n{}",
+                file.display(),
+                backup.display(),
+                client.next_step()
+            ));
+        }
+    }
+    if !client.can_ask() {
+        let needs = if cfg!(target_os = "linux") { ", which needs zenity or kdialog" } else { "" };
+        say(&format!("{} cannot ask you before a run, so skillgate opens its own dialog{needs}.", client.title()));
+    }
+    Ok(())
+}

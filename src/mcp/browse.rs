@@ -1,0 +1,224 @@
+//! The tools with which a model finds skills, reads them, and finds files. None of them changes anything.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Server;
+use super::listing::{ListedScript, ListedSkill};
+use crate::error::{Kind, Result};
+use crate::skill::{INSTRUCTIONS_FILE, SkillName, SkillPath};
+use crate::store::Snapshot;
+use crate::text;
+
+const SCRIPTS_PER_PAGE: usize = 20;
+const FILES_PER_PAGE: usize = 100;
+const BYTES_PER_PAGE: usize = 40_000;
+const MAX_OTHER_FILES: usize = 60;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ListSkills {
+    query: Option<String>,
+    page: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ReadSkill {
+    skill: SkillName,
+    path: Option<String>,
+    page: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ListFiles {
+    path: Option<String>,
+    page: Option<usize>,
+}
+
+/// One page of `total` items, counted from 1.
+struct Page {
+    range: std::ops::Range<usize>,
+    next: Option<usize>,
+}
+
+impl Page {
+    fn of(number: Option<usize>, size: usize, total: usize) -> Self {
+        let number = number.unwrap_or(1).max(1);
+        let end = number.saturating_mul(size);
+        Self { range: (end - size).min(total)..end.min(total), next: (end < total).then(|| number + 1) }
+    }
+
+    fn mark(&self, mut answer: Value) -> Value {
+        if let Some(next) = self.next {
+            answer["next_page"] = json!(next);
+        }
+        answer
+    }
+}
+
+/// What a search finds: a script, or a skill that has none.
+type Hit<'a> = (&'a ListedSkill, Option<&'a ListedScript>);
+
+fn words(text: &str) -> BTreeSet<String> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}
+
+/// Best first. A word counts for more the rarer it is, and when it matches exactly or is the script's own.
+fn ranked<'a>(hits: Vec<Hit<'a>>, query: &str) -> Vec<Hit<'a>> {
+    let wanted = words(&text::cut(query, 500));
+    if wanted.is_empty() {
+        return hits;
+    }
+    let vocabularies: Vec<_> = hits
+        .iter()
+        .map(|(skill, script)| {
+            let own = script.map(|script| format!("{} {}", script.id.script, script.description));
+            [words(&own.unwrap_or_default()), words(&format!("{} {}", skill.name, skill.description))]
+        })
+        .collect();
+    let mut scores = vec![0; hits.len()];
+    for word in &wanted {
+        // A shared beginning stands in for a stemmer: "payments" finds "payment".
+        let is_near = |other: &String| {
+            word.len().min(other.len()) >= 4
+                && !word.starts_with(char::is_numeric)
+                && (other.starts_with(word) || word.starts_with(other))
+        };
+        let closeness =
+            |words: &BTreeSet<String>| if words.contains(word) { 2 } else { usize::from(words.iter().any(is_near)) };
+        let found: Vec<_> =
+            vocabularies.iter().map(|[own, skill]| (3 * closeness(own)).max(2 * closeness(skill))).collect();
+        let rarity =
+            1 + (hits.len() / found.iter().filter(|strength| **strength > 0).count().max(1)).max(1).ilog2() as usize;
+        scores.iter_mut().zip(found).for_each(|(score, strength)| *score += strength * rarity);
+    }
+    let mut scored: Vec<_> = scores.into_iter().zip(hits).filter(|(score, _)| *score > 0).collect();
+    scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+    scored.into_iter().map(|(_, hit)| hit).collect()
+}
+
+impl Server {
+    pub(super) fn list_skills(&self, ListSkills { query, page }: ListSkills) -> Result<Value> {
+        let listing = self.listing()?;
+        let hits = listing.skills.iter().flat_map(|skill| {
+            let scripts = skill.scripts.iter().map(Some).chain(skill.scripts.is_empty().then_some(None));
+            scripts.map(move |script| (skill, script))
+        });
+        let hits = ranked(hits.collect(), &query.unwrap_or_default());
+        let page = Page::of(page, SCRIPTS_PER_PAGE, hits.len());
+        let mut skills = indexmap::IndexMap::<_, (&ListedSkill, Vec<Value>)>::new();
+        for (skill, script) in &hits[page.range.clone()] {
+            skills
+                .entry(skill.name.as_str())
+                .or_insert((skill, Vec::new()))
+                .1
+                .extend(script.map(|script| self.describe(script)));
+        }
+        let skills = skills
+            .values()
+            .map(|(skill, scripts)| json!({"name": skill.name, "description": skill.description, "scripts": scripts}));
+        Ok(page.mark(json!({"skills": skills.collect::<Value>(), "matches": hits.len()})))
+    }
+
+    fn describe(&self, script: &ListedScript) -> Value {
+        let (key, value) = match &script.tool {
+            Ok(_) if self.options.compact => ("tool", super::tools::RUN_SKILL_SCRIPT),
+            Ok(tool) => ("tool", &*tool.name),
+            Err(why) => ("not_offered", why.as_str()),
+        };
+        json!({"name": script.id.script, "description": text::cut(&script.description, 300), key: value})
+    }
+
+    /// A skill whose text this server may serve.
+    pub(super) fn served_skill(&self, name: &SkillName) -> Result<Snapshot> {
+        let entry =
+            self.catalog.entry(name).ok().filter(|entry| self.options.has_skill(name) && !entry.record.disabled);
+        entry.and_then(|entry| entry.snapshot).ok_or_else(|| {
+            Kind::BadInput
+                .because(format!("this server has no skill named {name}"))
+                .hint("list_skills shows what it has.")
+        })
+    }
+
+    pub(super) fn read_skill(&self, ReadSkill { skill, path, page }: ReadSkill) -> Result<String> {
+        let snapshot = self.served_skill(&skill)?;
+        let whole = match path.filter(|path| !path.is_empty() && !path.eq_ignore_ascii_case(INSTRUCTIONS_FILE)) {
+            None => self.overview(&snapshot)?,
+            Some(path) => match self.schemas(&skill, Some(&path))? {
+                schema if schema.is_empty() => text_file(&snapshot, &path)?,
+                schema => schema,
+            },
+        };
+        let Page { range, next } = Page::of(page, BYTES_PER_PAGE, whole.len());
+        let more = next.map(|next| format!("\n\n[Continued: call read_skill with page {next}.]")).unwrap_or_default();
+        Ok(format!("{}{more}", &whole[whole.floor_char_boundary(range.start)..whole.floor_char_boundary(range.end)]))
+    }
+
+    fn overview(&self, snapshot: &Snapshot) -> Result<String> {
+        let instructions = snapshot.files().get_in_any_case(INSTRUCTIONS_FILE).unwrap_or_default();
+        let mut parts = vec![encoding_rs::UTF_8.decode(instructions).0.trim_end().to_owned()];
+        let others = snapshot
+            .files()
+            .iter()
+            .map(|(path, _)| path)
+            .filter(|path| !path.is_hidden() && !path.as_str().eq_ignore_ascii_case(INSTRUCTIONS_FILE));
+        let others = text::list(others.take(MAX_OTHER_FILES));
+        parts.extend((!others.is_empty()).then(|| format!("Other files, for `path`: {others}")));
+        parts.extend(Some(self.schemas(snapshot.name(), None)?).filter(|scripts| !scripts.is_empty()));
+        Ok(parts.join("\n\n---\n"))
+    }
+
+    /// How to call the skill's scripts, or the one named. Instructions written for a shell do not say.
+    fn schemas(&self, skill: &SkillName, only: Option<&str>) -> Result<String> {
+        let listing = self.listing()?;
+        let scripts = listing.skills.iter().filter(|listed| listed.name == *skill).flat_map(|listed| &listed.scripts);
+        let lines = scripts.filter(|script| only.is_none_or(|name| script.id.script.as_str() == name)).map(|script| {
+            match &script.tool {
+                Ok(tool) if self.options.compact => {
+                    format!(
+                        "Script {} (call it with run_skill_script): {}\nArguments: {}",
+                        script.id.script,
+                        script.description,
+                        json!(tool.input_schema)
+                    )
+                }
+                Ok(tool) => format!("Script {} is the tool {}.", script.id.script, tool.name),
+                Err(why) => format!("Script {} is not offered. {why}", script.id.script),
+            }
+        });
+        Ok(lines.collect::<Vec<_>>().join("\n"))
+    }
+
+    pub(super) fn list_files(&self, ListFiles { path, page }: ListFiles) -> Result<Value> {
+        let listing = self.listing()?;
+        let mut rules: Vec<_> = listing.offered().flat_map(|(script, _)| &script.takes).collect();
+        rules.dedup();
+        let is_usable = |name: &str, bytes| rules.iter().any(|rule| rule.accepts(name) && bytes <= rule.max_mb << 20);
+        let (folders, files) = self.runner.places().list(&path.unwrap_or_default(), is_usable)?;
+        let page = Page::of(page, FILES_PER_PAGE, folders.len().max(files.len()));
+        let (skip, take) = (page.range.start, page.range.len());
+        let (folders, files): (Vec<_>, Vec<_>) =
+            (folders.iter().skip(skip).take(take).collect(), files.iter().skip(skip).take(take).collect());
+        Ok(page.mark(json!({"folders": folders, "files": files})))
+    }
+}
+
+fn text_file(snapshot: &Snapshot, written: &str) -> Result<String> {
+    let path: SkillPath = written.parse()?;
+    let refuse = |why: &str| {
+        Kind::BadInput
+            .because(format!("{} {why}", text::quoted(written)))
+            .hint("read_skill without `path` names the skill's files.")
+    };
+    let bytes = snapshot
+        .files()
+        .get(path.as_str())
+        .filter(|_| !path.is_hidden())
+        .ok_or_else(|| refuse("is not a file of this skill"))?;
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    if text.contains('\0') { Err(refuse("is not a text file")) } else { Ok(text.into_owned()) }
+}

@@ -1,0 +1,115 @@
+//! Editing clients' configurations.
+
+use serde_json::{Value, json};
+
+use crate::support::{Client, Ran, World, command, files_in, read, write};
+
+fn connect(world: &World, client: &str, more: &[&str]) -> Ran {
+    world.cli(&[&["connect", client, "--workdir", "work", "--config", "settings/file"], more].concat())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn each_client_gets_an_entry_in_its_own_place_that_starts_the_server_from_anywhere() {
+    let world = World::with("", "done()");
+    let as_user = |arguments: &[&str]| {
+        Ran::from(
+            world
+                .command(arguments)
+                .env("HOME", &world.root)
+                .env_remove("XDG_CONFIG_HOME")
+                .env_remove("CODEX_HOME")
+                .output()
+                .unwrap(),
+        )
+    };
+    for (client, file, section, detaches) in [
+        ("claude-desktop", ".config/Claude/claude_desktop_config.json", "mcpServers", true),
+        ("claude-code", ".mcp.json", "mcpServers", false),
+        ("cursor", ".cursor/mcp.json", "mcpServers", true),
+        ("vscode", ".vscode/mcp.json", "servers", false),
+        ("codex", ".codex/config.toml", "mcp_servers", true),
+        ("gemini", ".gemini/settings.json", "mcpServers", true),
+    ] {
+        as_user(&["connect", client, "--workdir", "work"]).ok().says("estart");
+        let text = read(world.root.join(file));
+        let settings: Value =
+            if client == "codex" { toml::from_str(&text).unwrap() } else { serde_json::from_str(&text).unwrap() };
+        let entry = &settings[section]["skillgate"];
+        assert_eq!(
+            (entry["args"].to_string().contains("--detach-after"), entry["type"] == "stdio"),
+            (detaches, client == "vscode")
+        );
+        let mut server = command(entry["command"].as_str().unwrap());
+        server
+            .args(entry["args"].as_array().unwrap().iter().map(|argument| argument.as_str().unwrap()))
+            .env_clear()
+            .current_dir("/");
+        assert_eq!(Client::start(server).confirmed("t__main", &json!({}))["structuredContent"]["summary"], "done");
+    }
+    assert_eq!(as_user(&["doctor", "--json"]).json()["clients"].as_array().unwrap().len(), 6);
+}
+
+#[test]
+fn the_rest_of_the_file_stays_and_repeating_changes_nothing() {
+    let json = "\u{feff}{\r\n  // mine\r\n  \"servers\": {\r\n    \"other\": { \"command\": \"x\" }, /* keep */\r\n    \"skillgate\": { \"command\": \"old\", \"env\": { \"A\": \"b\" } },\r\n  },\r\n}\r\n";
+    let toml = "# mine\r\nmodel = 'm'   # keep\r\n\r\n[mcp_servers.other]\r\ncommand = \"x\"\r\n";
+    for (client, original, parts) in [
+        ("vscode", json, ["\u{feff}{\r\n  // mine\r\n", "{ \"command\": \"x\" }, /* keep */", "\"A\": \"b\""]),
+        ("codex", toml, [toml; 3]),
+    ] {
+        let world = World::new();
+        let file = world.root.join("settings/file");
+        write(&file, original);
+        connect(&world, client, &["--print"]).ok().says("--workdir");
+        assert_eq!(read(&file), original);
+        connect(&world, client, &[]).ok().says("file.before-skillgate-1");
+        let edited = read(&file);
+        assert!(
+            parts.iter().all(|part| edited.contains(part))
+                && edited.contains("--workdir")
+                && !edited.contains("\"old\""),
+            "{edited}"
+        );
+        connect(&world, client, &[]).ok().says("connected already");
+        assert_eq!((read(&file), files_in(file.parent().unwrap()).len()), (edited, 2));
+        connect(&world, client, &["--compact"]).ok().says("file.before-skillgate-2");
+        assert_eq!(read(file.with_extension("before-skillgate-1")), original);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_parsed_is_left_alone() {
+    let world = World::new();
+    for (client, broken) in [
+        ("cursor", "{\"mcpServers\": {"),
+        ("cursor", "[]"),
+        ("cursor", "{\"mcpServers\": 1}"),
+        ("codex", "a = "),
+        ("codex", "mcp_servers = 1"),
+    ] {
+        write(world.root.join("settings/file"), broken);
+        connect(&world, client, &[]).fails("refused").says("left as it is");
+        assert_eq!(
+            (read(world.root.join("settings/file")), files_in(world.root.join("settings")).len()),
+            (broken.to_owned(), 1)
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_path_with_quotes_stays_a_path() {
+    let world = World::new();
+    let folder = world.root.join("a \"b\" \\c'");
+    std::fs::create_dir(&folder).unwrap();
+    let printed = |client| world.cli(&["connect", client, "--print", "--workdir", folder.to_str().unwrap()]).stdout;
+    assert_eq!(
+        serde_json::from_str::<Value>(&printed("cursor")).unwrap()["mcpServers"]["skillgate"]["args"][4],
+        json!(folder)
+    );
+    assert_eq!(
+        toml::from_str::<Value>(&printed("codex")).unwrap()["mcp_servers"]["skillgate"]["args"][4],
+        json!(folder)
+    );
+}
