@@ -1,0 +1,76 @@
+"""An unattended agent chains three scripts by file name, and never sees a row.
+
+Reports on one category of spending in a folder of CSV exports. See docs/agents.md.
+"""
+
+import argparse
+import asyncio
+import json
+import sys
+from typing import Any
+
+from mcp import Client, StdioServerParameters
+from mcp.types import TextContent
+
+SCRIPTS = ["csv-tools/merge", "csv-tools/keep_rows", "spending-report/report"]
+
+
+class Failed(Exception):
+    """The text starts with a stable word, such as `not_approved` or `bad_input`."""
+
+
+async def call(client: Client, tool: str, **arguments: object) -> Any:
+    result = await client.call_tool(tool, arguments)
+    text = "".join(part.text for part in result.content if isinstance(part, TextContent))
+    if result.is_error:
+        raise Failed(text)
+    return json.loads(text)
+
+
+async def file_names(client: Client) -> list[str]:
+    names: list[str] = []
+    page = 1
+    while page:
+        listing = await call(client, "list_files", page=page)
+        names += [file["name"] for file in listing["files"]]
+        page = listing.get("next_page")
+    return sorted(names)
+
+
+async def chain(client: Client, category: str) -> None:
+    steps: dict[str, dict[str, str]] = {
+        "csv_tools__merge": {},
+        "csv_tools__keep_rows": {"column": "category", "test": "is", "value": category},
+        "spending_report__report": {},
+    }
+    files = await file_names(client)
+    for tool, parameters in steps.items():
+        result = await call(client, tool, inputs=files, **parameters)
+        print(result["summary"], *result["warnings"], sep="\n  warning: ")
+        files = result["files"]
+    print("The report is", *files)
+
+
+async def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("exports", help="the folder of CSV files")
+    parser.add_argument("results", help="the folder for what the scripts write")
+    parser.add_argument("category", help="the value to keep in the column `category`")
+    parser.add_argument("--skillgate", default="skillgate", help="the program, if it is not on PATH")
+    parser.add_argument("--home", help="skillgate's home, if it is not the default")
+    options = parser.parse_args()
+
+    serve = ["serve", "--agent", "--workdir", options.exports, "--output-dir", options.results]
+    serve += [f"--script={script}" for script in SCRIPTS]
+    serve += ["--home", options.home] if options.home else []
+    async with Client(StdioServerParameters(command=options.skillgate, args=serve)) as client:
+        try:
+            await chain(client, options.category)
+        except Failed as failure:
+            print(failure, file=sys.stderr)
+            return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(asyncio.run(main()))
