@@ -6,8 +6,7 @@ use std::time::{Duration, Instant};
 use skillgate::environment::Interpreter;
 use skillgate::error::Result;
 use skillgate::process;
-use skillgate::sandbox::{self, Ending, Job, Reach, Sandbox};
-use skillgate::skill::manifest::Limits;
+use skillgate::sandbox::{self, Ending, Job, Sandbox};
 
 const ROUNDS: usize = 200;
 
@@ -18,18 +17,7 @@ fn main() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let python = Interpreter::find(&">=3.9".parse()?).expect("Python is installed");
     std::fs::write(scratch.path().join("script.py"), "import json\nprint(json.dumps({'summary': 'done'}))")?;
-    let job = Job {
-        program: python.executable.clone(),
-        arguments: vec!["script.py".into()],
-        variables: process::system_variables(),
-        folder: scratch.path().to_owned(),
-        readable: python.libraries.iter().chain([&python.executable]).cloned().collect(),
-        stdin: None,
-        reach: Reach::Nothing,
-        limits: Limits::default_for(10),
-        timeout: Duration::from_secs(10),
-        max_stdout: 100,
-    };
+    let job = Job { readable: python.readable(), ..Job::new(&python.executable, &["script.py"], scratch.path()) };
     let sandbox = Sandbox::probe(scratch.path())?;
     let (mut bare, mut confined) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {

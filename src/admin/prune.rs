@@ -68,10 +68,12 @@ impl Admin {
                 .is_ok_and(|at| at.elapsed().is_ok_and(|since| since >= age))
         };
         // Only what came from a source goes. Any other version holds a person's edits, and may be their only copy.
+        let is_from_outside =
+            |entry: &log::Entry| entry.note.as_ref().is_some_and(|source| !Path::new(source).starts_with(home.root()));
         let added = log::entries(home, usize::MAX)?
             .into_iter()
-            .filter(|entry| entry.action == Action::Add)
-            .filter_map(|entry| entry.digest);
+            .filter(|entry| entry.action == Action::Add && is_from_outside(entry));
+        let added = added.filter_map(|entry| entry.digest);
         for digest in added.collect::<BTreeSet<_>>().difference(&needed_versions) {
             let version = home.versions_folder().join(digest.as_str());
             if is_old(&version) && home.version(digest).is_some() {

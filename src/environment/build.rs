@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
-use super::uv::Uv;
+use super::uv::{self, Uv};
 use super::{Environment, Interpreter, State, venv};
 use crate::error::{Kind, Result};
+use crate::sandbox::{Ending, Job, Sandbox};
 use crate::store::{Durability, Lock, folder, if_exists, write_json};
 use crate::text;
 
 const RETRY: Duration = Duration::from_millis(25);
 /// A look at the state holds the lock for an instant; only a run holds it this often in a row.
 const LOOKS: usize = 8;
+
+const NEED: &str = "the skill needs packages";
 
 /// Told each step as it begins.
 pub type Progress<'a> = &'a dyn Fn(&str);
@@ -38,6 +41,10 @@ impl Environment<'_> {
 
     /// Discards the environment and builds it again.
     pub fn rebuild(&self, progress: Progress) -> Result<Interpreter> {
+        // What works is not discarded for a build that cannot start.
+        if !self.lock_file.is_empty() && matches!(self.state(), State::Ready(_)) {
+            uv::require(NEED)?;
+        }
         for _ in 0..LOOKS {
             if let Some(_lock) = Lock::try_exclusive(&self.lock_path())? {
                 return self.build_locked(progress);
@@ -64,8 +71,9 @@ impl Environment<'_> {
     fn fill(&self, progress: Progress) -> Result<Interpreter> {
         let interpreter = Interpreter::find(self.python).map_or_else(|| self.download_python(progress), Ok)?;
         venv::create(&self.root(), &interpreter)?;
+        self.try_out(&interpreter)?;
         if !self.lock_file.is_empty() {
-            let uv = Uv::new(self.home, "the skill needs packages")?;
+            let uv = Uv::new(self.home, NEED)?;
             progress(&format!(
                 "Downloading and installing {}",
                 text::count(self.lock_file.packages().count(), "package")
@@ -73,8 +81,27 @@ impl Environment<'_> {
             uv.install_packages(&self.folder, &self.root(), self.lock_file)?;
             progress("Compiling bytecode");
             uv.compile(&self.folder, &self.root(), &interpreter)?;
+            // The state file must not reach the disk before the packages do.
+            #[cfg(target_os = "linux")]
+            rustix::fs::syncfs(std::fs::File::open(&self.folder)?).map_err(std::io::Error::from)?;
         }
         Ok(interpreter)
+    }
+
+    /// A Python that needs a file outside its own folders would fail every run.
+    fn try_out(&self, interpreter: &Interpreter) -> Result<()> {
+        let job = Job {
+            readable: interpreter.readable(),
+            ..Job::new(&interpreter.executable, &["-I", "-S", "-c", ""], &self.folder)
+        };
+        let outcome = Sandbox::probe(&self.home.scratch_folder()?)?.run(&job, &mut std::io::sink(), &mut || false)?;
+        if outcome.ending == Ending::Exited(0) {
+            return Ok(());
+        }
+        let said = text::cut(&text::folded(&String::from_utf8_lossy(&outcome.stderr)), 300);
+        Err(Kind::NotReady
+            .because(format!("{} does not start in the sandbox ({said})", interpreter.executable.display()))
+            .hint("Put another Python first on PATH."))
     }
 
     /// It goes into the environment's own folder, and so is removed with it.

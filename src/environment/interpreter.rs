@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,8 @@ use crate::skill::manifest::PythonRequirement;
 use crate::store::names_in;
 
 const DESCRIBE: &str = include_str!("describe_python.py");
+/// A wrapper that hangs is passed over.
+const PATIENCE: Duration = Duration::from_secs(20);
 const OLDEST: [u64; 3] = [3, 8, 0];
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/opt/homebrew/bin"];
 
@@ -64,7 +67,22 @@ impl Interpreter {
     fn describe(executable: &Path) -> Option<Self> {
         let mut python = process::command(executable);
         python.envs(process::system_variables()).args(["-I", "-S", "-c", DESCRIBE]);
-        serde_json::from_slice::<Self>(&python.output().ok()?.stdout).ok().filter(|found| found.version >= OLDEST)
+        let mut python = python.stderr(std::process::Stdio::null()).spawn().ok()?;
+        let deadline = Instant::now() + PATIENCE;
+        while python.try_wait().ok()?.is_none() {
+            if Instant::now() > deadline {
+                return python.kill().and_then(|()| python.wait()).ok().and(None);
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        serde_json::from_slice::<Self>(&python.wait_with_output().ok()?.stdout)
+            .ok()
+            .filter(|found| found.version >= OLDEST)
+    }
+
+    /// What a sandbox must grant for it to start.
+    pub fn readable(&self) -> Vec<PathBuf> {
+        self.libraries.iter().chain([&self.executable]).cloned().collect()
     }
 
     pub fn version_text(&self) -> String {

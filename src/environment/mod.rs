@@ -66,7 +66,7 @@ impl Lease {
     }
 
     pub fn readable(&self) -> Vec<PathBuf> {
-        [&self.root, &self.interpreter.executable].into_iter().chain(&self.interpreter.libraries).cloned().collect()
+        [vec![self.root.clone()], self.interpreter.readable()].concat()
     }
 }
 
@@ -116,12 +116,16 @@ impl<'a> Environment<'a> {
     /// The interpreter, or why a script cannot run in this state.
     pub fn require_ready(&self, state: State) -> Result<Interpreter> {
         let skill = self.skill;
-        let build = format!("A person can build it with `skillgate rebuild {skill}`.");
         let (why, hint) = match state {
             State::Ready(interpreter) => return Ok(interpreter),
-            State::Missing => ("is not built".to_owned(), build),
+            State::Missing => {
+                ("is not built".to_owned(), format!("A person can build it with `skillgate rebuild {skill}`."))
+            }
             State::Building => ("is being built".to_owned(), "Try again in a moment.".to_owned()),
-            State::Failed(reason) => (format!("failed: {reason}"), build),
+            State::Failed(reason) => (
+                format!("failed: {reason}"),
+                format!("Once that is put right, a person can run `skillgate rebuild {skill}`."),
+            ),
         };
         Err(Kind::NotReady.because(format!("the environment of {skill} {why}")).hint(hint))
     }

@@ -46,6 +46,11 @@ pub fn find() -> Option<PathBuf> {
     on_path.into_iter().chain(own).chain(elsewhere).map(|folder| folder.join(&name)).find(|uv| uv.is_file())
 }
 
+/// `need` says what uv is wanted for, should it be absent.
+pub fn require(need: &str) -> Result<PathBuf> {
+    find().ok_or_else(|| Kind::NotReady.because(format!("{need}, and uv is not installed")).hint(INSTALL_UV))
+}
+
 pub fn cache_folder(home: &Home) -> PathBuf {
     home.root().join("cache")
 }
@@ -63,10 +68,8 @@ pub struct Uv {
 }
 
 impl Uv {
-    /// `need` says what uv is wanted for, should it be absent.
     pub fn new(home: &Home, need: &str) -> Result<Self> {
-        let program = find()
-            .ok_or_else(|| Kind::NotReady.because(format!("{need}, and uv is not installed")).hint(INSTALL_UV))?;
+        let program = require(need)?;
         let (lock, cache) = (Lock::shared(&cache_lock(home))?, cache_folder(home));
         create_private_folder(&cache)?;
         Ok(Self { program, sandbox: Sandbox::probe(&home.scratch_folder()?)?, cache, _lock: lock })
@@ -129,16 +132,11 @@ impl Uv {
             ["TMPDIR", "TMP", "XDG_DATA_HOME"].map(|name| (name.to_owned(), temporary.to_string_lossy().into_owned())),
         );
         let job = Job {
-            program: program.to_owned(),
-            arguments: arguments.iter().map(|&argument| argument.to_owned()).collect(),
             variables,
-            folder: folder.to_owned(),
-            readable: Vec::new(),
-            stdin: None,
             reach: Reach::Installer { cache: self.cache.clone() },
             limits: Limits { memory_mb: 8 << 10, disk_mb: 64 << 10, ..Limits::default_for(TIMEOUT_SECONDS) },
             timeout: Duration::from_secs(TIMEOUT_SECONDS),
-            max_stdout: 16 << 20,
+            ..Job::new(program, arguments, folder)
         };
         let outcome = self.sandbox.run(&job, stdout, &mut || false);
         folder::remove(&temporary)?;
@@ -149,12 +147,20 @@ impl Uv {
 /// Turns uv's report into a reason that a person can act on.
 fn explain(report: &str) -> Error {
     let said = text::folded(report.find("error:").map_or(report, |start| &report[start + "error:".len()..]));
+    // The reason can reach a model, and an index's address can hold a token.
+    let mut hosts = std::collections::BTreeSet::new();
+    let words = said.split_inclusive([' ', '`', '(', ')']).map(|word| {
+        let url = word.trim_end_matches([' ', '`', '(', ')']);
+        if !url.contains("://") {
+            return word.to_owned();
+        }
+        let host = url.parse::<hyper::Uri>().ok().and_then(|url| url.host().map(str::to_owned));
+        hosts.extend(host.clone());
+        format!("{}{}", host.as_deref().unwrap_or("an address"), &word[url.len()..])
+    });
+    let said: String = words.collect();
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
-    let hosts = || {
-        let urls = said.split(|c: char| c.is_whitespace() || "`()".contains(c)).filter(|word| word.starts_with("http"));
-        let hosts = urls.filter_map(|url| Some(url.parse::<hyper::Uri>().ok()?.host()?.to_owned()));
-        text::list(hosts.collect::<std::collections::BTreeSet<_>>())
-    };
+    let hosts = || text::list(&hosts);
     let relock = "Its author must write requirements.txt again with `uv pip compile --generate-hashes --universal`.";
     let (why, hint) = if has(&["no usable wheels", "no wheels", "no binary distribution"]) {
         (
@@ -183,7 +189,7 @@ fn explain(report: &str) -> Error {
     } else if has(&["No space left"]) {
         ("the disk is full".to_owned(), "Free some space.")
     } else {
-        ("uv failed".to_owned(), relock)
+        ("uv failed".to_owned(), "Put right what it names.")
     };
     Kind::NotReady.because(format!("{why} (uv: {})", text::cut(&said, 500))).hint(hint)
 }

@@ -80,7 +80,7 @@ fn ranked<'a>(hits: Vec<Hit<'a>>, query: &str) -> Vec<Hit<'a>> {
             [words(&own.unwrap_or_default()), words(&format!("{} {}", skill.name, skill.description))]
         })
         .collect();
-    let mut scores = vec![0; hits.len()];
+    let mut totals = vec![0; hits.len()];
     for word in &wanted {
         // A shared beginning stands in for a stemmer: "payments" finds "payment".
         let is_near = |other: &String| {
@@ -94,9 +94,9 @@ fn ranked<'a>(hits: Vec<Hit<'a>>, query: &str) -> Vec<Hit<'a>> {
             vocabularies.iter().map(|[own, skill]| (3 * closeness(own)).max(2 * closeness(skill))).collect();
         let rarity =
             1 + (hits.len() / found.iter().filter(|strength| **strength > 0).count().max(1)).max(1).ilog2() as usize;
-        scores.iter_mut().zip(found).for_each(|(score, strength)| *score += strength * rarity);
+        totals.iter_mut().zip(found).for_each(|(score, strength)| *score += strength * rarity);
     }
-    let mut scored: Vec<_> = scores.into_iter().zip(hits).filter(|(score, _)| *score > 0).collect();
+    let mut scored: Vec<_> = totals.into_iter().zip(hits).filter(|(score, _)| *score > 0).collect();
     scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
     scored.into_iter().map(|(_, hit)| hit).collect()
 }

@@ -65,6 +65,7 @@ impl Runner {
         let environment =
             Environment::of(&self.home, run.approved.snapshot()).map(|wanted| wanted.lease()).transpose()?;
         let job = invocation::stage(run, environment.as_ref(), &self.home.config()?)?;
+        self.places.require_outside(&job.readable)?;
         let mut outputs = Outputs::new(&job.folder)?;
         let mut checked = Instant::now();
         let mut should_stop = || {

@@ -84,22 +84,25 @@ impl Places {
                 return Err(Kind::BadInput.because(format!("two areas are named {name}")).hint("Rename one."));
             }
         }
-        let elsewhere = |why: String| Err(Kind::Refused.because(why).hint("Choose a folder somewhere else."));
         if let Some(inside) =
             workdir.iter().chain([&output]).chain(areas.values()).find(|folder| folder.starts_with(home.root()))
         {
-            return elsewhere(format!("{} is inside skillgate's home", inside.display()));
+            return Err(elsewhere(inside, "skillgate's home"));
         }
-        for private in workdir.as_deref().into_iter().chain([&*output, home.root()]) {
-            if let Some(system) = Sandbox::exposing(private) {
-                return elsewhere(format!(
-                    "{} is inside {}, which every script can read",
-                    private.display(),
-                    system.display()
-                ));
+        let places =
+            Self { home: home.root().to_owned(), workdir, output, areas, is_unattended: folders.is_unattended };
+        places.require_outside(&Sandbox::system_paths())?;
+        Ok(places)
+    }
+
+    /// Refuses if a script that is granted `readable` could thereby read the user's folders.
+    pub(super) fn require_outside(&self, readable: &[PathBuf]) -> Result<()> {
+        for private in self.workdir.iter().chain([&self.output, &self.home]).chain(self.areas.values()) {
+            if let Some(granted) = readable.iter().find(|granted| private.starts_with(granted)) {
+                return Err(elsewhere(private, &format!("{}, which scripts can read", granted.display())));
             }
         }
-        Ok(Self { home: home.root().to_owned(), workdir, output, areas, is_unattended: folders.is_unattended })
+        Ok(())
     }
 
     /// Where files are delivered. It may not exist yet.
@@ -193,6 +196,10 @@ impl Places {
         })?;
         Ok((workdir, name))
     }
+}
+
+fn elsewhere(folder: &Path, container: &str) -> Error {
+    Kind::Refused.because(format!("{} is inside {container}", folder.display())).hint("Choose a folder somewhere else.")
 }
 
 pub fn is_hidden(relative: &Path) -> bool {

@@ -1,12 +1,13 @@
 //! What to run, what it may reach, and how it ended.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::proxy::{Decisions, Rules};
+use crate::process;
 use crate::skill::manifest::Limits;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +26,25 @@ pub struct Job {
     pub limits: Limits,
     pub timeout: Duration,
     pub max_stdout: u64,
+}
+
+impl Job {
+    /// A job with the default limits, which reaches nothing but `folder`.
+    pub fn new(program: &Path, arguments: &[&str], folder: &Path) -> Self {
+        const TIMEOUT_SECONDS: u64 = 60;
+        Self {
+            program: program.to_owned(),
+            arguments: arguments.iter().map(|&argument| argument.to_owned()).collect(),
+            variables: process::system_variables(),
+            folder: folder.to_owned(),
+            readable: Vec::new(),
+            stdin: None,
+            reach: Reach::Nothing,
+            limits: Limits::default_for(TIMEOUT_SECONDS),
+            timeout: Duration::from_secs(TIMEOUT_SECONDS),
+            max_stdout: 16 << 20,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

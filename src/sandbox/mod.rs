@@ -94,9 +94,9 @@ impl Sandbox {
         backend::System::HOSTS_REFUSAL
     }
 
-    /// The system folder or file through which any job could read `path`, if there is one.
-    pub fn exposing(path: &Path) -> Option<PathBuf> {
-        backend::System::system_paths().into_iter().find(|system| path.starts_with(system))
+    /// What every job can read.
+    pub fn system_paths() -> Vec<PathBuf> {
+        backend::System::system_paths()
     }
 
     /// Runs `job` until it ends, passes a limit, or `should_stop` says so. Afterwards none of it is alive.

@@ -177,7 +177,7 @@ fn a_network_fault_names_the_host() {
     let shop = Shop::new();
     shop.add("t", &shop.wheel("tool", "", &[]), "");
     let index = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/simple", index.local_addr().unwrap());
+    let url = format!("http://{}/TOKEN/simple", index.local_addr().unwrap());
     std::thread::spawn(move || index.incoming().take(20).for_each(drop));
     let ran = shop
         .approval("t")
@@ -187,6 +187,7 @@ fn a_network_fault_names_the_host() {
         .output()
         .unwrap();
     shop.assert_failed(&ran.into(), "the network failed on the way to 127.0.0.1");
+    shop.world.run(&[]).omits("TOKEN");
 }
 
 #[test]
@@ -268,6 +269,9 @@ fn prune_removes_what_is_unused_and_never_an_edit() {
     shop.approve("t").ok();
     world.run(&[]).ok();
     write(world.installed("t/notes.md"), "mine");
+    let edited = world.home.join("versions").join(world.digest("t"));
+    shop.add("t", "", "done('new')");
+    world.add(&edited).ok();
     shop.add("t", "", "done('new')");
     let prune = |more: &[&str]| {
         let pruned = world.cli(&[&["prune", "--json"], more].concat()).json();

@@ -85,9 +85,8 @@ fn an_approved_host_is_reached_and_each_decision_is_logged_for_people_only() {
 fn a_request_cannot_name_one_host_and_mean_another() {
     let (world, server) = connected();
     assert_eq!(evaluate(&world, "get('http://api.test/', Host='other.test')"), "403");
-    let tricks =
-        "raw('GET http://api.test@other.test/', 'GET http://other.test@api.test/', 'GET /', 'CONNECT other.test:80')";
-    assert_eq!(evaluate(&world, tricks), "[403, 403, 403, 403]");
+    let tricks = "raw('GET http://api.test@other.test/', 'GET http://other.test@api.test/', 'GET /', 'CONNECT api.test:80', 'TRACE http://api.test/')";
+    assert_eq!(evaluate(&world, tricks), "[403, 403, 403, 403, 403]");
     assert!(server.heads().is_empty());
     assert_eq!(evaluate(&world, "raw('GET http://api.test/', 'GET http://other.test/')"), "[200, 403]");
     assert_eq!(server.heads().len(), 1);

@@ -29,7 +29,7 @@ fn memory_is_summed_over_the_tree() {
 #[cfg(target_os = "linux")]
 #[test]
 fn reserved_and_shared_pages_are_not_charged_twice() {
-    let code = "import mmap; reserved = mmap.mmap(-1, 1 << 30); held = b'x' * (n << 20)
+    let code = "import mmap; reserved = mmap.mmap(-1, 1 << 30, flags=mmap.MAP_PRIVATE); held = b'x' * (n << 20)
 for _ in range(4):
     if os.fork() == 0: time.sleep(20); os._exit(0)";
     assert_binds("memory_mb: 100", code, 50, 150);
@@ -71,4 +71,24 @@ fn inputs_are_not_charged_to_the_disk_limit() {
 fn cpu() {
     let code = "burn = 'import time\\nwhile time.process_time() < 0.3: pass'\nfor _ in range(n): subprocess.run([sys.executable, '-Sc', burn])";
     assert_binds("cpu_seconds: 1", code, 1, 6);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn shared_memory_threads_and_uncollected_children_count() {
+    let hidden = "import mmap; held = mmap.mmap(-1, n << 20)\nfor _ in range(n): held.write(bytes(1 << 20)); held.madvise(mmap.MADV_DONTNEED)";
+    assert_binds("memory_mb: 100", hidden, 60, 150);
+    if crate::support::host::has_namespaces() {
+        assert_binds(
+            "memory_mb: 100",
+            "for name in range(n): open(f'/dev/shm/{name}', 'wb').write(bytes(1 << 20))",
+            60,
+            99,
+        );
+    }
+    let threads = "import threading; threading.stack_size(1 << 16)\nfor _ in range(n): threading.Thread(target=time.sleep, args=[20], daemon=True).start()";
+    assert_binds("processes: 2", threads, 100, 1100);
+    let uncollected = "import signal; signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+for _ in range(n): subprocess.run([sys.executable, '-Sc', 'import time\\nwhile time.process_time() < 0.3: pass'])";
+    assert_binds("cpu_seconds: 1", uncollected, 1, 8);
 }

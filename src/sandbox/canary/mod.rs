@@ -15,12 +15,10 @@ use serde::Serialize;
 
 use super::{Ending, Job, Reach, Resource, Rules, Sandbox};
 use crate::error::{Kind, Result};
-use crate::process;
 use crate::skill::manifest::Limits;
 
 /// The hidden first argument with which this program plays the script.
 pub const CANARY_ARGUMENT: &str = "__canary";
-const TIMEOUT: u64 = 30;
 
 #[derive(Debug, Serialize)]
 pub struct Finding {
@@ -90,15 +88,10 @@ impl Trial<'_> {
         let program = std::env::current_exe()?;
         let job = Job {
             arguments: attempt.arguments(),
-            variables: process::system_variables(),
-            folder: self.path("run"),
             readable: vec![program.clone(), self.path("code")],
-            program,
-            stdin: None,
             reach,
             limits: Limits { memory_mb: 64, processes: 4, disk_mb: 4, cpu_seconds: 1 },
-            timeout: Duration::from_secs(TIMEOUT),
-            max_stdout: 1 << 10,
+            ..Job::new(&program, &[], &self.path("run"))
         };
         Ok(self.sandbox.run(&job, &mut std::io::sink(), &mut || false)?.ending)
     }

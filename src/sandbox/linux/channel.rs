@@ -33,6 +33,15 @@ impl Channel {
     }
 
     pub fn send(&self, message: &impl Serialize, descriptor: Option<BorrowedFd>) -> io::Result<()> {
+        self.send_with(message, descriptor, SendFlags::NOSIGNAL)
+    }
+
+    /// Fails rather than waits while the other side is not reading.
+    pub fn send_now(&self, message: &impl Serialize, descriptor: BorrowedFd) -> io::Result<()> {
+        self.send_with(message, Some(descriptor), SendFlags::NOSIGNAL | SendFlags::DONTWAIT)
+    }
+
+    fn send_with(&self, message: &impl Serialize, descriptor: Option<BorrowedFd>, flags: SendFlags) -> io::Result<()> {
         let mut line = serde_json::to_vec(message)?;
         line.push(b'\n');
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
@@ -40,7 +49,7 @@ impl Channel {
         if descriptor.is_some() {
             control.push(SendAncillaryMessage::ScmRights(descriptor.as_slice()));
         }
-        let sent = retry_on_intr(|| sendmsg(&self.socket, &[IoSlice::new(&line)], &mut control, SendFlags::NOSIGNAL))?;
+        let sent = retry_on_intr(|| sendmsg(&self.socket, &[IoSlice::new(&line)], &mut control, flags))?;
         (&self.socket).write_all(&line[sent..])
     }
 

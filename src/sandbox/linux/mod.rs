@@ -14,6 +14,7 @@ mod notifications;
 mod paths;
 mod seccomp;
 mod supervisor;
+mod usage;
 mod watchdog;
 
 use std::fmt::Display;
@@ -31,7 +32,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Backend, Description, Ending, Job, LAUNCH_ARGUMENT, Proxy, Reach, Streams, Tree, failure};
 use crate::error::{Kind, Result};
-use crate::skill::manifest::Limits;
 use crate::{process, text};
 
 /// The first Landlock version that stops a script from truncating files outside its folder.
@@ -129,7 +129,7 @@ impl Backend for System {
     }
 
     fn system_paths() -> Vec<PathBuf> {
-        paths::Policy::get().read.clone()
+        paths::Policy::get().read.iter().flat_map(std::fs::canonicalize).collect()
     }
 
     fn describe(&self) -> Description {
@@ -140,7 +140,7 @@ impl Backend for System {
         ];
         let mut gaps = Vec::new();
         gaps.extend(self.no_namespaces.iter().map(|why| {
-            format!("User namespaces ({why}). A script can learn that a file exists and its size, and multiprocessing does not work. {ALLOW_NAMESPACES}")
+            format!("User namespaces ({why}). A script can learn that a file exists and its size, multiprocessing does not work, and its children share its process group. {ALLOW_NAMESPACES}")
         }));
         if !self.tier.uses_landlock() {
             gaps.push("Landlock 2 or later, a second lock on files beside the read-only root. Use Linux 5.19 or later with Landlock enabled.".into());
@@ -179,18 +179,7 @@ impl Backend for System {
 impl System {
     /// Takes every step of a real run, since a system can allow the first and refuse a later one.
     fn rehearse(&self, scratch: &Path) -> Result<()> {
-        let job = Job {
-            program: "/bin/sh".into(),
-            arguments: vec!["-c".into(), ":".into()],
-            variables: std::collections::BTreeMap::new(),
-            folder: scratch.to_owned(),
-            readable: Vec::new(),
-            stdin: None,
-            reach: Reach::Nothing,
-            limits: Limits::default_for(PATIENCE.as_secs()),
-            timeout: PATIENCE,
-            max_stdout: 0,
-        };
+        let job = Job::new(Path::new("/bin/sh"), &["-c", ":"], scratch);
         let (mut tree, _streams) = self.start(&job, None)?;
         while tree.channel.is_ready(PATIENCE) {
             match tree.wait(Duration::ZERO)? {

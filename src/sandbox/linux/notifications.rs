@@ -56,7 +56,7 @@ impl Listener {
         let (script, proxy) = socketpair(AddressFamily::UNIX, SocketType::STREAM, flags, None)?;
         // Libraries index into a socket's address, so each end gets one. Neither end listens.
         bind(&script, &SocketAddrUnix::new_unnamed()).and_then(|()| bind(&proxy, &SocketAddrUnix::new_unnamed()))?;
-        server.send(&Report::Connection, Some(proxy.as_fd())).map_err(|_| Errno::NETDOWN)?;
+        server.send_now(&Report::Connection, proxy.as_fd()).map_err(|_| Errno::NOBUFS)?;
         let addition = libc::seccomp_notif_addfd {
             id,
             flags: ADD_AND_ANSWER,
@@ -82,13 +82,9 @@ fn as_int(argument: u64) -> i32 {
     argument as i32
 }
 
-/// `target` is a process, a thread, 0 for the caller's group, or minus a group.
+/// `target` is a process, a thread, or minus a group.
 fn may_signal(target: i32, group: Pid) -> Result<(), Errno> {
-    let is_inside = match target {
-        0 => true,
-        ..0 => target == -group.as_raw_pid(),
-        _ => group_of(target)? == group.as_raw_pid(),
-    };
+    let is_inside = if target > 0 { group_of(target)? == group.as_raw_pid() } else { target == -group.as_raw_pid() };
     if is_inside { Ok(()) } else { Err(Errno::PERM) }
 }
 

@@ -3,7 +3,7 @@
 //! The kernel's own limits do not fit: the one on processes never binds for root, and the ones on memory
 //! count address space, of which numpy reserves several times what it touches.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,7 @@ use walkdir::WalkDir;
 
 use super::Order;
 use super::launcher::group_of;
+use super::usage::{Usage, children, shared_mapping};
 use crate::sandbox::Resource;
 use crate::skill::manifest::Limits;
 
@@ -32,7 +33,11 @@ pub struct Watchdog<'a> {
     /// The inputs, which the script is not charged for.
     disk_at_start: u64,
     members: Vec<PathBuf>,
-    newest_pid: Option<String>,
+    /// At the last two looks.
+    newest_pids: [Option<String>; 2],
+    /// Each process's own CPU time when it was last seen, since no parent need collect it.
+    ticks_seen: HashMap<(PathBuf, u64), u64>,
+    shared_mappings: u64,
     processes_due: Schedule,
     disk_due: Schedule,
 }
@@ -64,7 +69,9 @@ impl<'a> Watchdog<'a> {
             order,
             disk_at_start: folder_size(&order.job.folder, u64::MAX),
             members: Vec::new(),
-            newest_pid: None,
+            newest_pids: [None, None],
+            ticks_seen: HashMap::new(),
+            shared_mappings: 0,
             processes_due: Schedule::every(9),
             disk_due: Schedule::every(50),
         }
@@ -78,6 +85,7 @@ impl<'a> Watchdog<'a> {
         self.processes_due.end(began);
         exceeded.or_else(|| {
             let began = self.disk_due.begin()?;
+            self.shared_mappings = self.anonymous_shared_mappings();
             let exceeded = self.look_at_disk();
             self.disk_due.end(began);
             exceeded
@@ -91,13 +99,14 @@ impl<'a> Watchdog<'a> {
     }
 
     fn find_members(&mut self, group: Pid) {
-        // While the machine has started no process, the tree has none that is new.
+        // While the machine has started no process, the tree has none that is new. A new id shows
+        // a moment before its process does, hence the second look.
         let newest_pid =
             fs::read_to_string("/proc/loadavg").ok().and_then(|text| Some(text.rsplit_once(' ')?.1.to_owned()));
-        if newest_pid.is_some() && newest_pid == self.newest_pid {
+        if newest_pid.is_some() && self.newest_pids.iter().all(|earlier| *earlier == newest_pid) {
             return;
         }
-        self.newest_pid = newest_pid;
+        self.newest_pids = [self.newest_pids[1].take(), newest_pid];
         let is_member = |pid: Pid| {
             if self.order.tier.namespaces {
                 !pid.is_init()
@@ -109,7 +118,7 @@ impl<'a> Watchdog<'a> {
         self.members = children(Path::new("/proc")).filter(|path| pid_of(path).is_some_and(is_member)).collect();
     }
 
-    fn look_at_processes(&self) -> Option<Resource> {
+    fn look_at_processes(&mut self) -> Option<Resource> {
         let limits = self.order.job.limits;
         let usages: Vec<_> = self.members.iter().filter_map(|process| Usage::of(process)).collect();
         let sum = |part: fn(&Usage) -> u64| usages.iter().map(part).sum::<u64>();
@@ -117,18 +126,30 @@ impl<'a> Watchdog<'a> {
             return Some(Resource::Processes);
         }
         let orphans = Usage::of(Path::new("/proc/self")).map_or(0, |supervisor| supervisor.reaped_ticks);
-        let ticks = orphans + sum(|usage| usage.own_ticks + usage.reaped_ticks);
+        self.ticks_seen.extend(usages.iter().map(|usage| ((usage.process.clone(), usage.started), usage.own_ticks)));
+        let ticks = (orphans + sum(|usage| usage.own_ticks + usage.reaped_ticks)).max(self.ticks_seen.values().sum());
         if ticks > limits.cpu_seconds * rustix::param::clock_ticks_per_second() {
             return Some(Resource::Cpu);
         }
         // Forked processes share pages, so the quick sum is only an upper bound.
-        let allowed = (limits.memory_mb << 20).saturating_sub(self.shared_memory());
+        let allowed = (limits.memory_mb << 20).saturating_sub(self.shared_memory() + self.shared_mappings);
         (sum(|usage| usage.resident) > allowed && sum(Usage::own_share) > allowed).then_some(Resource::Memory)
     }
 
     fn shared_memory(&self) -> u64 {
         let private = self.order.tier.namespaces.then(|| rustix::fs::statvfs("/dev/shm").ok()).flatten();
         private.map_or(0, |space| (space.f_blocks - space.f_bfree) * space.f_frsize)
+    }
+
+    /// Their pages stay in memory even when no process has them resident, so they count at their full size.
+    fn anonymous_shared_mappings(&self) -> u64 {
+        let mut sizes = HashMap::new();
+        for maps in self.members.iter().filter_map(|process| fs::read(Usage::of(process)?.thread.join("maps")).ok()) {
+            for (inode, end) in String::from_utf8_lossy(&maps).lines().filter_map(shared_mapping) {
+                sizes.entry(inode).and_modify(|size: &mut u64| *size = end.max(*size)).or_insert(end);
+            }
+        }
+        sizes.values().sum()
     }
 
     fn look_at_disk(&self) -> Option<Resource> {
@@ -152,10 +173,6 @@ impl<'a> Watchdog<'a> {
     }
 }
 
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
 fn charge(file: &fs::Metadata) -> u64 {
     file.len().max(file.blocks() * 512).max(BLOCK)
 }
@@ -174,53 +191,4 @@ fn folder_size(folder: &Path, enough: u64) -> u64 {
         }
     }
     size
-}
-
-struct Usage {
-    /// The /proc folder of a live thread. That of a main thread which has exited shows no memory.
-    thread: PathBuf,
-    threads: u64,
-    own_ticks: u64,
-    reaped_ticks: u64,
-    resident: u64,
-}
-
-impl Usage {
-    fn of(process: &Path) -> Option<Self> {
-        let whole = Self::read(process.to_owned())?;
-        if whole.resident > 0 {
-            return Some(whole);
-        }
-        let live = children(&process.join("task")).filter_map(Self::read).find(|thread| thread.resident > 0);
-        Some(match live {
-            Some(Self { thread, resident, .. }) => Self { thread, resident, ..whole },
-            None => whole,
-        })
-    }
-
-    fn read(thread: PathBuf) -> Option<Self> {
-        let stat = fs::read(thread.join("stat")).ok()?;
-        // The name before the last parenthesis is the script's to choose, and need not be text.
-        let after_name = std::str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?;
-        let fields: Vec<_> = after_name.split_whitespace().collect();
-        // Numbered as in proc_pid_stat(5).
-        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
-        Some(Self {
-            threads: field(20)?,
-            own_ticks: field(14)? + field(15)?,
-            reaped_ticks: field(16)? + field(17)?,
-            resident: field(24)? * rustix::param::page_size() as u64,
-            thread,
-        })
-    }
-
-    /// Memory that no file backs, with shared pages divided among those who share them.
-    fn own_share(&self) -> u64 {
-        let Ok(rollup) = fs::read_to_string(self.thread.join("smaps_rollup")) else { return self.resident };
-        let kilobytes = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            ["Pss_Anon:" | "Pss_Shmem:" | "SwapPss:", number, _] => number.parse::<u64>().ok(),
-            _ => None,
-        };
-        rollup.lines().filter_map(kilobytes).sum::<u64>() << 10
-    }
 }

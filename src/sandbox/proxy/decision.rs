@@ -58,12 +58,13 @@ impl Rules {
     ) -> Result<Route, &'static str> {
         let host =
             request.host.parse::<Host>().ok().filter(|host| self.hosts.contains(host)).ok_or("not an approved host")?;
-        if let Some(address) = self.connect_to.get(&format!("{host}:{}", request.port)) {
-            return Ok(Route::Direct(vec![*address]));
-        }
+        let redirect = self.connect_to.get(&format!("{host}:{}", request.port));
         // A tunnel to port 80 would carry plain requests past the check of their Host header.
-        if !matches!((request.port, request.is_tunnel), (443, _) | (80, false)) {
+        if request.port == 80 && request.is_tunnel || !matches!(request.port, 80 | 443) && redirect.is_none() {
             return Err("only HTTP on port 80 and HTTPS on port 443 are allowed");
+        }
+        if let Some(address) = redirect {
+            return Ok(Route::Direct(vec![*address]));
         }
         if host.as_str().rsplit('.').next() == Some("localhost") {
             return Err("not a public address");

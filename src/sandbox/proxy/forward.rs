@@ -3,7 +3,7 @@
 //! Invariant: every request is decided on its own, even on a connection that carried an allowed one.
 
 use std::convert::Infallible;
-use std::net::ToSocketAddrs;
+use std::net::{IpAddr, Ipv4Addr, ToSocketAddrs, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,14 +38,14 @@ struct Target {
 pub async fn handle(shared: Arc<Shared>, place: Place, request: Request<Incoming>) -> Result<Reply, Infallible> {
     let default_port = if request.method() == Method::CONNECT { 443 } else { 80 };
     let port = request.uri().port_u16().unwrap_or(default_port);
-    let shown = format!("{}:{port}", request.uri().host().unwrap_or("(no host)"));
+    let shown = format!("{}:{port}", request.uri().host().unwrap_or("(no host)").to_ascii_lowercase());
     let (status, verdict) = match decide(&shared, &request, port).await {
         Err(why) => (StatusCode::FORBIDDEN, format!("refused: {why}")),
         Ok((target, route)) => {
             shared.log(&shown, "allowed".to_owned());
             match carry(request, &target, route, place).await {
                 Ok(reply) => return Ok(reply),
-                Err(failure) => (StatusCode::BAD_GATEWAY, format!("failed: {failure}")),
+                Err(failure) => (StatusCode::BAD_GATEWAY, format!("then failed: {failure}")),
             }
         }
     };
@@ -66,6 +66,9 @@ async fn decide(shared: &Arc<Shared>, request: &Request<Incoming>, port: u16) ->
     if authority.as_str().contains('@') || !is_tunnel && request.uri().scheme_str() != Some("http") {
         return Err("not a plain address");
     }
+    if request.method() == Method::TRACE {
+        return Err("TRACE would echo the upstream proxy's password");
+    }
     let plain = |host: &str| host.trim_end_matches('.').to_ascii_lowercase();
     let names_target = |header: &hyper::header::HeaderValue| {
         Authority::try_from(header.as_bytes()).is_ok_and(|named| plain(named.host()) == plain(authority.host()))
@@ -78,13 +81,18 @@ async fn decide(shared: &Arc<Shared>, request: &Request<Incoming>, port: u16) ->
     let (shared, written, has_upstream) = (shared.clone(), authority.host().to_owned(), upstream.is_some());
     let deciding = tokio::task::spawn_blocking(move || {
         let request = decision::Request { host: &written, port, is_tunnel, has_upstream };
-        shared
-            .rules
-            .decide(&request, |host| Ok((host.as_str(), port).to_socket_addrs()?.map(|found| found.ip()).collect()))
+        shared.rules.decide(&request, |host| {
+            Ok((host.as_str(), port).to_socket_addrs()?.map(|found| unless_ours(found.ip())).collect())
+        })
     });
     let route = deciding.await.map_err(|_| "the run is over")??;
     let upstream = upstream.filter(|_| route == Route::Upstream);
     Ok((Target { host: plain(authority.host()), port, upstream }, route))
+}
+
+/// A public address can be this machine's own, which only it can bind to. That one counts as loopback.
+fn unless_ours(address: IpAddr) -> IpAddr {
+    if UdpSocket::bind((address, 0)).is_ok() { Ipv4Addr::LOCALHOST.into() } else { address }
 }
 
 async fn carry(mut request: Request<Incoming>, target: &Target, route: Route, place: Place) -> Result<Reply, Failure> {

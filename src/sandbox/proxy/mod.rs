@@ -17,7 +17,7 @@ use tokio::sync::{Semaphore, oneshot};
 const MAX_CONNECTIONS: usize = 128;
 const MAX_LOGGED: usize = 200;
 
-/// How often each destination was asked for, with the verdict: `allowed`, `refused: why` or `failed: why`.
+/// How often each destination was asked for, with the verdict: `allowed`, `refused: why` or `then failed: why`.
 pub type Decisions = BTreeMap<(String, String), u64>;
 
 struct Shared {

@@ -152,3 +152,21 @@ fn the_tier_is_the_one_that_this_run_of_the_suite_is_for() {
     assert_eq!(prober.confined(&format!("os.stat({canary})")) == "denied", host::has_namespaces());
     assert_eq!(report["sandbox"]["gaps"].to_string().contains("multiprocessing"), !host::has_namespaces());
 }
+
+#[test]
+fn a_timeout_inside_a_script_ends_only_its_own_child() {
+    Prober::new().allows("assert subprocess.run(['timeout', '0.1', 'sleep', '20']).returncode == 124");
+}
+
+#[test]
+fn other_programs_shared_memory_is_out_of_reach() {
+    let segment = tempfile::NamedTempFile::new_in("/dev/shm").unwrap();
+    Prober::new().denies(&format!("open('{}').read()", segment.path().display()));
+}
+
+#[test]
+fn a_folder_that_every_script_can_read_is_refused() {
+    let prober = Prober::new();
+    prober.world.cli(&["run", "t/main", "--workdir", "/usr/share"]).fails("refused").says("which scripts can read");
+    prober.allows("os.listdir('/usr/share')");
+}
