@@ -1,0 +1,2 @@
+sleep 5
+echo '{"summary": "Slept."}'

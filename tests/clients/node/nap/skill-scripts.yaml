@@ -1,0 +1,4 @@
+scripts:
+  - name: nap
+    description: Sleeps for five seconds
+    entry: scripts/nap.sh
