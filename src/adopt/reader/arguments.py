@@ -28,6 +28,9 @@ class Act(Enum):
     AS_INTEGER = auto()
     AS_NUMBER = auto()
     AS_TEXT = auto()
+    # A later part of a path, or of an address.
+    AS_NAME = auto()
+    IN_ADDRESS = auto()
     SPLIT = auto()
 
 

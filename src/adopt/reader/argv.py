@@ -144,7 +144,7 @@ class ManualArguments:
             is_unguarded = not self.tests_length and not word.is_optional and not argument.is_list
             argument.is_required = index < min(self.allowed_lengths) or is_unguarded
             argument.dest = argument.dest or word.text or ("arguments" if argument.is_list else f"argument_{index}")
-            argument.help = word.text
+            argument.help = word.text if word.text != argument.dest else ""
         arguments += self.options.values()
         for argument in arguments:
             if not argument.saw(Act.AS_TEXT):

@@ -84,6 +84,7 @@ def function(name: str, call: Call, effects: Effects) -> object:
         effects.note_stdin(value)
     effects.reads_stdin |= owner in STDIN and last.startswith("read")
     effects.asks_questions |= name == "input"
+    record(call.keywords.get("cwd"), Act.TEST_FOLDER, name)
     if name in ("int", "float"):
         record(path, Act.AS_INTEGER if name == "int" else Act.AS_NUMBER, name)
     elif name.startswith((OPEN_FILE.name, "sys.", "json.", "urllib.", "webbrowser.", "base64.", "re.")):
@@ -141,6 +142,8 @@ def _open(name: str, path: object, mode: object, effects: Effects, formats: tupl
     letters = _mode(mode).split(":")[0]
     writes = letters[:1] in ("w", "a", "x")
     effects.note(path, Act.WRITE if writes else Act.READ, name, not isinstance(mode, Unknown), formats)
+    if writes and "b" in letters:
+        effects.writes.add(("write_bytes", text_of(path)))
     if "+" in letters:
         effects.note(path, Act.WRITE, name)
     is_stream = name in ("open", "io.open", "codecs.open", "gzip.open") or writes

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from arguments import Relation
+from arguments import Act, Relation
 from values import (
     MAX_ITEMS,
     MAX_TEXT,
@@ -18,6 +18,7 @@ from values import (
     item_of,
     merge,
     merge_all,
+    record,
     text_of,
     traces_of,
 )
@@ -38,6 +39,9 @@ def concatenate(pieces: list[object]) -> object:
         return text
     if len(pieces) == 1:
         return Unknown(traces_of(pieces[0]), text)
+    for before, piece in zip(pieces, pieces[1:]):
+        if text_of(before).endswith("/"):
+            record(piece, Act.IN_ADDRESS if "://" in text else Act.AS_NAME, "/")
     goes_inside = text_of(pieces[1]).startswith(("/", "\\"))
     traces = set()
     for argument, relation in traces_of(pieces[0]):

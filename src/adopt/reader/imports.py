@@ -44,9 +44,32 @@ def _tolerates(handler: ast.ExceptHandler, attempt: ast.Try, module: Module) -> 
     if not caught & IMPORT_ERRORS and not is_about_import:
         return False
     nodes = list(ast.walk(handler))
-    calls = [module.full_name(node.func) for node in nodes if isinstance(node, ast.Call)]
     fallbacks = [name for x in nodes if isinstance(x, (ast.Import, ast.ImportFrom)) for name in imported_names(x)]
-    gives_up = any(isinstance(node, ast.Raise) for node in nodes) or any(call.endswith("exit") for call in calls)
-    complains_and_leaves = bool(calls) and any(isinstance(node, ast.Return) for node in nodes)
     needs_another = any(name.partition(".")[0] not in STANDARD_LIBRARY for name in fallbacks)
-    return not (gives_up or complains_and_leaves or needs_another)
+    # The block does a job with the package, and the handler only reports that the job was not done.
+    reports_failure = bool(handler.name) and not isinstance(attempt.body[-1], (ast.Import, ast.ImportFrom))
+    if needs_another or reports_failure or _gives_up(handler.body, module):
+        return False
+    # The handler may leave a mark, such as `HAS_PDF = False`, on which the script gives up later.
+    marks = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    checks = (node for node in module.nodes if isinstance(node, ast.If) and _missing_name(node.test) in marks)
+    return not (marks and any(_gives_up(check.body, module) for check in checks))
+
+
+def _missing_name(test: ast.expr) -> str:
+    """The `x` of `not x` or `x is None`."""
+    subject: ast.expr | None = None
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        subject = test.operand
+    elif isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Is):
+        subject = test.left
+    return subject.id if isinstance(subject, ast.Name) else ""
+
+
+def _gives_up(block: list[ast.stmt], module: Module) -> bool:
+    """Whether a block raises, exits, or complains and returns."""
+    nodes = [node for statement in block for node in ast.walk(statement)]
+    calls = [module.full_name(node.func) for node in nodes if isinstance(node, ast.Call)]
+    complains = any(call.endswith(("print", "error", "write")) for call in calls)
+    leaves = any(isinstance(node, ast.Raise) or (complains and isinstance(node, ast.Return)) for node in nodes)
+    return leaves or any(call.endswith("exit") for call in calls)

@@ -19,7 +19,7 @@ NETWORK_MODULES = (
 )
 URL = re.compile(r"\b(?:https?|wss?|ftp)://((?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24})\b", re.IGNORECASE)
 # These appear as XML namespaces and placeholders.
-NOT_CONTACTED = re.compile(r"schemas?\..*|(www\.)?(w3\.org|purl\.org|example\.(com|org))|ns\..*")
+NOT_CONTACTED = re.compile(r"schemas?\..*|(www\.)?(w3\.org|purl\.org|example\.(com|org))|ns\..*|.*\.local")
 PROVIDED_VARIABLES = re.compile(r"PATH|HOME|TMPDIR|LANG|LC_\w+|TZ|CW_\w+")
 
 
@@ -72,6 +72,7 @@ def python_needs(modules: list[Module]) -> Needs:
         # An address inside a sentence is advice to the user.
         hosts |= {host for text in module.strings if URL.match(text) for host in hosts_in(text)}
         _scan(module, needs)
+    needs.programs.discard("which")
     needs.uses_network |= bool(needs.programs & {"curl", "wget", "gh"})
     needs.hosts = hosts if needs.uses_network else set()
     return needs

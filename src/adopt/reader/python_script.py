@@ -54,12 +54,12 @@ def draft_python(skill: Skill, module: Module, is_imported: bool, needs: Needs) 
         return []
     if not root:
         _refuse_other_parsers(skill, module, takes_arguments)
+    if not takes_arguments and is_imported:
+        return []
     if not walk.is_complete and not root:
         raise Unreadable("It is too long or too deeply nested to follow.")
     if any(isinstance(node, ast.ImportFrom) and node.level for node in module.tree.body):
         raise Unreadable("It uses relative imports, so it cannot be started as a file.")
-    if not takes_arguments and is_imported:
-        return []
     if not takes_arguments and is_example(module.path):
         raise Unreadable("It looks like an example or a template: it takes no arguments, and lies among such files.")
     if not root:
@@ -90,7 +90,7 @@ def _draft(skill: Skill, module: Module, walk: Walk, chain: list[Parser], needs:
     words = [parser.name for parser in chain[1:]]
     stem = module.path.parent.name if module.path.stem == "__main__" else module.path.stem
     description = summary(chain[0].description) or summary(ast.get_docstring(module.tree) or "", module.path.name)
-    description = description or f"Runs {one_line(module.path.name)}"
+    description = description or title_of(stem)
     if words:
         description = summary(chain[-1].description) or one_line(f"{description.rstrip('.')}: {' '.join(words)}")
     draft = Draft(" ".join([stem, *words]), description, str(module.path), comments=needs.comments())
@@ -128,10 +128,16 @@ def add_outputs(draft: Draft, writes: set[tuple[str, str]], texts: list[str], ne
         draft.guesses.append(("outputs", {"extensions": extensions}, why))
 
 
+def title_of(stem: str) -> str:
+    """The description of a script that gives none."""
+    return one_line(re.sub("[_-]", " ", stem)).capitalize() or "Runs the script"
+
+
 def summary(text: str, file_name: str = "") -> str:
     """The first paragraph that says something, and the next too if the first is only a title."""
     text = re.sub(r"(?m)^[ \t]*[=~*#-]{3,}[ \t]*$", "", text[:4000])
     text = re.split(r"(?im)^[ \t]*(?:usage|examples?|args|arguments|options|requirements)\b[^\n:]{0,20}:", text)[0]
+    text = re.sub(r"\A(\s*[^\n]{1,44}\w)\n(?=[ \t]*[A-Z][a-z])", r"\1\n\n", text)
     paragraphs = [one_line(part, 300) for part in re.split(r"\n\s*\n", text)]
     paragraphs = [part.removeprefix(file_name).lstrip(" -:\N{EM DASH}") if file_name else part for part in paragraphs]
     paragraphs = [part for part in paragraphs if re.search(r"\w", part)]

@@ -33,6 +33,8 @@ TEXT_WORDS = {
 HELP_SAYS_OUTPUT = re.compile(r"\b(output|write|written|save|saved|export|destination|generate|create)\b")
 HELP_SAYS_PATH = re.compile(r"^(\W*[\w/.-]+ ){0,4}?\(?(path|file|filename|directory|folder|dir)s?\b")
 HELP_SAYS_FOLDER = re.compile(r"\b(director(y|ies)|folders?|dir)\b")
+HELP_SAYS_FILE = re.compile(r"\bfile\b|\bfiles\b.*\b(director|folder)")
+HELP_SAYS_EITHER = re.compile(r"\bor (an? )?(path|file)\b|\bfile( path)? or (an? )?(string|text|inline)")
 HELP_SAYS_TEXT = re.compile(r"\b(url|glob|pattern|comma.separated|format|extensions?|name of|inside|within)\b")
 
 
@@ -61,16 +63,18 @@ class Wording:
         lead = re.split(r"\(|\. |;", argument.help.lower())[0]
         path_help = HELP_SAYS_PATH.search(lead)
         self.is_text = name[-1] in TEXT_WORDS and name[-2:] != ["file", "name"]
+        self.is_text |= bool(re.match(r"(\w+ ){0,2}(format|mode|style)\b", lead)) and not path_help
         self.is_input = bool(words & INPUT_WORDS) or lead.startswith(("input", "existing"))
         self.is_output = bool(words & OUTPUT_WORDS) and not self.is_input
         self.hints_output = self.is_output or (not self.is_input and bool(HELP_SAYS_OUTPUT.search(lead)))
         self.is_prefix = "prefix" in words or "prefix" in lead
         self.names_path = bool(words & (FILE_WORDS | FOLDER_WORDS)) and not self.is_text
-        self.is_folder = bool(words & FOLDER_WORDS) or (
-            bool(HELP_SAYS_FOLDER.search(lead)) and not re.search(r"\bfile\b", lead) and "file" not in words
-        )
-        self.help_names_path = bool(path_help) and not HELP_SAYS_TEXT.search(lead)
         default = argument.default if isinstance(argument.default, str) else ""
+        tells_folder = HELP_SAYS_FOLDER.search(lead) and not HELP_SAYS_FILE.search(lead) and "file" not in words
+        self.is_folder = bool(words & FOLDER_WORDS or tells_folder) or default == "." or default.endswith("/")
+        self.takes_text_too = bool(HELP_SAYS_EITHER.search(argument.help.lower()))
+        self.is_elsewhere = bool(re.search(r"\b(inside|within|remote)\b", lead))
+        self.help_names_path = bool(path_help) and not HELP_SAYS_TEXT.search(lead)
         shows_extension = bool(KNOWN_EXTENSIONS & extensions_in(f"{lead} {default} {argument.metavar}"))
         self.hints_path = not self.is_text and (
             self.names_path or self.is_output or self.is_input or bool(path_help) or shows_extension
@@ -111,13 +115,14 @@ def _by_use(argument: Argument, uses: list[Use], wording: Wording) -> Role | Non
     writes = [use for use in telling if use not in reads]
     if reads and writes:
         # Scripts read back what they wrote, and edit what they read: the name decides, else what comes first.
-        is_output = wording.is_output or (not wording.is_input and telling[0] in writes)
+        starts_anew = telling[0] in writes and (telling[0].relation is Relation.SAME or wording.hints_output)
+        is_output = wording.is_output or (starts_anew and not wording.is_input)
         reads, writes = ([], writes) if is_output else (reads, [])
     if writes and not (wording.is_input and not writes[0].is_sure):
         return _output(argument, writes, wording)
     # An output that is only seen to be read was written by a library or another program.
     if reads and not (wording.is_output and argument.flags and not argument.is_required):
-        return _input(reads, wording)
+        return _input(argument, reads, wording)
     return None
 
 
@@ -135,13 +140,14 @@ def _output(argument: Argument, writes: list[Use], wording: Wording) -> Role:
     return Role("output", f"written by {call}", shape="new folder" if wording.is_folder else "file")
 
 
-def _input(reads: list[Use], wording: Wording) -> Role:
+def _input(argument: Argument, reads: list[Use], wording: Wording) -> Role:
     as_file = [use for use in reads if _meaning(use) == "file"]
     as_folder = [use for use in reads if _meaning(use) == "folder"]
-    if as_file and not wording.is_folder:
+    if as_file and (not wording.is_folder or (as_folder and argument.is_list)):
         is_one_format = all(use.extensions for use in as_file)
         extensions = tuple(dict.fromkeys(x for use in as_file for x in use.extensions)) if is_one_format else ()
         also = "; it may take a folder too, with `type: folder`" if as_folder else ""
+        also = also or "; it may take text too, with `type: string`" * wording.takes_text_too
         return Role("file", f"read by {as_file[0].call}{also}", extensions)
     use = (as_folder or as_file)[0]
     also = "; it may take a file too, with `type: file`" if as_file and as_folder else ""
@@ -153,7 +159,9 @@ def _by_wording(argument: Argument, wording: Wording) -> Role | None:
     is_extended = any(use.act is Act.WRITE and use.relation is Relation.EXTENDED for use in argument.uses)
     is_tested = any(map(argument.saw, (Act.TEST_FILE, Act.TEST_FOLDER, Act.TEST_EXISTS)))
     makes_parent = any(use.act is Act.MAKE_FOLDER and use.relation is Relation.PARENT for use in argument.uses)
-    if wording.is_text and not is_tested:
+    is_part = argument.saw(Act.AS_NAME) and not (wording.names_path or wording.is_input or wording.is_output)
+    is_foreign = is_part or wording.is_elsewhere or argument.saw(Act.IN_ADDRESS)
+    if not is_tested and (wording.is_text or (is_foreign and not wording.is_output and not argument.saw(Act.AS_PATH))):
         return None
     if wording.is_output and (is_extended or wording.is_prefix) and not wording.is_folder:
         return Role("output", "the names of the files written start with it", shape="prefix")

@@ -6,10 +6,10 @@ import re
 from pathlib import PurePosixPath
 
 from arguments import Act, Argument, Parser, Relation, Use
-from draft import Draft, one_line
+from draft import Draft
 from needs import Needs, hosts_in
 from parameters import add_command_line
-from python_script import add_outputs, is_example, summary
+from python_script import add_outputs, is_example, summary, title_of
 from sources import Unreadable, data_lines
 from usage_line import UsageWord, usage_words
 
@@ -50,7 +50,7 @@ def draft_shell(path: PurePosixPath, text: str) -> tuple[Draft, Needs]:
     needs = _needs(_without_inert_text(text))
     header = re.match(r"(?:#![^\n]*\n)?\s*((?:#[^\n]*\n)*)", text)
     description = summary(re.sub(r"(?m)^#+ ?", "", header[1] if header else ""), path.name)
-    draft = Draft(path.stem, description or f"Runs {one_line(path.name)}", str(path), comments=needs.comments())
+    draft = Draft(path.stem, description or title_of(path.stem), str(path), comments=needs.comments())
     add_command_line(draft, [Parser(arguments=arguments)])
     # Any command may write a file.
     add_outputs(draft, {("a command", "")}, [code], needs)
@@ -71,7 +71,7 @@ def _argument(index: int, code: str, usage: list[UsageWord]) -> Argument:
     value = rf"\"?\$\{{?(?:{index}|{variable or index})\b\}}?\"?(/?)"
     hits = [(hit, act, call) for before, act, call in USES for hit in re.finditer(f"{before} *{value}", code)]
     for hit, act, call in sorted(hits, key=lambda found: found[0].start()):
-        argument.uses.append(Use(act, Relation.INSIDE if hit[1] else Relation.SAME, call))
+        argument.uses.append(Use(act, Relation.INSIDE if hit[1] else Relation.SAME, call, act is not Act.LIST))
     return argument
 
 
