@@ -41,6 +41,7 @@ def test_use_decides(draft, use, expected):
         ("'--output', choices=['json', 'text']", "string"),
         ("'--output', default='text', help='Output format: text or json'", "string"),
         ("'--path', help='Path inside the archive'", "string"),
+        ("'--destination'", "string"),
         ("'--source', help='Where the quote is from'", "string"),
     ],
 )
@@ -98,3 +99,7 @@ def test_needs_are_named_and_not_granted(read):
         "tool.py reads the environment variable RATE_KEY",
     ]
     assert "network:" not in report.entries["tool"].yaml and "stdout:" not in report.entries["tool"].yaml
+
+
+def test_a_folder_that_defaults_to_the_empty_current_one_is_required(draft):
+    assert draft("p.add_argument('--tree', default='.')\nos.walk(p.parse_args().tree)").required == ["tree"]

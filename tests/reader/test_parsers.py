@@ -189,7 +189,7 @@ def test_computed_names_are_reported(draft):
             {"word": "string", "loud": "boolean", "log": "output"},
             ["word"],
         ),
-        ("print(sys.stdin.read())", {"stdin": "file"}, ["stdin"]),
+        ("print(sys.stdin.read())", {"stdin_file": "file"}, ["stdin_file"]),
         ("print(sys.argv[0])", {}, []),
     ],
 )

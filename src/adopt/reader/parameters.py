@@ -156,6 +156,10 @@ def _describe_default(
         if is_needed and can_pass and re.fullmatch(r"\w[\w.-]{0,99}", name) and not str(default).startswith("/dev/"):
             parameter.keys["default"] = name + "/" * (role.shape == "folder")
             return remarks
+    if role and role.type != "output" and default in (".", "./") and can_pass:
+        parameter.is_required = True
+        parameter.comments.append("Required, since its default is the current folder, which in a run is empty.")
+        return remarks
     # argparse leaves a default as it is, so 1 for a float option is not the 1.0 that passing it gives.
     is_same = _fits(default, kind) and (kind != "number" or isinstance(default, float)) and default != ""
     is_allowed = not argument.choices or default in argument.choices
@@ -165,6 +169,6 @@ def _describe_default(
         parameter.keys["default"] = default
     elif "default" not in argument.help.lower() and not argument.is_required:
         shown = [default] if is_constant(default) and default not in (None, "") else constants(default)
-        if shown:
+        if shown and default != ".":
             remarks.insert(0, f"Default: {one_line(', '.join(map(str, shown)), 120)}.")
     return remarks

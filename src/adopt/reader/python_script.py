@@ -106,14 +106,16 @@ def _draft(skill: Skill, module: Module, walk: Walk, chain: list[Parser], needs:
 
 def _add_stdin(draft: Draft, walk: Walk) -> None:
     if walk.effects.reads_stdin:
+        name = "stdin_file"
         keys = {"type": "file", "description": "A file to feed to the script's standard input"}
         why = "the script reads its standard input; `type: string` would feed it text"
     elif walk.effects.asks_questions:
+        name = "answers"
         keys = {"type": "string", "description": "Answers to the script's questions, one a line"}
         why = "the script may ask questions with input()"
     else:
         return
-    parameter = Parameter(unique_name("stdin", draft), dict(keys))
+    parameter = Parameter(unique_name(name, draft), dict(keys))
     parameter.is_required = walk.effects.reads_stdin and not draft.parameters
     draft.parameters.append(parameter)
     draft.guesses.append(("stdin", parameter.name, why))

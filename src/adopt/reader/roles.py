@@ -67,6 +67,8 @@ class Wording:
         self.is_input = bool(words & INPUT_WORDS) or lead.startswith(("input", "existing"))
         self.is_output = bool(words & OUTPUT_WORDS) and not self.is_input
         self.hints_output = self.is_output or (not self.is_input and bool(HELP_SAYS_OUTPUT.search(lead)))
+        # A `destination` or an `export` is often a system, and not a file.
+        self.says_out = any(word.startswith("out") for word in words)
         self.is_prefix = "prefix" in words or "prefix" in lead
         self.names_path = bool(words & (FILE_WORDS | FOLDER_WORDS)) and not self.is_text
         default = argument.default if isinstance(argument.default, str) else ""
@@ -170,7 +172,8 @@ def _by_wording(argument: Argument, wording: Wording) -> Role | None:
         says_path or is_tested or (argument.saw(Act.AS_PATH) and (wording.hints_path or argument.kind == "custom"))
     )
     source = "its name" if wording.names_path or wording.is_output else "its help text" if says_path else "its use"
-    if wording.is_output or (is_path and not is_tested and (wording.hints_output or makes_parent)):
+    is_plain_output = wording.is_output and (is_path or wording.says_out)
+    if is_plain_output or (is_path and not is_tested and (wording.hints_output or makes_parent)):
         shape = "folder" if wording.is_folder else "file"
         return Role("output", f"{source} suggests an output {shape}", shape=shape)
     if not is_path:
