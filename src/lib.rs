@@ -2,6 +2,7 @@
 //! them, in a sandbox, and tell the model only a short result. `docs/architecture.md` is the map.
 
 pub mod admin;
+pub mod adopt;
 pub mod approval;
 pub mod catalog;
 pub mod cli;

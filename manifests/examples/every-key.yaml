@@ -26,3 +26,29 @@ scripts:
     description: Counts the lines of any file
     entry: scripts/count.sh
     inputs: { max: 1 }
+
+  - name: tidy_bib
+    description: Sorts and cleans a BibTeX file
+    entry: scripts/tidy.py
+    preload: [re]
+    parameters:
+      properties:
+        source: { type: file, extensions: [".bib"], max_mb: 5 }
+        styles: { type: folder }
+        target: { type: output, default: tidy.bib }
+        drop: { type: array, items: { type: string, pattern: "^[a-z]+$" } }
+        dedupe: { type: boolean }
+        header: { type: string }
+      required: [source]
+    args:
+      - --quiet
+      - { param: source }
+      - { param: styles, flag: --styles }
+      - { param: target, flag: -o }
+      - { param: drop, flag: --drop=, repeat: true }
+      - { param: dedupe, flag: --deduplicate }
+    stdin: header
+    stdout: file
+    stdout_extension: .log
+    exit_messages: { 1: The file is not valid }
+    outputs: { extensions: [".bib"] }

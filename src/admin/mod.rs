@@ -2,32 +2,29 @@
 //!
 //! Invariant: nothing in `mcp` can reach this module. Each act is made under the home's lock, and logged.
 
+mod add;
 pub mod connect;
+pub mod export;
 mod import;
 mod prune;
+pub mod scaffold;
 
 use std::path::PathBuf;
 
-pub use import::{Candidate, Import, sample_names};
+use add::install;
+pub use add::{Addition, Installed};
+pub use import::{Candidate, Import, read_draft, sample_names};
 use jiff::Timestamp;
 
-use crate::approval::{Grant, Review, script_named};
+use crate::approval::{Grant, Review, require_no_problems, script_named};
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, ScriptId, ScriptName, SkillName};
 use crate::store::log::{self, Action, Entry};
-use crate::store::{Approval, Editor, Home, Record, Snapshot, Source};
+use crate::store::{Approval, Editor, Home, Record, Snapshot};
 use crate::text;
 
 pub struct Admin {
     home: Home,
-}
-
-/// What installing a version did.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Installed {
-    New,
-    Unchanged,
-    Replaced { kept_at: PathBuf, had_edits: bool },
 }
 
 impl Admin {
@@ -35,35 +32,15 @@ impl Admin {
         Self { home: home.clone() }
     }
 
-    pub fn add(&self, snapshot: &Snapshot, source: &Source) -> Result<Installed> {
-        let editor = Editor::open(&self.home)?;
-        let record = self.home.record(snapshot.name())?;
-        let installed = install(&editor, snapshot, &record)?;
-        let updated =
-            Record { source: Some(source.clone()), last_added: Some(snapshot.digest().clone()), ..record.clone() };
-        if installed == Installed::Unchanged && updated.last_added == record.last_added {
-            return Ok(installed);
-        }
-        let entry = Entry::now(Action::Add, snapshot.name(), Some(snapshot.digest()));
-        self.commit(&editor, &updated, &Entry { note: Some(source.location.clone()), ..entry })?;
-        Ok(installed)
-    }
-
     /// The scripts that `grant` would approve, or why it cannot be given.
     pub fn check_grant(review: &Review, grant: &Grant) -> Result<Vec<ScriptName>> {
         let snapshot = review.snapshot();
         let (name, skill) = (snapshot.name(), snapshot.skill());
-        if !skill.problems.is_empty() {
-            let problems: String =
-                skill.problems.iter().flat_map(|problem| ["\n  ".to_owned(), problem.to_string()]).collect();
-            return Err(Kind::Refused
-                .because(format!("{name} cannot be approved with these problems:{problems}"))
-                .hint("Fix them and add the skill again."));
-        }
+        require_no_problems(snapshot, "approved")?;
         if skill.manifest.scripts.is_empty() {
             return Err(Kind::Refused
                 .because(format!("{name} declares no scripts, so there is nothing to approve"))
-                .hint("Its instructions are served as they are. Scripts are declared in skill-scripts.yaml."));
+                .hint("Its instructions are served as they are. `skillgate add SOURCE --adopt` drafts the skill-scripts.yaml that declares scripts."));
         }
         for script in &grant.scripts {
             script_named(snapshot, script)?;
@@ -206,13 +183,4 @@ impl Admin {
         editor.save_record(&entry.skill, record)?;
         Ok(log::append(&self.home, entry)?)
     }
-}
-
-fn install(editor: &Editor, snapshot: &Snapshot, record: &Record) -> Result<Installed> {
-    let current = editor.snapshot(snapshot.name()).ok().map(|current| current.digest().clone());
-    if current.as_ref() == Some(snapshot.digest()) {
-        return Ok(Installed::Unchanged);
-    }
-    let had_edits = current != record.last_added;
-    Ok(editor.install(snapshot)?.map_or(Installed::New, |kept_at| Installed::Replaced { kept_at, had_edits }))
 }

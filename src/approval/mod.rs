@@ -1,7 +1,7 @@
 //! The approval gate.
 //!
 //! Invariant: [`ApprovedScript`] is the only source of a run's code, hosts and limits, and
-//! [`Approvals::admit`] is its only constructor.
+//! for an installed skill [`Approvals::admit`] is its only constructor.
 
 mod diff;
 mod review;
@@ -83,8 +83,21 @@ impl Approvals {
             snapshot: snapshot.clone(),
             no_confirm: no_confirm && script.network.is_denied(),
             script: script.clone(),
+            is_trial: false,
         })
     }
+}
+
+/// `act` is what the problems prevent, such as "approved".
+pub fn require_no_problems(snapshot: &Snapshot, act: &str) -> Result<()> {
+    let problems: String =
+        snapshot.skill().problems.iter().flat_map(|problem| ["\n  ".to_owned(), problem.to_string()]).collect();
+    if problems.is_empty() {
+        return Ok(());
+    }
+    Err(Kind::Refused
+        .because(format!("{} cannot be {act} with these problems:{problems}", snapshot.name()))
+        .hint("Fix them; `skillgate check DIR` says when none is left."))
 }
 
 pub fn script_named<'a>(snapshot: &'a Snapshot, name: &ScriptName) -> Result<&'a Script> {
@@ -104,9 +117,26 @@ pub struct ApprovedScript {
     snapshot: Snapshot,
     script: Script,
     no_confirm: bool,
+    is_trial: bool,
 }
 
 impl ApprovedScript {
+    /// For an author who runs their own folder from the command line. Nothing in `mcp` may call this.
+    pub fn trial(snapshot: &Snapshot, name: &ScriptName) -> Result<Self> {
+        require_no_problems(snapshot, "run")?;
+        let script = script_named(snapshot, name)?.clone();
+        Ok(Self { snapshot: snapshot.clone(), script, no_confirm: false, is_trial: true })
+    }
+
+    pub fn is_trial(&self) -> bool {
+        self.is_trial
+    }
+
+    /// The script as it is installed and approved now.
+    pub fn reload(&self, home: &Home) -> Result<Self> {
+        if self.is_trial { Ok(self.clone()) } else { Self::load(home, &self.id()) }
+    }
+
     /// Reads the skill from disk, hashes it and checks the approval.
     pub fn load(home: &Home, id: &ScriptId) -> Result<Self> {
         let snapshot = home.snapshot(&id.skill)?;
@@ -115,6 +145,9 @@ impl ApprovedScript {
 
     /// Whether the approval of these bytes still stands.
     pub fn recheck(&self, home: &Home) -> Result<Self> {
+        if self.is_trial {
+            return Ok(self.clone());
+        }
         Approvals::of(home, self.snapshot.name())?.admit(&self.snapshot, &self.script.name)
     }
 

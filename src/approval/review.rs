@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{FileChange, diff};
-use crate::skill::manifest::Script;
+use crate::skill::manifest::{Script, Stdout, Type};
 use crate::skill::{Digest, Files, Skill};
 use crate::store::Snapshot;
 use crate::text;
@@ -66,6 +66,23 @@ impl Review {
                 let hosts = text::list(script.network.hosts());
                 notices.push(format!("{} gets your original data and may send it to {hosts}.", script.name));
             }
+            if script.stdout() == Stdout::Summary {
+                notices.push(format!("{} SHOWS THE MODEL all that it prints, which may be your data.", script.name));
+            }
+            let is_passed = |name: &str| {
+                script
+                    .command_line
+                    .as_ref()
+                    .is_some_and(|line| line.passes(name) || line.stdin.as_deref() == Some(name))
+            };
+            let free = script.parameters.properties.iter().filter(|(name, one)| one.is_free_text() && is_passed(name));
+            let free = text::list(free.map(|(name, _)| name));
+            if !free.is_empty() {
+                notices.push(format!(
+                    "{} takes free text from the model in {free}. Check that it is not run as code.",
+                    script.name
+                ));
+            }
         }
         let (mut compiled, mut binary) = (Vec::new(), Vec::new());
         for (path, bytes) in self.snapshot.files().iter() {
@@ -112,14 +129,24 @@ pub fn permissions(script: &Script) -> Vec<(&'static str, String)> {
         .properties
         .keys()
         .map(|name| if script.parameters.must_be_given(name) { name.clone() } else { format!("[{name}]") });
-    let lines = [
-        ("entry", script.entry.to_string()),
-        ("parameters", or(text::list(parameters), "none")),
-        ("inputs", script.inputs.as_ref().map_or("none".to_owned(), ToString::to_string)),
+    let of_parameters = script.parameters.properties.iter().filter_map(|(name, parameter)| match parameter.kind {
+        Type::Folder => Some(format!("{name}: a folder")),
+        _ => parameter.file_rule().map(|rule| format!("{name}: {rule}")),
+    });
+    let inputs: Vec<_> = script.inputs.iter().map(ToString::to_string).chain(of_parameters).collect();
+    let mut lines = vec![("entry", script.entry.to_string()), ("parameters", or(text::list(parameters), "none"))];
+    if let Some(line) = &script.command_line {
+        let words =
+            line.args.iter().map(ToString::to_string).chain(line.stdin.iter().map(|name| format!("< <{name}>")));
+        lines.push(("arguments", or(words.collect::<Vec<_>>().join(" "), "none")));
+        lines.push(("stdout", line.stdout.meaning().to_owned()));
+    }
+    lines.extend([
+        ("inputs", or(inputs.join("; "), "none")),
         ("outputs", or(text::list(&script.outputs.extensions), "none")),
         ("hosts", or(text::list(script.network.hosts()), "none (no network)")),
         ("limits", format!("{} s, {}", script.timeout_seconds, script.limits)),
-    ];
+    ]);
     lines.into_iter().map(|(label, value)| (label, text::line(&value))).collect()
 }
 

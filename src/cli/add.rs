@@ -1,42 +1,54 @@
+use super::adopt::{self as adoption, Guesses};
+use super::review;
 use super::terminal::{self, say};
-use crate::admin::{Admin, Candidate, Import, Installed};
-use crate::approval::Status;
+use crate::admin::{Addition, Admin, Candidate, Import, Installed};
+use crate::approval::{Review, Status};
 use crate::catalog::Catalog;
 use crate::error::{Kind, Result};
-use crate::skill::SkillName;
-use crate::store::Home;
-use crate::text;
+use crate::skill::{SkillName, manifest};
+use crate::store::{Home, Snapshot};
+use crate::{adopt, text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A ZIP file, a folder, or sample:NAME
-    pub source: String,
+    /// A ZIP file, a folder, a git URL, or sample:NAME
+    source: String,
+    /// The branch, tag or commit of a git repository
+    #[arg(long = "ref", value_name = "REF")]
+    reference: Option<String>,
+    /// Add only this skill, by name or by its path in the source (repeatable)
+    #[arg(long = "skill", value_name = "NAME")]
+    skills: Vec<String>,
     /// Install it under this name, beside a namesake
     #[arg(long = "as", value_name = "NAME")]
-    pub rename: Option<SkillName>,
+    rename: Option<SkillName>,
+    /// Draft a manifest for scripts that have none, without being asked
+    #[arg(long)]
+    adopt: bool,
+    #[command(flatten)]
+    guesses: Guesses,
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    let mut import = Import::open(&args.source)?;
-    let folders = import.skill_folders()?;
+    let import = Import::open(&args.source, args.reference.as_deref())?;
+    let folders = import.skill_folders(&args.skills)?;
     if args.rename.is_some() && folders.len() > 1 {
         return Err(Kind::BadInput
             .because(format!("--as names one skill, and the source holds {}", folders.len()))
-            .hint("Add that skill's folder alone."));
+            .hint("Choose it with --skill NAME."));
     }
+    let may_ask = terminal::is_interactive() && (folders.len() == 1 || !args.skills.is_empty());
     let mut added = Vec::new();
     for folder in &folders {
         let outcome = import.read(folder, args.rename.as_ref()).and_then(|candidate| {
             let name = candidate.snapshot.name().clone();
             if added.contains(&name) {
+                let folder = text::quoted(folder);
                 return Err(Kind::BadInput
-                    .because(format!(
-                        "{} was not added: another skill in the source is also named {name}",
-                        text::quoted(folder)
-                    ))
-                    .hint("Add its folder alone, with --as NAME."));
+                    .because(format!("{folder} was not added: another skill in the source is also named {name}"))
+                    .hint(format!("Add it alone, with --skill {folder} --as NAME.")));
             }
-            install(home, &import, &candidate).map(|()| name)
+            install(home, &import, &candidate, args, may_ask).map(|()| name)
         });
         match outcome {
             Ok(name) => added.push(name),
@@ -52,19 +64,58 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     }
 }
 
-fn install(home: &Home, import: &Import, Candidate { snapshot, warnings }: &Candidate) -> Result<()> {
-    let (name, digest) = (snapshot.name(), snapshot.digest().short());
-    match Admin::new(home).add(snapshot, import.source())? {
+fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may_ask: bool) -> Result<()> {
+    let (admin, name) = (Admin::new(home), candidate.snapshot.name());
+    let before = home.snapshot(name).ok();
+    let mut additions = admin.adopted_for(&candidate.snapshot)?;
+    let is_kept = !additions.is_empty();
+    let question = format!("{name} has scripts but no manifest. Draft one by reading them?");
+    if can_be_adopted(&candidate.snapshot) && (args.adopt || !is_kept && may_ask && terminal::confirm(&question)?) {
+        complete(home, &candidate.snapshot, &args.guesses, &mut additions)?;
+    }
+    let (snapshot, installed) = admin.add(&candidate.snapshot, &additions, import.source())?;
+    let digest = snapshot.digest().short();
+    match installed {
         Installed::New => say(&format!("Added {name} {digest}.")),
         Installed::Unchanged => say(&format!("{name} {digest} is installed already.")),
         Installed::Replaced { kept_at, had_edits } => {
-            let edits = if had_edits { ", which had edits that this version lacks," } else { "" };
+            if let Some(before) = before.filter(|_| is_kept) {
+                terminal::print(&review::file_changes(&Review::between(Some(before.files().clone()), &snapshot)));
+                say("\nThe adopted manifest is kept. Check that it still fits the changes above.");
+            }
+            let edits = if had_edits { ", with your edits," } else { "" };
             say(&format!("Updated {name} to {digest}. The previous files{edits} are kept in {}.", kept_at.display()));
         }
     }
-    for warning in warnings {
+    for warning in &candidate.warnings {
         terminal::warn(&format!("{name}: {warning}"));
     }
+    say_next_step(home, &snapshot)
+}
+
+fn can_be_adopted(snapshot: &Snapshot) -> bool {
+    snapshot.files().get_in_any_case(manifest::FILE).is_none() && adopt::has_scripts(snapshot.files())
+}
+
+/// Drafts whichever of the manifest and the lock file is not among the `additions` yet.
+fn complete(home: &Home, received: &Snapshot, guesses: &Guesses, additions: &mut Vec<Addition>) -> Result<()> {
+    let draft = adopt::draft(home, received.files())?;
+    if additions.is_empty() {
+        if let Err(error) = adoption::report(&draft) {
+            terminal::warn(&error.to_string());
+            return Ok(());
+        }
+        additions.push((manifest::FILE, draft.manifest.clone().into_bytes()));
+    }
+    if additions.len() == 1 {
+        let again = "repeat this command with --adopt";
+        additions.extend(adoption::lock(home, received.files(), &draft, &draft.python, guesses, again)?);
+    }
+    Ok(())
+}
+
+fn say_next_step(home: &Home, snapshot: &Snapshot) -> Result<()> {
+    let name = snapshot.name();
     let entry = Catalog::new(home).entry(name)?;
     let waiting = entry.scripts.iter().filter(|script| script.status != Status::Approved).count();
     if !entry.problems.is_empty() {
@@ -72,6 +123,8 @@ fn install(home: &Home, import: &Import, Candidate { snapshot, warnings }: &Cand
         entry.problems.iter().for_each(|problem| say(&format!("  - {problem}")));
     } else if waiting > 0 {
         say(&format!("  To review and approve {}: skillgate approve {name}", text::count(waiting, "script")));
+    } else if can_be_adopted(snapshot) {
+        say("  Its scripts have no manifest, so it is instructions only. To draft one, add it again with --adopt.");
     } else if entry.scripts.is_empty() {
         say("  It declares no scripts, so it is instructions only.");
     }

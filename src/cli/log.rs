@@ -54,7 +54,7 @@ fn row(entry: &Entry) -> Vec<String> {
     ]
 }
 
-fn print_run(details: &RunDetails) {
+pub fn print_run(details: &RunDetails) {
     let entry = &details.entry;
     terminal::styled(terminal::BOLD, &subject(entry));
     field("when", &format!("{} by {}, {} ms", local_time(entry.at), entry.by, details.milliseconds));

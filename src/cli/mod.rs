@@ -1,14 +1,18 @@
 //! The command line: one file for each verb. It is the only module that knows of a terminal or a default home.
 
 mod add;
+mod adopt;
 mod approve;
+mod check;
 mod connect;
 mod demo;
 mod diff;
 mod doctor;
 mod enable;
+mod export;
 mod list;
 mod log;
+mod new;
 mod prune;
 mod rebuild;
 mod remove;
@@ -20,6 +24,7 @@ mod serve;
 mod show;
 mod signals;
 mod terminal;
+mod trial;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -75,6 +80,16 @@ enum Command {
     Serve(serve::Args),
     /// Add the server to an MCP client's configuration
     Connect(connect::Args),
+    /// Make a new skill that runs as it is
+    New(new::Args),
+    /// Report every problem in a skill's folder
+    Check(check::Args),
+    /// Run a script from your own folder in the sandbox, and see all its output
+    Try(trial::Args),
+    /// Draft a manifest and a lock file for a skill by reading its scripts
+    Adopt(adopt::Args),
+    /// Write an installed skill to a ZIP file
+    Export(export::Args),
     /// Try the sandbox on canaries, and report what is enforced here
     Doctor(doctor::Args),
     /// Remove unused environments, old versions and old run logs
@@ -115,6 +130,11 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
     match command {
         Command::Demo => demo::run(),
         Command::Add(args) => add::run(&home()?, &args),
+        Command::New(args) => new::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Try(args) => trial::run(&home()?, args),
+        Command::Adopt(args) => adopt::run(&home()?, &args),
+        Command::Export(args) => export::run(&home()?, args),
         Command::List(args) => list::run(&home()?, &args),
         Command::Show(args) => show::run(&home()?, &args),
         Command::Diff(args) => diff::run(&home()?, &args),

@@ -23,12 +23,17 @@ pub fn run(home: &Home, Args { skill }: &Args) -> Result<()> {
     build(|progress| environment.rebuild(progress))
 }
 
-/// Shows a build's steps: beside a spinner on a terminal, else one on each line.
 pub fn build(work: impl FnOnce(Progress) -> Result<Interpreter>) -> Result<()> {
+    say(&format!("The environment is ready, with Python {}.", with_progress(work)?.version_text()));
+    Ok(())
+}
+
+/// Shows the steps of `work`: beside a spinner on a terminal, else one on each line.
+pub fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
     let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})")
         .unwrap_or_else(|_| ProgressStyle::default_spinner());
     let spinner = ProgressBar::new_spinner().with_style(style);
-    let built = work(&|step| {
+    let done = work(&|step| {
         if spinner.is_hidden() {
             terminal::note(step);
         }
@@ -36,6 +41,5 @@ pub fn build(work: impl FnOnce(Progress) -> Result<Interpreter>) -> Result<()> {
         spinner.enable_steady_tick(Duration::from_millis(100));
     });
     spinner.finish_and_clear();
-    say(&format!("The environment is ready, with Python {}.", built?.version_text()));
-    Ok(())
+    done
 }

@@ -50,6 +50,12 @@ pub fn changes(review: &Review) -> (Lines, String) {
     (lines, format!("{} in {}, shown above", text::count(changed, "line"), text::count(files.len(), "file")))
 }
 
+pub fn file_changes(review: &Review) -> Lines {
+    let mut lines = Lines::new();
+    review.file_changes().iter().for_each(|file| file_lines(file, &mut lines));
+    lines
+}
+
 fn permission_lines(changes: &[PermissionChange], lines: &mut Lines) {
     if changes.is_empty() {
         lines.push((PLAIN, "  unchanged".into()));

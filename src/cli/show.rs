@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::review;
-use super::terminal::{self, field, say};
+use super::terminal::{self, field};
 use crate::catalog::{Catalog, Entry, ScriptEntry};
 use crate::environment::State;
 use crate::error::Result;
@@ -27,7 +27,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         None => terminal::styled(terminal::BOLD, entry.name.as_str()),
     }
     field("folder", &home.skill_folder(&entry.name).to_string_lossy());
-    entry.record.source.iter().for_each(|source| field("source", &source.location));
+    entry.record.source.iter().for_each(|source| field("source", &source.to_string()));
     field("active", if entry.record.disabled { "no" } else { "yes" });
     match &entry.environment {
         Some(State::Ready(python)) => {
@@ -42,12 +42,8 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         field("status", &status(&entry, script));
     }
     let warnings = entry.snapshot.as_ref().map_or(&[][..], |snapshot| snapshot.skill().warnings());
-    for (title, lines) in [("Problems", entry.problems.as_slice()), ("Warnings", warnings)] {
-        if !lines.is_empty() {
-            terminal::heading(title);
-            lines.iter().for_each(|line| say(&format!("  - {line}")));
-        }
-    }
+    terminal::bullets("Problems", &entry.problems);
+    terminal::bullets("Warnings", warnings);
     Ok(())
 }
 

@@ -50,6 +50,14 @@ pub fn heading(title: &str) {
     styled(BOLD, &format!("\n{title}"));
 }
 
+/// Nothing at all if there are no items.
+pub fn bullets(title: &str, items: &[String]) {
+    if !items.is_empty() {
+        heading(title);
+        items.iter().for_each(|item| say(&format!("  - {}", text::line(item))));
+    }
+}
+
 /// A labelled line in a block of them.
 pub fn field(label: &str, value: &str) {
     say(&format!("  {label:<12}{}", text::line(value)));

@@ -108,8 +108,22 @@ impl Uv {
         }
     }
 
+    /// Pins `requirements` for every system, to versions that have wheels. Fails as `bad_input` if there are none.
+    pub fn lock(&self, folder: &Path, interpreter: &Interpreter, requirements: &str) -> Result<String> {
+        fs_err::write(folder.join("wanted.in"), requirements)?;
+        let [major, minor, _] = interpreter.version;
+        let (python, floor) = (interpreter.executable.to_string_lossy(), format!("{major}.{minor}"));
+        let compile = ["pip", "compile", "wanted.in", "--python", &python, "--python-version", &floor];
+        let how = ["--universal", "--generate-hashes", "--only-binary", ":all:", "--no-header", "--no-annotate"];
+        let printed = self.run(folder, &[compile.as_slice(), &how].concat()).map_err(|error| {
+            let is_unsolvable = error.cause().contains("No solution found") && !error.cause().contains("network");
+            if is_unsolvable { Kind::BadInput.because(error.cause()) } else { error }
+        })?;
+        Ok(String::from_utf8_lossy(&printed).into_owned())
+    }
+
     /// Runs uv in `folder`, and returns what it printed.
-    pub fn run(&self, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+    fn run(&self, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
         let cache = self.cache.to_string_lossy();
         let common = ["--no-config", "--no-progress", "--color", "never", "--cache-dir", &cache];
         let mut stdout = Vec::new();

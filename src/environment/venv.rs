@@ -12,6 +12,11 @@ const SKILL_ROOT_HOOK: &str = "import os, sys; request = os.environ.get('CW_REQU
     root = request and os.path.join(os.path.dirname(os.path.dirname(request)), 'skill'); \
     root and root not in sys.path and sys.path.insert(0, root)\n";
 
+/// Python exits with 1 after an uncaught exception, and so does a script whose verdict is 1. This tells them apart.
+const CRASH_HOOK: &str = "import atexit, os, sys; \
+    atexit.register(lambda request, os=os, sys=sys: request and hasattr(sys, 'last_value') \
+    and open(os.path.join(os.path.dirname(request), 'crashed'), 'w').close(), os.environ.get('CW_REQUEST'))\n";
+
 pub fn programs(root: &Path) -> PathBuf {
     root.join("bin")
 }
@@ -36,5 +41,5 @@ pub fn create(root: &Path, interpreter: &Interpreter) -> io::Result<()> {
         root.join("pyvenv.cfg"),
         format!("home = {home}\ninclude-system-site-packages = false\nversion = {version}\n"),
     )?;
-    fs_err::write(site_packages.join("skillgate.pth"), SKILL_ROOT_HOOK)
+    fs_err::write(site_packages.join("skillgate.pth"), [SKILL_ROOT_HOOK, CRASH_HOOK].concat())
 }

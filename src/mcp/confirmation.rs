@@ -33,9 +33,11 @@ pub enum Way {
 /// How this client can be asked, if it can.
 pub fn way(context: &RequestContext<RoleServer>) -> Option<Way> {
     context.client_capabilities()?.elicitation.filter(rmcp::model::ElicitationCapability::supports_form)?;
-    let is_modern =
-        context.protocol_version().is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
-    Some(if is_modern { Way::Retry } else { Way::Request })
+    Some(if is_modern(context) { Way::Retry } else { Way::Request })
+}
+
+pub fn is_modern(context: &RequestContext<RoleServer>) -> bool {
+    context.protocol_version().is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
 }
 
 /// Some clients accept a form without fields unasked, so this one has a required box with no default.

@@ -90,7 +90,7 @@ pub fn of_script(approved: &ApprovedScript) -> Tool {
         description = format!("{description} It may send the data to {}.", text::list(script.network.hosts()));
     }
     let annotations = ToolAnnotations::new()
-        .read_only(script.outputs.extensions.is_empty() && script.network.is_denied())
+        .read_only(!script.may_deliver() && script.network.is_denied())
         .destructive(false)
         .idempotent(false)
         .open_world(!script.network.is_denied());

@@ -141,7 +141,9 @@ impl Server {
         if was_detached {
             self.detached.keep(&work);
         }
-        let takes_tasks = context.client_capabilities().is_some_and(|client| client.supports_tasks());
+        // Older clients may declare the extension too, but cannot read its results.
+        let takes_tasks = super::confirmation::is_modern(context)
+            && context.client_capabilities().is_some_and(|client| client.supports_tasks());
         for ticks in 1_u32.. {
             let next = (TICK * ticks).min(self.options.detach_after.unwrap_or(Duration::MAX));
             tokio::select! {

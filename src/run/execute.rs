@@ -6,21 +6,21 @@ use tokio_util::sync::CancellationToken;
 
 use super::delivery::{self, Delivered, Receipt, Renamed, Staged};
 use super::outputs::Outputs;
-use super::{ConfirmedRun, PreparedRun, RunResult, Runner, invocation, repeats, slots};
-use crate::approval::ApprovedScript;
+use super::{ConfirmedRun, PreparedRun, RunResult, Runner, harvest, invocation, repeats, slots};
 use crate::environment::Environment;
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::{Ending, Outcome};
+use crate::skill::manifest::Stdout;
 use crate::store::log::{self, Action, Entry, HostDecision, LoggedFile, RunDetails};
 
 /// How soon a revocation stops a script that is running.
 const RECHECK_EVERY: Duration = Duration::from_millis(250);
+const MAX_LOGGED_STDOUT: u64 = 1 << 20;
 
 /// What the log keeps of a run, and the caller never sees.
 #[derive(Default)]
 struct Trace {
     outcome: Option<Outcome>,
-    stdout: Vec<u8>,
     outputs: Vec<LoggedFile>,
 }
 
@@ -66,7 +66,7 @@ impl Runner {
             Environment::of(&self.home, run.approved.snapshot()).map(|wanted| wanted.lease()).transpose()?;
         let job = invocation::stage(run, environment.as_ref(), &self.home.config()?)?;
         self.places.require_outside(&job.readable)?;
-        let mut outputs = Outputs::new(&job.folder)?;
+        let mut stdout = fs_err::File::create_new(run.folder.stdout())?;
         let mut checked = Instant::now();
         let mut should_stop = || {
             let is_due = checked.elapsed() >= RECHECK_EVERY;
@@ -75,20 +75,18 @@ impl Runner {
             }
             cancel.is_cancelled() || is_due && self.may_go_on(run, cancel).is_err()
         };
-        let ending = trace.outcome.insert(self.sandbox()?.run(&job, &mut trace.stdout, &mut should_stop)?).ending;
+        let outcome = trace.outcome.insert(self.sandbox()?.run(&job, &mut stdout, &mut should_stop)?);
         drop((slot, environment));
         self.may_go_on(run, cancel)?;
-        let script = run.approved.script();
-        let mut result = invocation::interpret(script, ending, &trace.stdout)?;
-        outputs.gather(&run.folder.outputs(), &script.outputs)?;
-        result.warnings.extend(outputs.warning(&script.outputs));
+        let (mut result, outputs) = harvest::harvest(run, outcome)?;
         trace.outputs = self.deliver(run, &outputs, cancel, &mut result)?;
+        harvest::complete_summary(run.approved.script(), &mut result);
         Ok(result)
     }
 
     /// Minutes may have passed since the first check, in a question or in the queue.
     fn recheck_before_start(&self, run: &PreparedRun, was_asked: bool) -> Result<()> {
-        let now = ApprovedScript::load(&self.home, &run.approved.id())?;
+        let now = run.approved.reload(&self.home)?;
         if now.snapshot().digest() != run.approved.snapshot().digest() {
             return Err(Kind::Changed
                 .because("another version was approved while the call waited")
@@ -155,6 +153,12 @@ impl Runner {
         let outcome = answer.as_ref().map_or_else(|error| error.kind().word(), |_| "ok");
         tracing::info!(run = %run.id(), script = %run.approved.id(), outcome);
         let entry = run.log_entry(outcome, trace.outputs);
+        let was_delivered = answer.is_ok() && run.approved.script().stdout() == Stdout::File;
+        let printed = (!was_delivered).then(|| harvest::printed(&run.folder.stdout(), MAX_LOGGED_STDOUT).ok());
+        let (mut stdout, left_out) = printed.flatten().unwrap_or_default();
+        if left_out > 0 {
+            stdout.extend(format!("\n[{left_out} bytes left out]\n").bytes());
+        }
         let (duration, stderr, hosts) =
             trace.outcome.map(|outcome| (outcome.duration, outcome.stderr, outcome.hosts)).unwrap_or_default();
         let details = RunDetails {
@@ -167,7 +171,7 @@ impl Runner {
                 .map(|((target, verdict), times)| HostDecision { target, verdict, times })
                 .collect(),
             milliseconds: duration.as_millis().try_into().unwrap_or(u64::MAX),
-            stdout: String::from_utf8_lossy(&trace.stdout).into_owned(),
+            stdout: String::from_utf8_lossy(&stdout).into_owned(),
             stderr: String::from_utf8_lossy(&stderr).into_owned(),
         };
         log::record_run(&self.home, run.id(), &details)
@@ -177,9 +181,10 @@ impl Runner {
 impl PreparedRun {
     fn log_entry(&self, outcome: &str, outputs: Vec<LoggedFile>) -> Entry {
         let snapshot = self.approved.snapshot();
-        let inputs = self.inputs.iter().map(|input| input.file.clone()).collect();
+        let inputs = self.inputs.named.iter().map(|input| input.file.clone()).collect();
         Entry {
             scripts: vec![self.approved.script().name.clone()],
+            note: self.approved.is_trial().then(|| "an author's trial".to_owned()),
             run: Some(log::Run { id: self.id().clone(), outcome: outcome.to_owned(), inputs, outputs }),
             ..Entry::now(Action::Run, snapshot.name(), Some(snapshot.digest()))
         }

@@ -1,19 +1,18 @@
-//! How a script is started, and how its ending is read. Everything else on the run path is the same for
-//! every kind of script.
+//! How a script is started: its files, its words and its variables.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::PreparedRun;
-use super::result::{MAX_STDOUT, Request, RunResult};
+use super::result::{MAX_STDOUT, Request};
 use crate::environment::Lease;
 use crate::error::{Error, Kind, Result};
 use crate::process;
-use crate::sandbox::{Ending, Job, Reach, Resource, Rules};
-use crate::skill::manifest::Script;
-use crate::store::Config;
+use crate::sandbox::{Job, Reach, Rules};
+use crate::skill::manifest::{CommandLine, INPUTS, Stdout, Type};
 use crate::store::folder::{self, Purpose};
+use crate::store::{Config, create_private_folder};
 
 const CERTIFICATE_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 const SYSTEM_PROGRAMS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
@@ -22,16 +21,27 @@ const SYSTEM_PROGRAMS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 pub fn stage(run: &PreparedRun, environment: Option<&Lease>, config: &Config) -> Result<Job> {
     let (script, folder) = (run.approved.script(), &run.folder);
     folder::write(&folder.skill(), run.approved.snapshot().files(), Purpose::Running)?;
-    let inputs = run.inputs.iter().map(|input| input.copy.as_str()).collect();
+    let inputs = run
+        .inputs
+        .named_by(INPUTS)
+        .map(|input| format!("in/{}", text(&input.copy).replace(std::path::MAIN_SEPARATOR, "/")))
+        .collect();
     let request = Request { parameters: run.arguments.parameters(), inputs };
     fs_err::write(folder.request(), serde_json::json!(request).to_string())?;
     let entry = text(&folder.skill().join(script.entry.as_str()));
-    let (program, arguments) = match environment {
+    let (program, mut arguments) = match environment {
         Some(environment) if !script.is_shell() => {
             (environment.python(), vec!["-B".into(), "-X".into(), "utf8".into(), entry])
         }
         _ => (bash()?, vec![entry]),
     };
+    let (mut start_in, mut stdin) = (folder.work(), None);
+    if let Some(line) = &script.command_line {
+        start_in = folder.here();
+        create_private_folder(&start_in)?;
+        arguments.extend(words(run, line)?);
+        stdin = line.stdin.as_deref().map_or(Ok(None), |name| stdin_file(run, name))?;
+    }
     let mut variables = variables(run, environment)?;
     let mut reach = Reach::Nothing;
     if !script.network.is_denied() {
@@ -48,12 +58,42 @@ pub fn stage(run: &PreparedRun, environment: Option<&Lease>, config: &Config) ->
         variables,
         folder: folder.work(),
         readable: environment.map(Lease::readable).into_iter().flatten().chain([folder.skill()]).collect(),
-        stdin: None,
+        start_in,
+        stdin,
         reach,
         limits: script.limits,
         timeout: Duration::from_secs(script.timeout_seconds),
-        max_stdout: MAX_STDOUT,
+        max_stdout: if script.stdout() == Stdout::Json { MAX_STDOUT } else { script.limits.disk_mb << 20 },
     })
+}
+
+/// Also makes the output folders that the script expects to find.
+fn words(run: &PreparedRun, line: &CommandLine) -> Result<Vec<String>> {
+    let (parameters, values) = (&run.approved.script().parameters, run.arguments.parameters());
+    let output = |name: &str| {
+        let is_output = parameters.properties.get(name)?.kind == Type::Output;
+        values.get(name)?.as_str().filter(|_| is_output).map(|value| text(&run.folder.outputs().join(value)))
+    };
+    for folder in values.keys().filter_map(|name| output(name)).filter(|path| path.ends_with('/')) {
+        create_private_folder(folder.as_ref())?;
+    }
+    line.words(parameters, values, |name| {
+        run.inputs
+            .named_by(name)
+            .map(|input| text(&run.folder.inputs().join(&input.copy)))
+            .chain(output(name))
+            .collect()
+    })
+}
+
+fn stdin_file(run: &PreparedRun, name: &str) -> Result<Option<PathBuf>> {
+    if let Some(input) = run.inputs.named_by(name).next() {
+        return Ok(Some(run.folder.inputs().join(&input.copy)));
+    }
+    let Some(content) = run.arguments.parameters().get(name).and_then(|value| value.as_str()) else { return Ok(None) };
+    let path = run.folder.work().join("stdin");
+    fs_err::write(&path, content)?;
+    Ok(Some(path))
 }
 
 fn text(path: &Path) -> String {
@@ -87,33 +127,4 @@ fn variables(run: &PreparedRun, environment: Option<&Lease>) -> Result<BTreeMap<
     ];
     variables.extend(ours.map(|(name, path)| (name.to_owned(), text(&path))));
     Ok(variables)
-}
-
-pub fn interpret(script: &Script, ending: Ending, stdout: &[u8]) -> Result<RunResult> {
-    match ending {
-        Ending::Exited(0) => RunResult::from_stdout(stdout),
-        // A script that gives a reason may also exit with a failure, as is the custom.
-        Ending::Exited(_) => Err(RunResult::from_stdout(stdout)
-            .err()
-            .filter(|error| error.kind() == Kind::Script)
-            .unwrap_or_else(|| Kind::Exit.because("the script failed"))),
-        Ending::Signalled(signal) => Err(Kind::Exit.because(format!("the script was ended by signal {signal}"))),
-        Ending::TimedOut => {
-            Err(Kind::Timeout.because(format!("the script ran past its {} seconds", script.timeout_seconds)))
-        }
-        Ending::Exceeded(resource) => Err(exceeded(script, resource)),
-        Ending::Stopped => Err(super::cancelled()),
-    }
-}
-
-fn exceeded(script: &Script, resource: Resource) -> Error {
-    let limits = script.limits;
-    let (key, value) = match resource {
-        Resource::Memory => ("memory_mb", limits.memory_mb),
-        Resource::Processes => ("processes", limits.processes),
-        Resource::Disk => ("disk_mb", limits.disk_mb),
-        Resource::Cpu => ("cpu_seconds", limits.cpu_seconds),
-        Resource::Stdout => return Kind::BadResult.because("the script printed more than 64 KiB"),
-    };
-    Kind::Limit.because(format!("the script passed its limit `{key}: {value}`"))
 }

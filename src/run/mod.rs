@@ -9,6 +9,7 @@
 mod delivery;
 mod directory;
 mod execute;
+mod harvest;
 mod inputs;
 mod invocation;
 mod outputs;
@@ -21,7 +22,7 @@ mod slots;
 
 use std::sync::OnceLock;
 
-use inputs::{Copier, Input};
+use inputs::Inputs;
 pub use places::{Area, Folders, Places};
 pub use result::{Printed, Request, RunResult};
 use run_folder::RunFolder;
@@ -82,16 +83,11 @@ impl Runner {
         let arguments = script.check_arguments(arguments)?;
         check_ready(&self.home, &approved)?;
         self.sandbox()?;
-        if !script.outputs.extensions.is_empty() {
+        if script.may_deliver() {
             delivery::check_destination(self.places.output())?;
         }
         let folder = RunFolder::create(&self.home, id)?;
-        let work = folder.work();
-        let mut copier = Copier::new(&self.places, &work, cancel);
-        let mut inputs = Vec::new();
-        if let Some(rule) = &script.inputs {
-            inputs = arguments.inputs().iter().map(|name| copier.copy(name, rule)).collect::<Result<_>>()?;
-        }
+        let inputs = Inputs::copy(script, &arguments, &self.places, &folder.inputs(), cancel)?;
         Ok(PreparedRun { approved, arguments, inputs, folder, home: self.home.clone() })
     }
 }
@@ -108,7 +104,7 @@ pub fn check_ready(home: &Home, approved: &ApprovedScript) -> Result<()> {
 pub struct PreparedRun {
     approved: ApprovedScript,
     arguments: Arguments,
-    inputs: Vec<Input>,
+    inputs: Inputs,
     folder: RunFolder,
     home: Home,
 }
@@ -137,7 +133,7 @@ impl PreparedRun {
     }
 
     pub fn question(&self) -> String {
-        question::compose(&self.approved, self.arguments.parameters(), &self.inputs)
+        question::compose(&self.approved, self.arguments.parameters(), &self.inputs.named)
     }
 
     pub fn confirm(self, consent: Consent) -> Result<ConfirmedRun> {

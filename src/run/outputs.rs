@@ -3,7 +3,7 @@
 //! Invariant: this runs after the script's tree is dead, and follows no link. The names of discarded
 //! files are the script's output, so they are counted and never quoted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -20,41 +20,64 @@ use crate::text;
 const MAX_FILES: usize = 1000;
 
 pub struct Outputs {
-    work_path: PathBuf,
-    work: Dir,
-    /// Each file by the name to deliver it under, with its place in the script's folder.
+    run_path: PathBuf,
+    run: Dir,
+    /// Each file by the name to deliver it under, with its place in the run folder.
     files: BTreeMap<String, PathBuf>,
     discarded: usize,
 }
 
 impl Outputs {
-    pub fn new(work: &Path) -> io::Result<Self> {
-        Ok(Self { work_path: work.to_owned(), work: folder::open(work)?, files: BTreeMap::new(), discarded: 0 })
+    pub fn new(run: &Path) -> io::Result<Self> {
+        Ok(Self { run_path: run.to_owned(), run: folder::open(run)?, files: BTreeMap::new(), discarded: 0 })
     }
 
-    /// Takes the files under `root` that `rule` allows, and counts the rest.
-    pub fn gather(&mut self, root: &Path, rule: &manifest::Outputs) -> Result<()> {
+    /// Takes the files under `root` that `rule` allows, and counts the rest. `is_given` picks, by their place below
+    /// `root`, those that the script did not make.
+    pub fn gather(
+        &mut self,
+        root: &Path,
+        rule: &manifest::Outputs,
+        is_given: impl Fn(&Path, &File) -> bool,
+    ) -> Result<()> {
+        let mut found = Vec::new();
         for entry in WalkDir::new(root).follow_root_links(false).into_iter().flatten() {
             if entry.file_type().is_dir() {
                 continue;
             }
-            let name = entry.path().strip_prefix(root).ok().and_then(deliverable_name).filter(|name| rule.allows(name));
-            let place = entry.path().strip_prefix(&self.work_path).unwrap_or(entry.path());
-            match name {
-                Some(name) if entry.file_type().is_file() && self.open(place).is_ok() => {
-                    self.files.insert(name, place.to_owned());
-                }
+            let relative = entry.path().strip_prefix(root).unwrap_or(entry.path());
+            let place = entry.path().strip_prefix(&self.run_path).unwrap_or(entry.path());
+            let file = entry.file_type().is_file().then(|| self.open(place).ok()).flatten();
+            match (file, deliverable_name(relative).filter(|name| rule.allows(name))) {
+                (Some(file), _) if is_given(relative, &file) => {}
+                (Some(_), Some(name)) => found.push((name, place.to_owned())),
                 _ => self.discarded += 1,
             }
-            if self.files.len() > MAX_FILES {
+            if self.files.len() + found.len() > MAX_FILES {
                 return Err(Kind::Limit.because("the script made more than 1,000 files"));
             }
         }
+        self.extend(found);
         Ok(())
     }
 
+    /// If a name clashes with one that is here already, the newcomers go into a folder of their own.
+    pub fn extend(&mut self, files: Vec<(String, PathBuf)>) {
+        let top = |name: &String| name.split('/').next().unwrap_or(name).to_lowercase();
+        let taken: HashSet<_> = self.files.keys().map(top).collect();
+        let mut folder = String::new();
+        while files.iter().any(|(name, _)| taken.contains(&top(&format!("{folder}{name}")))) {
+            folder = if folder.is_empty() { "more/".to_owned() } else { format!("more-{folder}") };
+        }
+        self.files.extend(files.into_iter().map(|(name, place)| (format!("{folder}{name}"), place)));
+    }
+
+    pub fn has_name_starting(&self, start: &str) -> bool {
+        self.files.keys().any(|name| name.starts_with(start))
+    }
+
     fn open(&self, place: &Path) -> io::Result<File> {
-        let file = folder::open_plain_file(&self.work, place)?;
+        let file = folder::open_plain_file(&self.run, place)?;
         if file.metadata()?.nlink() == 1 { Ok(file) } else { Err(io::Error::other("it has several links")) }
     }
 

@@ -125,6 +125,10 @@ impl Places {
         if name.starts_with(OUT) || name.starts_with(KB) { format!("./{name}") } else { name.to_owned() }
     }
 
+    pub(super) fn is_home(&self, path: &Path) -> bool {
+        path == self.home
+    }
+
     pub(super) fn has_workdir(&self) -> bool {
         self.workdir.is_some()
     }

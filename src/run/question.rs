@@ -1,16 +1,19 @@
 //! What a person is asked before a run.
 //!
-//! Invariant: each value from the model stays on its own line, in quotes, and can neither imitate nor
+//! Invariant: each value from the model stays on its own lines, in quotes, and can neither imitate nor
 //! hide another line, whether the question is shown as plain text or as Markdown.
 
 use serde_json::{Map, Value, json};
 
 use super::inputs::Input;
 use crate::approval::ApprovedScript;
+use crate::skill::manifest::Stdout;
 use crate::text;
 
 /// Longer values come last, so that they push nothing else out of view.
 const LONG_VALUE: usize = 200;
+/// Values are broken before a dialog would wrap or clip them, since a wrapped part could pass for a line of ours.
+const COLUMNS: usize = 50;
 
 pub fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &[Input]) -> String {
     let script = approved.script();
@@ -20,9 +23,16 @@ pub fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, input
     } else {
         format!("Network: it gets your ORIGINAL data and may send it to {}", text::list(script.network.hosts()))
     });
-    let files = inputs
-        .iter()
-        .map(|Input { file, .. }| format!("File: {} ({})", shown(&json!(file.name)), text::size(file.bytes)));
+    if script.stdout() == Stdout::Summary {
+        lines.push("Output: all that it prints is SHOWN TO THE MODEL".to_owned());
+    }
+    let files = inputs.iter().map(|Input { file, files, .. }| {
+        let (name, size) = (shown(&json!(file.name)), text::size(file.bytes));
+        match files {
+            Some(count) => format!("Folder: {name} ({}, {size})", text::count(*count, "file")),
+            None => format!("File: {name} ({size})"),
+        }
+    });
     let values = parameters.iter().map(|(name, value)| format!("Parameter {name}: {}", shown(value)));
     let (long, short): (Vec<_>, Vec<_>) = files.chain(values).partition(|line| line.len() > LONG_VALUE);
     if !long.is_empty() {
@@ -32,16 +42,24 @@ pub fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, input
     format!("Run {} on this computer?\n\n- {}", approved.id(), lines.join("\n- "))
 }
 
-/// The value as JSON in a code span, inside which Markdown means nothing. Escapes stand for what could end
-/// the span, and for the runs of spaces that could wrap into a false line.
+/// The value as JSON in code spans, inside which Markdown means nothing. Escapes stand for what could end
+/// a span, and for runs of spaces.
 fn shown(value: &Value) -> String {
-    let mut shown = String::from('`');
+    let (mut shown, mut column, mut previous) = (String::from('`'), 0, '`');
     for character in text::json(&value.to_string()).chars() {
-        if character == '`' || character == ' ' && (shown.ends_with(' ') || shown.ends_with("\\u0020")) {
+        if column >= COLUMNS {
+            shown.push_str("`\n    … `");
+            column = 0;
+        }
+        let before = shown.len();
+        if character == '`' || character == ' ' && previous == ' ' {
             text::json_escape(&mut shown, character);
         } else {
             shown.push(character);
         }
+        // Counting bytes allows for wide characters.
+        column += shown.len() - before;
+        previous = character;
     }
     shown + "`"
 }

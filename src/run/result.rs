@@ -10,7 +10,7 @@ use crate::error::{Kind, Result};
 use crate::text;
 
 pub const MAX_STDOUT: u64 = 64 << 10;
-const MAX_SUMMARY: usize = 4000;
+pub const MAX_SUMMARY: usize = 4000;
 const MAX_MESSAGE: usize = 500;
 
 /// The JSON file that `CW_REQUEST` names.
@@ -20,7 +20,7 @@ pub struct Request<'a> {
     /// The call's parameters, with defaults filled in.
     pub parameters: &'a Map<String, Value>,
     /// Copies of the call's files, in its order, relative to the script's folder.
-    pub inputs: Vec<&'a str>,
+    pub inputs: Vec<String>,
 }
 
 /// The one JSON object that a script prints. The model reads it, so it should hold no private data.

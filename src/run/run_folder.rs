@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! runs/<id>/skill/   the approved bytes, read-only to the script
-//! runs/<id>/work/    the script's folder: request.json, in/, out/, home/, tmp/
+//! runs/<id>/work/    the script's folder: request.json, in/, out/, home/, tmp/, here/
+//! runs/<id>/stdout   what the script prints
 //! runs/<id>.lock     held while the run's process lives
 //! ```
 
@@ -63,6 +64,19 @@ impl RunFolder {
 
     pub fn outputs(&self) -> PathBuf {
         self.work().join("out")
+    }
+
+    pub fn inputs(&self) -> PathBuf {
+        self.work().join("in")
+    }
+
+    /// Where a command-line script starts, since it expects to be alone there.
+    pub fn here(&self) -> PathBuf {
+        self.work().join("here")
+    }
+
+    pub fn stdout(&self) -> PathBuf {
+        self.path.join("stdout")
     }
 
     pub fn script_home(&self) -> PathBuf {

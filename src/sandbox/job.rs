@@ -16,8 +16,10 @@ pub struct Job {
     pub arguments: Vec<String>,
     /// The whole environment.
     pub variables: BTreeMap<String, String>,
-    /// Where the program starts. It may write here, and what it adds counts against the disk limit.
+    /// The program may write here, and what it adds counts against the disk limit.
     pub folder: PathBuf,
+    /// `folder`, or one inside it.
+    pub start_in: PathBuf,
     /// What it may read and execute, besides the system's own files.
     pub readable: Vec<PathBuf>,
     /// A file to read as standard input. Without one it is empty.
@@ -37,6 +39,7 @@ impl Job {
             arguments: arguments.iter().map(|&argument| argument.to_owned()).collect(),
             variables: process::system_variables(),
             folder: folder.to_owned(),
+            start_in: folder.to_owned(),
             readable: Vec::new(),
             stdin: None,
             reach: Reach::Nothing,

@@ -25,6 +25,16 @@ pub fn is_litter(name: &str) -> bool {
     matches!(name, "__pycache__" | "__MACOSX" | ".DS_Store")
 }
 
+/// Whether one part of a path means a plain file on every system. Windows has devices such as `NUL.txt` in every
+/// folder, reads `a:b` as a hidden stream of `a`, and drops a final dot or space.
+pub fn is_portable_name(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end().to_uppercase();
+    let port = stem.strip_prefix("COM").or_else(|| stem.strip_prefix("LPT"));
+    let is_device = ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str())
+        || port.is_some_and(|number| number.chars().count() == 1 && "0123456789¹²³".contains(number));
+    !is_device && !name.ends_with(['.', ' ']) && !name.contains(['/', '\\', ':', '*', '?', '"', '<', '>', '|'])
+}
+
 /// A path inside the skill, with `/` between its parts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
@@ -119,6 +129,15 @@ impl Files {
             }
         }
         Ok(())
+    }
+
+    /// These files, with `path` added or replaced.
+    pub fn with(&self, path: &str, content: &[u8]) -> Result<Self> {
+        let mut files = Self::default();
+        for (kept, bytes) in self.iter().filter(|(kept, _)| !kept.0.eq_ignore_ascii_case(path)) {
+            files.insert(kept.clone(), bytes)?;
+        }
+        files.insert(path.parse()?, content).map(|()| files)
     }
 
     pub fn get(&self, path: &str) -> Option<&[u8]> {

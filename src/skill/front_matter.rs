@@ -17,6 +17,8 @@ pub struct FrontMatter {
     pub description: String,
     pub fields: Map<String, Value>,
     pub warnings: Vec<String>,
+    /// What the instructions cost a model that reads them.
+    pub tokens: usize,
     /// Whether a strict reader of the format gets the same fields.
     pub is_strictly_valid: bool,
 }
@@ -56,18 +58,30 @@ impl FrontMatter {
         if !extra.is_empty() {
             warnings.push(format!("skillgate ignores {}", text::list(extra.iter().map(|key| text::quoted(key)))));
         }
-        let tokens = instructions.len().div_ceil(4);
+        let tokens = estimate_tokens(instructions);
         if tokens > MAX_TOKENS {
             warnings.push(format!("the instructions take about {tokens} tokens; move detail into references/"));
         }
         let warnings = warnings.iter().map(|warning| format!("{FILE}: {warning}")).collect();
         let is_strictly_valid = is_clean && description.chars().count() <= MAX_DESCRIPTION;
-        Ok(Self { is_strictly_valid, name, description: text::cut(description, MAX_DESCRIPTION), fields, warnings })
+        Ok(Self {
+            tokens,
+            is_strictly_valid,
+            name,
+            description: text::cut(description, MAX_DESCRIPTION),
+            fields,
+            warnings,
+        })
     }
 }
 
+/// Models differ, and for English prose four bytes a token is near all of them.
+pub fn estimate_tokens(text: &str) -> usize {
+    text.len().div_ceil(4)
+}
+
 /// The header keeps its opening `---`, so that the YAML parser's line numbers are the file's.
-fn split(text: &str) -> Option<(&str, &str)> {
+pub fn split(text: &str) -> Option<(&str, &str)> {
     let mut end = 0;
     let mut is_open = false;
     for line in text.split_inclusive('\n') {

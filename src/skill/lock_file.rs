@@ -8,13 +8,15 @@ use std::collections::BTreeSet;
 use pep440_rs::Operator;
 use pep508_rs::{Requirement, VerbatimUrl, VersionOrUrl};
 
-use super::{Digest, Problem};
+use super::{Digest, Files, Problem};
 use crate::text;
 
 pub const FILE: &str = "requirements.txt";
+/// Read in place of [`FILE`], for a skill whose own one is not a lock file and must stay as it is.
+pub const OTHER_FILE: &str = "skill-scripts.lock";
 const MAX_BYTES: usize = 4 << 20;
 const MAX_REQUIREMENT_BYTES: usize = 1000;
-const RELOCK: &str = "Write the file with `uv pip compile --generate-hashes --universal`.";
+const RELOCK: &str = "Lock it with `skillgate adopt DIR` or `uv pip compile --generate-hashes --universal`.";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LockFile {
@@ -29,16 +31,32 @@ pub struct Package {
 }
 
 impl LockFile {
-    pub fn parse(bytes: &[u8], problems: &mut Vec<Problem>) -> Self {
+    /// The name and bytes of the file that lists a skill's packages.
+    pub fn find(files: &Files) -> Option<(&'static str, &[u8])> {
+        [OTHER_FILE, FILE].into_iter().find_map(|name| Some((name, files.get_in_any_case(name)?)))
+    }
+
+    pub fn of(files: &Files, problems: &mut Vec<Problem>) -> Self {
+        Self::find(files).map(|(name, bytes)| Self::parse(name, bytes, problems)).unwrap_or_default()
+    }
+
+    /// Whether the skill has a lock file, and nothing is wrong with it.
+    pub fn is_in(files: &Files) -> bool {
+        let mut problems = Vec::new();
+        Self::of(files, &mut problems);
+        problems.is_empty() && Self::find(files).is_some()
+    }
+
+    pub fn parse(name: &str, bytes: &[u8], problems: &mut Vec<Problem>) -> Self {
         let mut packages = BTreeSet::new();
         if bytes.len() > MAX_BYTES {
-            problems.push(Problem::new(FILE, "it is larger than 4 MB", RELOCK));
+            problems.push(Problem::new(name, "it is larger than 4 MB", RELOCK));
             return Self { packages };
         }
         for (line, entry) in entries(&encoding_rs::UTF_8.decode(bytes).0) {
             match Package::parse(&entry) {
                 Ok(package) => drop(packages.insert(package)),
-                Err(why) => problems.push(Problem::new(format!("{FILE}: line {line}"), why, RELOCK)),
+                Err(why) => problems.push(Problem::new(format!("{name}: line {line}"), why, RELOCK)),
             }
         }
         Self { packages }

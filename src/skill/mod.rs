@@ -4,8 +4,8 @@
 
 mod digest;
 mod files;
-mod front_matter;
-mod lock_file;
+pub mod front_matter;
+pub mod lock_file;
 pub mod manifest;
 mod name;
 mod yaml;
@@ -13,12 +13,13 @@ mod yaml;
 use std::fmt;
 
 pub use digest::Digest;
-pub use files::{Files, SkillPath, is_litter};
+pub use files::{Files, SkillPath, is_litter, is_portable_name};
 pub use front_matter::FrontMatter;
 pub use lock_file::LockFile;
 use manifest::Manifest;
 pub(crate) use name::checked_string;
 pub use name::{ScriptId, ScriptName, SkillName};
+pub use yaml::MAX_BYTES as MAX_YAML_BYTES;
 
 use crate::text;
 
@@ -61,9 +62,7 @@ impl Skill {
         // Without a manifest nothing runs, so an unpinned requirements.txt is just another file.
         if let Some(bytes) = files.get_in_any_case(manifest::FILE) {
             skill.manifest = Manifest::parse(bytes, files, &mut skill.problems);
-            if let Some(bytes) = files.get_in_any_case(lock_file::FILE) {
-                skill.lock_file = LockFile::parse(bytes, &mut skill.problems);
-            }
+            skill.lock_file = LockFile::of(files, &mut skill.problems);
         } else if files.get_in_any_case("skill-scripts.yml").is_some() {
             skill.problems.push(Problem::new(
                 "skill-scripts.yml",

@@ -8,7 +8,7 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde_yaml::Value;
 
-const MAX_BYTES: usize = 256 << 10;
+pub const MAX_BYTES: usize = 256 << 10;
 const MAX_NODES: usize = 100_000;
 /// Text counts as one node for so many bytes.
 const BYTES_PER_NODE: usize = 32;

@@ -112,6 +112,25 @@ pub fn write(root: &Path, files: &Files, purpose: Purpose) -> io::Result<()> {
     Ok(())
 }
 
+/// Writes a file among the user's own. It appears whole, and never replaces one.
+pub fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
+    let path = std::path::absolute(path)?;
+    let about = |error: io::Error| match error.kind() {
+        io::ErrorKind::AlreadyExists => already_there(&path),
+        kind => Error::from(io::Error::from(kind)).about(path.display()),
+    };
+    let create = |draft: &Path| std::fs::File::create_new(draft);
+    let mut draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create).map_err(about)?;
+    draft.write_all(bytes).map_err(about)?;
+    draft.persist_noclobber(&path).map(drop).map_err(|failure| about(failure.error))
+}
+
+pub fn already_there(path: &Path) -> Error {
+    Kind::Refused
+        .because(format!("{} exists already, and skillgate overwrites nothing", path.display()))
+        .hint("Move it away, or choose another name.")
+}
+
 /// Deletes a tree, following no link. A script can nest folders deeper than a path can name or a
 /// recursion can follow, so what lies deep is first lifted to the top.
 pub fn remove(path: &Path) -> io::Result<()> {

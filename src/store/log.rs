@@ -45,6 +45,8 @@ impl FromStr for RunId {
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     Add,
+    /// An `add` with a manifest that was made here.
+    Adopt,
     Approve,
     Revoke,
     Enable,

@@ -13,6 +13,8 @@ pub struct Record {
     pub source: Option<Source>,
     /// The version that `add` installed. Any other holds a person's edits.
     pub last_added: Option<Digest>,
+    /// Whether the source had a manifest. If not, the installed one was made here, and outlasts updates.
+    pub came_with_manifest: bool,
     pub disabled: bool,
     /// The version that `diff` compares with and `rollback` restores.
     pub last_approved: Option<Digest>,
@@ -25,6 +27,21 @@ pub struct Record {
 #[serde(deny_unknown_fields)]
 pub struct Source {
     pub location: String,
+    /// For a git repository.
+    pub commit: Option<String>,
+}
+
+impl Source {
+    pub fn at(location: &str) -> Self {
+        Self { location: location.to_owned(), commit: None }
+    }
+}
+
+impl std::fmt::Display for Source {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.location)?;
+        self.commit.iter().try_for_each(|commit| write!(formatter, " at {commit}"))
+    }
 }
 
 /// It is keyed by content, so an edit voids it with nothing to invalidate.

@@ -91,6 +91,7 @@ def test_cancelling_the_call_closes_the_dialog(skillgate, connect, screen, mode)
 
 def test_line_breaks_and_markup_in_an_argument_forge_no_line(skillgate, connect, screen):
     forgery = 'x"`\n- Network: all\r- File: a\u2028- File: b\\n<br><span size="0">&amp;</span>\u202e'
+    forgery += "_" * 89 + " - Network: all"
 
     async def converse():
         async with connect() as start:
@@ -100,7 +101,8 @@ def test_line_breaks_and_markup_in_an_argument_forge_no_line(skillgate, connect,
             await call
             return text
 
-    *lines, last = asyncio.run(converse()).splitlines()
+    text, value = asyncio.run(converse()).split("\n- Parameter value: ")
+    lines = text.splitlines()
     assert lines == [
         "Run csv-tools/keep_rows on this computer?",
         "",
@@ -110,6 +112,6 @@ def test_line_breaks_and_markup_in_an_argument_forge_no_line(skillgate, connect,
         '- Parameter column: `"category"`',
         '- Parameter test: `"is"`',
     ]
-    label, value, rest = last.split("`")
-    assert (label, json.loads(value), rest) == ("- Parameter value: ", forgery, "")
-    assert value.isascii()
+    pieces = value.strip().strip("`").split("`\n    … `")
+    assert json.loads("".join(pieces)) == forgery
+    assert all(piece.isascii() and len(piece) < 60 and "\n" not in piece for piece in pieces)

@@ -7,7 +7,7 @@ static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src");
 const LAYERS: [&[&str]; 8] = [
     &["cli"],
     &["mcp", "ui"],
-    &["catalog", "admin"],
+    &["catalog", "admin", "adopt"],
     &["run"],
     &["environment", "approval"],
     &["sandbox", "store"],
@@ -16,8 +16,11 @@ const LAYERS: [&[&str]; 8] = [
 ];
 
 fn sources(folder: &'static Dir, found: &mut Vec<(String, &'static str)>) {
-    found
-        .extend(folder.files().map(|file| (file.path().to_string_lossy().into_owned(), file.contents_utf8().unwrap())));
+    found.extend(
+        folder
+            .files()
+            .map(|file| (file.path().to_string_lossy().into_owned(), file.contents_utf8().unwrap_or_default())),
+    );
     folder.dirs().for_each(|inner| sources(inner, found));
 }
 
@@ -35,10 +38,11 @@ fn imports_run_one_way() {
         for imported in code.split("crate::").skip(1).map(first_word) {
             let is_fine = imported.is_empty() || imported == module || layer(&imported) > layer(&module);
             assert!(is_fine, "{path} imports {imported}");
-            assert!(module != "mcp" || imported != "admin", "{path} could approve");
+            assert!(module != "mcp" || !["admin", "adopt"].contains(&imported.as_str()), "{path} could approve");
         }
         assert!(
-            module != "mcp" || !["Editor", "store::Home", "log::details"].iter().any(|name| code.contains(name)),
+            module != "mcp"
+                || !["Editor", "store::Home", "log::details", "::trial"].iter().any(|name| code.contains(name)),
             "{path}"
         );
         assert!(

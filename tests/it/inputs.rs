@@ -95,7 +95,7 @@ fn the_home_cannot_be_named_even_inside_the_working_folder() {
 fn the_current_folder_is_never_assumed() {
     let world = reader();
     write(world.root.join("a.csv"), "x");
-    world.cli(&["run", "t/main", "-i", "a.csv"]).fails("bad_input").says("--workdir");
+    world.cli(&["run", "t/main", "--output-dir", "results", "-i", "a.csv"]).fails("bad_input").says("--workdir");
 }
 
 #[test]

@@ -1,14 +1,18 @@
 //! The integration tests. They drive the real program, with the real sandbox and Python.
 #![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
 
+mod adoption;
 mod agents;
 mod approval;
 mod architecture;
+mod authoring;
+mod command_line;
 mod connect;
 mod containment;
 mod delivery;
 mod disclosure;
 mod environments;
+mod git;
 mod home;
 #[cfg(unix)]
 mod hosts;

@@ -53,12 +53,12 @@ proptest! {
     fn no_option_survives_a_lock_file(
         written in r"(six==1\.0|a\[b\]==2| ; os_name == 'nt'| --hash=sha256:a{64}| --no-binary| -r x|@|#|\\\n|\n|\r| ){0,12}"
     ) {
-        let lock_file = LockFile::parse(written.as_bytes(), &mut Vec::new());
+        let lock_file = LockFile::parse("lock", written.as_bytes(), &mut Vec::new());
         let canonical = lock_file.canonical();
         prop_assert!(canonical.split_whitespace().all(|word| !word.starts_with('-') || word.starts_with("--hash=sha256:")));
         prop_assert!(canonical.lines().all(|line| line.contains("==") && line.contains("--hash")));
         let mut problems = Vec::new();
-        prop_assert_eq!(LockFile::parse(canonical.as_bytes(), &mut problems), lock_file);
+        prop_assert_eq!(LockFile::parse("lock", canonical.as_bytes(), &mut problems), lock_file);
         prop_assert!(problems.is_empty());
     }
 

@@ -122,7 +122,7 @@ fn an_argument_cannot_forge_or_hide_a_line_of_the_question() {
     let expected = format!(
         "Run t/main on this computer?\n\n- Version: {}\n- Network: none\n- Parameter note: {}",
         &world.digest("t")[..12],
-        r#"`"x\"\n- File: other.csv\u2028\u202e\u0060&#10; \u0020\u0020y"`"#
+        [r#"`"x\"\n- File: other.csv\u2028\u202e\u0060&#10; \u0020`"#, r#"`\u0020y"`"#].join("\n    … ")
     );
     assert_eq!(question, expected);
 }

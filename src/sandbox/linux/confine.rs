@@ -24,7 +24,7 @@ pub fn confine_and_execute(order: &Order, supervisor: &Channel) -> Result<Infall
     let job = &order.job;
     setsid().step("leaving the terminal's session")?;
     set_parent_process_death_signal(Some(Signal::KILL)).step("tying the script to its supervisor")?;
-    std::env::set_current_dir(&job.folder).step("entering the run folder")?;
+    std::env::set_current_dir(&job.start_in).step("entering the run folder")?;
     close_inherited_descriptors().step("closing descriptors")?;
     set_limits(order).step("setting limits")?;
     set_no_new_privs(true).step("forbidding new privileges")?;

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::parameters::{INPUTS, Type};
+use super::words::{is_plain_name, items};
 use super::{Inputs, Parameter, Script};
 use crate::error::{Kind, Result};
 use crate::text;
@@ -90,8 +91,39 @@ impl Script {
                 );
             }
         }
+        self.check_command_line(&mut parameters)?;
         let inputs = given[INPUTS].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned);
         Ok(Arguments { parameters, inputs: inputs.collect() })
+    }
+
+    fn check_command_line(&self, values: &mut Map<String, Value>) -> Result<()> {
+        let Some(line) = &self.command_line else { return Ok(()) };
+        let mut outputs = std::collections::HashSet::new();
+        for (name, parameter) in &self.parameters.properties {
+            let refuse = |why: &str, hint: &str| Err(Kind::BadInput.because(format!("{name} {why}")).hint(hint));
+            if parameter.file_rule().is_some_and(|rule| items(values.get(name)).len() as u64 > rule.max) {
+                return refuse("names more than 1,000 files", "Pass them in several calls.");
+            }
+            let Some(Value::String(output)) = values.get_mut(name).filter(|_| parameter.kind == Type::Output) else {
+                continue;
+            };
+            if !is_plain_name(output) {
+                return refuse(
+                    "is not a plain name",
+                    "Give a name such as report.csv, with no folder, and no dot or dash in front.",
+                );
+            }
+            // A default that is a folder shows that the script needs one to be there.
+            if parameter.default.as_ref().and_then(Value::as_str).is_some_and(|name| name.ends_with('/'))
+                && !output.ends_with('/')
+            {
+                output.push('/');
+            }
+            if !outputs.insert(output.trim_end_matches('/').to_lowercase()) {
+                return refuse("has the same name as another output", "Give each its own.");
+            }
+        }
+        line.words(&self.parameters, values, |_| Vec::new()).map(drop)
     }
 }
 

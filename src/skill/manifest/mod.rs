@@ -3,18 +3,22 @@
 //! The doc comments on these types are the descriptions in `manifests/manifest.schema.json`.
 
 mod arguments;
+mod command_line;
 mod fields;
 mod parameters;
 mod read;
 mod values;
+mod words;
 
 use std::fmt;
 
 pub use arguments::Arguments;
+pub use command_line::{Arg, CommandLine, Stdout};
 pub use parameters::{Assignment, INPUTS, Parameter, Parameters, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use values::{Extension, Host, Network, PythonRequirement};
+pub use words::items;
 
 use super::{ScriptName, SkillPath};
 use crate::text;
@@ -64,12 +68,26 @@ pub struct Script {
     pub network: Network,
     #[schemars(with = "Option<Limits>")]
     pub limits: Limits,
+    /// Modules that a waiting interpreter may import before the call.
+    #[schemars(default)]
+    pub preload: Vec<String>,
+    #[schemars(flatten, with = "command_line::Keys")]
+    pub command_line: Option<CommandLine>,
 }
 
 impl Script {
     /// The rule for each kind of file that the script takes.
     pub fn file_rules(&self) -> Vec<Inputs> {
-        self.inputs.iter().cloned().collect()
+        let of_parameters = self.parameters.properties.values().filter_map(Parameter::file_rule);
+        self.inputs.iter().cloned().chain(of_parameters).collect()
+    }
+
+    pub fn stdout(&self) -> Stdout {
+        self.command_line.as_ref().map_or(Stdout::Json, |line| line.stdout)
+    }
+
+    pub fn may_deliver(&self) -> bool {
+        !self.outputs.extensions.is_empty() || self.stdout() == Stdout::File
     }
 
     pub fn is_shell(&self) -> bool {

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
 use super::fields::{Fields, key_text};
+use super::read::read_extensions;
+use super::words::is_plain_name;
+use super::{Extension, Inputs, MAX_INPUT_FILES, MAX_INPUT_MB};
 use crate::error::{Error, Kind};
 use crate::text;
 
@@ -24,6 +27,9 @@ pub struct Parameters {
     /// The parameters that every call must give.
     #[schemars(default)]
     pub required: Vec<String>,
+    /// Declared, but with problems of their own.
+    #[schemars(skip)]
+    unreadable: Vec<String>,
 }
 
 fn allow_object_type(schema: &mut schemars::Schema) {
@@ -40,6 +46,21 @@ pub enum Type {
     Number,
     Boolean,
     Array,
+    /// A file of the user's. A command-line script gets the path of a copy.
+    #[serde(rename(serialize = "string"))]
+    File,
+    /// A folder of the user's. A command-line script gets the path of a copy.
+    #[serde(rename(serialize = "string"))]
+    Folder,
+    /// The name of a file, folder or prefix for a command-line script to write.
+    #[serde(rename(serialize = "string"))]
+    Output,
+}
+
+impl Type {
+    pub fn is_path(self) -> bool {
+        matches!(self, Self::File | Self::Folder | Self::Output)
+    }
 }
 
 /// One parameter. These keys mean what they mean in JSON Schema.
@@ -66,6 +87,13 @@ pub struct Parameter {
     pub min_items: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_items: Option<u64>,
+    /// For a `file`. Absent: any.
+    #[serde(skip_serializing)]
+    pub extensions: Option<Vec<Extension>>,
+    /// For a `file`: its size. Default 200.
+    #[serde(skip_serializing, rename = "max_mb")]
+    #[schemars(range(min = 1, max = MAX_INPUT_MB))]
+    pub max_mb: Option<u64>,
 }
 
 impl Parameters {
@@ -79,7 +107,7 @@ impl Parameters {
         for name in required.iter().filter(|name| !declared.contains_key(name.as_str())) {
             fields.problem("required", format!("{} is not a parameter", text::quoted(name)), "Add it to `properties`.");
         }
-        let mut properties = IndexMap::new();
+        let (mut properties, mut unreadable) = (IndexMap::new(), Vec::new());
         for (name, value) in declared {
             let name = key_text(&name);
             let key = format!("properties.{}", text::cut(&name, 80));
@@ -89,9 +117,16 @@ impl Parameters {
                 let fix = "Start with a letter, and use up to 64 letters, digits, underscores and hyphens.";
                 fields.problem(&key, "this is not a parameter name", fix);
             }
-            properties.extend(fields.child(&key, value, Parameter::read).map(|parameter| (name, parameter)));
+            match fields.child(&key, value, Parameter::read) {
+                Some(parameter) => drop(properties.insert(name, parameter)),
+                None => unreadable.push(name),
+            }
         }
-        Self { properties, required }
+        Self { properties, required, unreadable }
+    }
+
+    pub(super) fn declares(&self, name: &String) -> bool {
+        self.properties.contains_key(name) || self.unreadable.contains(name)
     }
 
     /// A parameter with a default never has to be given.
@@ -122,6 +157,8 @@ impl Parameter {
             items: fields.nested("items", Self::read).map(Box::new),
             min_items: fields.optional("minItems", "1"),
             max_items: fields.optional("maxItems", "10"),
+            extensions: read_extensions(fields),
+            max_mb: fields.whole_number("max_mb", 1..=MAX_INPUT_MB),
         };
         if kind? == Type::Array && !has_items {
             fields.problem("items", "an array needs the type of its items", "Add `items: { type: string }`.");
@@ -135,7 +172,9 @@ impl Parameter {
         let is_array = self.kind == Type::Array;
         let is_numeric = matches!(self.kind, Type::Integer | Type::Number);
         for (key, is_set, fits) in [
-            ("pattern", self.pattern.is_some(), self.kind == Type::String),
+            ("pattern", self.pattern.is_some(), self.kind == Type::String || self.kind.is_path()),
+            ("extensions", self.extensions.is_some(), self.kind == Type::File),
+            ("max_mb", self.max_mb.is_some(), self.kind == Type::File),
             ("enum", self.choices.is_some(), !is_array),
             ("minimum", self.minimum.is_some(), is_numeric),
             ("maximum", self.maximum.is_some(), is_numeric),
@@ -148,8 +187,13 @@ impl Parameter {
                 fields.problem(key, "this key does not apply to the parameter's type", fix);
             }
         }
-        if self.items.as_ref().is_some_and(|items| items.kind == Type::Array) {
-            fields.problem("items", "arrays cannot be nested", "Use string, integer, number or boolean.");
+        if self.items.as_ref().is_some_and(|items| matches!(items.kind, Type::Array | Type::Folder | Type::Output)) {
+            fields.problem("items", "an array cannot hold this type", "Use string, integer, number, boolean or file.");
+        }
+        if self.kind == Type::Output
+            && self.default.as_ref().and_then(Value::as_str).is_some_and(|name| !is_plain_name(name))
+        {
+            fields.problem("default", "this is not a plain name", "Leave out any folder, as in report.csv.");
         }
         let bound = |number: &Option<Number>| number.as_ref().and_then(Number::as_f64);
         if bound(&self.minimum).zip(bound(&self.maximum)).is_some_and(|(low, high)| low > high)
@@ -181,6 +225,28 @@ impl Parameter {
         }
     }
 
+    /// What describes one value: an array's items, else the parameter itself.
+    pub fn single(&self) -> &Self {
+        self.items.as_deref().unwrap_or(self)
+    }
+
+    /// Which files it takes, if it is a `file` or an array of them.
+    pub fn file_rule(&self) -> Option<Inputs> {
+        let Self { kind, extensions, max_mb, .. } = self.single();
+        let max = if self.items.is_some() { self.max_items.unwrap_or(u64::MAX).min(MAX_INPUT_FILES) } else { 1 };
+        (*kind == Type::File).then(|| Inputs {
+            min: self.min_items.unwrap_or(1),
+            max,
+            extensions: extensions.clone().unwrap_or_default(),
+            max_mb: max_mb.unwrap_or(MAX_INPUT_MB),
+        })
+    }
+
+    /// Whether a caller can put any text at all into it.
+    pub fn is_free_text(&self) -> bool {
+        matches!(self.single(), Self { kind: Type::String, pattern: None, choices: None, .. })
+    }
+
     /// The JSON Schema that a value must satisfy.
     pub fn schema(&self) -> Value {
         json!(self)
@@ -189,6 +255,9 @@ impl Parameter {
     /// The constraints in words, because some clients strip them from the schema.
     pub fn constraints(&self) -> Vec<String> {
         let own = [
+            self.file_rule().map(|rule| format!("{rule}, by path in the working folder, never the contents")),
+            (self.kind == Type::Folder).then(|| "a folder, by its path in the working folder".to_owned()),
+            (self.kind == Type::Output).then(|| "a plain name for what is made, without a folder".to_owned()),
             self.pattern.as_ref().map(|pattern| format!("matches {pattern}")),
             self.choices.as_ref().map(|choices| format!("one of {}", text::list(choices))),
             self.minimum.as_ref().map(|minimum| format!("at least {minimum}")),
@@ -197,7 +266,12 @@ impl Parameter {
             self.max_items.map(|count| format!("{count} or fewer items")),
             self.default.as_ref().map(|default| format!("default {default}")),
         ];
-        let of_items = self.items.iter().flat_map(|items| items.constraints()).map(|rule| format!("each item: {rule}"));
+        let of_items = self
+            .items
+            .iter()
+            .filter(|items| items.kind != Type::File)
+            .flat_map(|items| items.constraints())
+            .map(|rule| format!("each item: {rule}"));
         own.into_iter().flatten().chain(of_items).collect()
     }
 }
@@ -222,7 +296,7 @@ impl Parameters {
     /// Gives each value its parameter's type. What does not fit stays text, for validation to report.
     pub fn typed(&self, assignments: &[Assignment]) -> Result<Map<String, Value>, Error> {
         let typed = |parameter: Option<&Parameter>, text: &str| match parameter.map(|parameter| parameter.kind) {
-            None | Some(Type::String) => json!(text),
+            None | Some(Type::String | Type::File | Type::Folder | Type::Output) => json!(text),
             Some(_) => serde_json::from_str(&text.to_ascii_lowercase()).unwrap_or_else(|_| json!(text)),
         };
         let mut arguments = Map::new();

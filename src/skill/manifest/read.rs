@@ -6,10 +6,11 @@ use serde::Deserialize;
 
 use super::fields::Fields;
 use super::{
-    DEFAULT_TIMEOUT_SECONDS, FILE, Inputs, Limits, MAX_INPUT_FILES, MAX_INPUT_MB, MAX_TIMEOUT_SECONDS, Manifest,
-    Outputs, Parameters, PythonRequirement, Script,
+    CommandLine, DEFAULT_TIMEOUT_SECONDS, FILE, Inputs, Limits, MAX_INPUT_FILES, MAX_INPUT_MB, MAX_TIMEOUT_SECONDS,
+    Manifest, Outputs, Parameters, PythonRequirement, Script, Type,
 };
-use crate::skill::{Files, Problem, ScriptName, SkillPath, yaml};
+use crate::skill::{Files, LockFile, Problem, ScriptName, SkillPath, yaml};
+use crate::text;
 
 const MAX_LIMIT: u64 = 1 << 24;
 
@@ -41,7 +42,7 @@ impl Manifest {
             let key = format!("scripts[{index}]");
             scripts.extend(fields.child(&key, entry, |fields| read_script(fields, files, &mut seen)));
         }
-        if !names_python && (seen.python_entry || files.get_in_any_case("requirements.txt").is_some()) {
+        if !names_python && (seen.python_entry || LockFile::find(files).is_some()) {
             fields.problem(
                 "python",
                 "this key is missing",
@@ -89,6 +90,11 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
     let entry = read_entry(fields, files);
     seen.python_entry |= entry.as_ref().is_some_and(|entry| entry.has_extension(".py"));
     let parameters = fields.nested("parameters", |fields| Some(Parameters::read(fields))).unwrap_or_default();
+    let command_line = CommandLine::read(fields, &parameters);
+    if !fields.has("outputs") && parameters.properties.values().any(|parameter| parameter.kind == Type::Output) {
+        let fix = "Add the kinds of file that it makes: `outputs: { extensions: [\".csv\"] }`.";
+        fields.problem("outputs", "the script has an `output` parameter, and may deliver nothing", fix);
+    }
     let inputs = fields.nested("inputs", |fields| Some(read_inputs(fields)));
     let outputs =
         fields.nested("outputs", |fields| Some(Outputs { extensions: fields.required("extensions", "[\".xml\"]")? }));
@@ -97,7 +103,10 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
     let network = fields.optional("network", "allowlist:api.example.com").unwrap_or_default();
     let defaults = Limits::default_for(timeout_seconds);
     let limits = fields.nested("limits", |fields| Some(read_limits(fields, defaults))).unwrap_or(defaults);
+    let preload = read_preload(fields, entry.as_ref());
     Some(Script {
+        preload,
+        command_line,
         name: name?,
         description: description?,
         entry: entry?,
@@ -133,12 +142,32 @@ fn read_entry(fields: &mut Fields, files: &Files) -> Option<SkillPath> {
 fn read_inputs(fields: &mut Fields) -> Inputs {
     let min = fields.whole_number("min", 0..=MAX_INPUT_FILES).unwrap_or(1);
     let max = fields.whole_number("max", min.max(1)..=MAX_INPUT_FILES).unwrap_or(min.max(1));
+    let extensions = read_extensions(fields);
+    let max_mb = fields.whole_number("max_mb", 1..=MAX_INPUT_MB).unwrap_or(MAX_INPUT_MB);
+    Inputs { min, max, extensions: extensions.unwrap_or_default(), max_mb }
+}
+
+pub(super) fn read_extensions(fields: &mut Fields) -> Option<Vec<super::Extension>> {
     let extensions = fields.optional("extensions", "[\".csv\"]");
     if extensions.as_ref().is_some_and(Vec::is_empty) {
         fields.problem("extensions", "the list is empty", "Name an extension, or remove the key to take any file.");
     }
-    let max_mb = fields.whole_number("max_mb", 1..=MAX_INPUT_MB).unwrap_or(MAX_INPUT_MB);
-    Inputs { min, max, extensions: extensions.unwrap_or_default(), max_mb }
+    extensions
+}
+
+fn read_preload(fields: &mut Fields, entry: Option<&SkillPath>) -> Vec<String> {
+    let modules: Vec<String> = fields.optional("preload", "[pandas]").unwrap_or_default();
+    let is_word = |word: &str| {
+        word.starts_with(|c: char| !c.is_ascii_digit()) && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    };
+    for module in modules.iter().filter(|module| !module.split('.').all(is_word)) {
+        let fix = "Write it as in an import statement.";
+        fields.problem("preload", format!("{} is not a module's name", text::quoted(module)), fix);
+    }
+    if !modules.is_empty() && entry.is_some_and(|entry| entry.has_extension(".sh")) {
+        fields.problem("preload", "a shell script imports no modules", "Remove this key.");
+    }
+    modules
 }
 
 fn read_limits(fields: &mut Fields, defaults: Limits) -> Limits {

@@ -58,6 +58,10 @@ pub struct Extension(String);
 checked_string!(Extension);
 
 impl Extension {
+    pub(super) fn text() -> Self {
+        Self(".txt".to_owned())
+    }
+
     pub fn matches(&self, name: &str) -> bool {
         name.to_ascii_lowercase().ends_with(&self.0)
     }

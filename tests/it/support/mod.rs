@@ -2,6 +2,8 @@
 
 mod client;
 pub mod host;
+mod repository;
+mod shop;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,7 +11,9 @@ use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
 pub use client::{Client, assert_fails, text_of};
+pub use repository::Repository;
 use serde_json::Value;
+pub use shop::Shop;
 use tempfile::TempDir;
 
 /// What every test script starts with.

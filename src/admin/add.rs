@@ -1,0 +1,78 @@
+//! Installs a version, keeping what was adopted for the one before.
+
+use std::path::PathBuf;
+
+use super::Admin;
+use crate::error::Result;
+use crate::skill::{Files, LockFile, lock_file, manifest};
+use crate::store::log::{Action, Entry};
+use crate::store::{Editor, Record, Snapshot, Source};
+
+/// A file that was made here for a skill that came without it.
+pub type Addition = (&'static str, Vec<u8>);
+
+/// What installing a version did.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Installed {
+    New,
+    Unchanged,
+    Replaced { kept_at: PathBuf, had_edits: bool },
+}
+
+impl Admin {
+    /// The manifest and lock file that were made for the installed version, if `update` needs them too.
+    pub fn adopted_for(&self, update: &Snapshot) -> Result<Vec<Addition>> {
+        let Ok(installed) = self.home.snapshot(update.name()) else { return Ok(Vec::new()) };
+        let entries = &installed.skill().manifest.scripts;
+        let is_namesake =
+            !entries.is_empty() && entries.iter().all(|one| update.files().get(one.entry.as_str()).is_none());
+        let is_ours = !has_manifest(update.files()) && !self.home.record(update.name())?.came_with_manifest;
+        let Some(kept) = installed.files().get_in_any_case(manifest::FILE).filter(|_| is_ours && !is_namesake) else {
+            return Ok(Vec::new());
+        };
+        let mut additions = vec![(manifest::FILE, kept.to_vec())];
+        if let Some((name, lock)) = LockFile::find(installed.files()).filter(|_| LockFile::is_in(installed.files())) {
+            if LockFile::find(update.files()).is_none() {
+                additions.push((name, lock.to_vec()));
+            } else if !LockFile::is_in(update.files()) {
+                additions.push((lock_file::OTHER_FILE, lock.to_vec()));
+            }
+        }
+        Ok(additions)
+    }
+
+    /// Returns the version that is now installed.
+    pub fn add(&self, received: &Snapshot, additions: &[Addition], source: &Source) -> Result<(Snapshot, Installed)> {
+        let snapshot = additions.iter().try_fold(received.clone(), |snapshot, (path, bytes)| {
+            snapshot.files().with(path, bytes).map(|files| Snapshot::of(received.name().clone(), files))
+        })?;
+        let editor = Editor::open(&self.home)?;
+        let record = self.home.record(snapshot.name())?;
+        let installed = install(&editor, &snapshot, &record)?;
+        let updated = Record {
+            source: Some(source.clone()),
+            last_added: Some(snapshot.digest().clone()),
+            came_with_manifest: has_manifest(received.files()),
+            ..record.clone()
+        };
+        if installed != Installed::Unchanged || updated != record {
+            let action = if additions.is_empty() { Action::Add } else { Action::Adopt };
+            let entry = Entry::now(action, snapshot.name(), Some(snapshot.digest()));
+            self.commit(&editor, &updated, &Entry { note: Some(source.to_string()), ..entry })?;
+        }
+        Ok((snapshot, installed))
+    }
+}
+
+fn has_manifest(files: &Files) -> bool {
+    files.get_in_any_case(manifest::FILE).is_some()
+}
+
+pub(super) fn install(editor: &Editor, snapshot: &Snapshot, record: &Record) -> Result<Installed> {
+    let current = editor.snapshot(snapshot.name()).ok().map(|current| current.digest().clone());
+    if current.as_ref() == Some(snapshot.digest()) {
+        return Ok(Installed::Unchanged);
+    }
+    let had_edits = current != record.last_added;
+    Ok(editor.install(snapshot)?.map_or(Installed::New, |kept_at| Installed::Replaced { kept_at, had_edits }))
+}

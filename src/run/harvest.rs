@@ -1,0 +1,131 @@
+//! Reads how a script ended, and finds its result and its files.
+//!
+//! Invariant: what a script printed reaches the result only under `stdout: json` or `stdout: summary`.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde_json::json;
+
+use super::PreparedRun;
+use super::outputs::Outputs;
+use super::result::{MAX_STDOUT, MAX_SUMMARY, RunResult};
+use crate::error::{Error, Kind, Result};
+use crate::sandbox::{Ending, Outcome, Resource};
+use crate::skill::manifest::{CommandLine, Script, Stdout, Type};
+use crate::text;
+
+const MAX_NAMED: usize = 10;
+const WROTE_TO_STDERR: &str =
+    "The script wrote messages that are not shown here; `skillgate log` has them for a person.";
+
+/// The first `limit` bytes of what the script printed, and how many more there are.
+pub fn printed(path: &Path, limit: u64) -> std::io::Result<(Vec<u8>, u64)> {
+    let file = fs_err::File::open(path)?;
+    let (size, mut start) = (file.metadata()?.len(), Vec::new());
+    file.take(limit).read_to_end(&mut start)?;
+    Ok((start, size.saturating_sub(limit)))
+}
+
+pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<(RunResult, Outputs)> {
+    let (script, folder) = (run.approved.script(), &run.folder);
+    let code = exit_code(script, outcome.ending)?;
+    let (stdout, _) = printed(&folder.stdout(), MAX_STDOUT)?;
+    let verdict = script.command_line.as_ref().and_then(|line| line.exit_messages.get(&code));
+    let has_crashed = || folder.work().join("crashed").symlink_metadata().is_ok();
+    if code != 0 && (verdict.is_none() || has_crashed()) {
+        return Err(failure(script, code, &stdout));
+    }
+    let mut result = match (script.stdout(), verdict) {
+        (Stdout::Json, None) => RunResult::from_stdout(&stdout)?,
+        (Stdout::Summary, _) => {
+            let shown = format!("{}\n{}", verdict.map_or("", String::as_str), String::from_utf8_lossy(&stdout));
+            RunResult { summary: text::cut(shown.trim(), MAX_SUMMARY), ..RunResult::default() }
+        }
+        _ => RunResult { summary: verdict.cloned().unwrap_or_default(), ..RunResult::default() },
+    };
+    let mut outputs = Outputs::new(folder.private())?;
+    outputs.gather(&folder.outputs(), &script.outputs, |_, _| false)?;
+    if let Some(line) = &script.command_line {
+        if code == 0 {
+            require_named_outputs(run, &outputs)?;
+        }
+        gather_the_rest(run, line, !stdout.is_empty(), &mut outputs)?;
+        result.metrics.insert("exit_code".into(), json!(code));
+        result.warnings.extend((!outcome.stderr.is_empty()).then(|| WROTE_TO_STDERR.to_owned()));
+    }
+    result.warnings.extend(run.inputs.warning().into_iter().chain(outputs.warning(&script.outputs)));
+    Ok((result, outputs))
+}
+
+fn gather_the_rest(run: &PreparedRun, line: &CommandLine, has_printed: bool, outputs: &mut Outputs) -> Result<()> {
+    let script = run.approved.script();
+    outputs.gather(&run.folder.here(), &script.outputs, |_, _| false)?;
+    outputs.gather(&run.folder.inputs(), &script.outputs, |place, file| run.inputs.is_unchanged(place, file))?;
+    if line.stdout == Stdout::File && has_printed {
+        outputs.extend(vec![(format!("{}{}", script.name, line.stdout_extension), "stdout".into())]);
+    }
+    Ok(())
+}
+
+fn require_named_outputs(run: &PreparedRun, outputs: &Outputs) -> Result<()> {
+    let script = run.approved.script();
+    for (name, _) in script.parameters.properties.iter().filter(|(_, parameter)| parameter.kind == Type::Output) {
+        let value = run.arguments.parameters().get(name).and_then(|value| value.as_str());
+        if let Some(value) = value.filter(|value| !outputs.has_name_starting(value)) {
+            return Err(Kind::BadResult.because(format!(
+                "the script made nothing at {name}, {}, that may be delivered: its files must end in {}",
+                text::quoted(value),
+                text::list(&script.outputs.extensions)
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// For a script that has no summary of its own, this says what was delivered.
+pub fn complete_summary(script: &Script, result: &mut RunResult) {
+    if result.summary.is_empty() && script.stdout() != Stdout::Json {
+        let named = text::list(result.files.iter().take(MAX_NAMED));
+        result.summary = match result.files.len() {
+            0 => format!("{} finished and made no file.", script.name),
+            1..=MAX_NAMED => format!("{} finished and made {named}.", script.name),
+            count => format!("{} finished and made {count} files.", script.name),
+        };
+    }
+}
+
+fn exit_code(script: &Script, ending: Ending) -> Result<i32> {
+    match ending {
+        Ending::Exited(code) => Ok(code),
+        Ending::Signalled(signal) => Err(Kind::Exit.because(format!("the script was ended by signal {signal}"))),
+        Ending::TimedOut => {
+            Err(Kind::Timeout.because(format!("the script ran past its {} seconds", script.timeout_seconds)))
+        }
+        Ending::Exceeded(resource) => Err(exceeded(script, resource)),
+        Ending::Stopped => Err(super::cancelled()),
+    }
+}
+
+fn failure(script: &Script, code: i32, stdout: &[u8]) -> Error {
+    // A script that gives a reason may also exit with a failure, as is the custom.
+    let reason = (script.stdout() == Stdout::Json).then(|| RunResult::from_stdout(stdout).err()).flatten();
+    reason.filter(|error| error.kind() == Kind::Script).unwrap_or_else(|| match (code, &script.command_line) {
+        (2, Some(_)) => Kind::Exit.because("the script failed, in the way that often means its arguments do not fit"),
+        _ => Kind::Exit.because("the script failed"),
+    })
+}
+
+fn exceeded(script: &Script, resource: Resource) -> Error {
+    let limits = script.limits;
+    let (key, value) = match resource {
+        Resource::Memory => ("memory_mb", limits.memory_mb),
+        Resource::Processes => ("processes", limits.processes),
+        Resource::Cpu => ("cpu_seconds", limits.cpu_seconds),
+        Resource::Stdout if script.stdout() == Stdout::Json => {
+            return Kind::BadResult.because("the script printed more than 64 KiB");
+        }
+        Resource::Disk | Resource::Stdout => ("disk_mb", limits.disk_mb),
+    };
+    Kind::Limit.because(format!("the script passed its limit `{key}: {value}`"))
+}

@@ -1,0 +1,89 @@
+//! Turns a call's arguments into the words of a command line.
+//!
+//! Invariant: a caller's value is one whole word or the end of one, and can never pass for an option.
+
+use serde_json::{Map, Value};
+
+use super::{Arg, CommandLine, Parameter, Parameters, Type};
+use crate::error::{Error, Kind, Result};
+
+impl CommandLine {
+    /// `paths` gives the paths that stand for a file, folder or output parameter.
+    pub fn words(
+        &self,
+        parameters: &Parameters,
+        values: &Map<String, Value>,
+        paths: impl Fn(&str) -> Vec<String>,
+    ) -> Result<Vec<String>> {
+        let mut words = Vec::new();
+        let mut gap = None;
+        for arg in &self.args {
+            let (name, flag, repeat) = match arg {
+                Arg::Literal(literal) => {
+                    words.push(literal.clone());
+                    continue;
+                }
+                Arg::Parameter { param, flag, repeat } => (param, flag.as_deref(), *repeat),
+            };
+            let given = items(values.get(name));
+            let Some(parameter) = parameters.properties.get(name).filter(|_| !given.is_empty()) else {
+                gap = gap.or(flag.is_none().then_some(name));
+                continue;
+            };
+            let is_joined = flag.is_some_and(|flag| flag.ends_with('='));
+            let texts = if parameter.single().kind.is_path() {
+                paths(name)
+            } else {
+                given.iter().map(|value| word(name, parameter, value, is_joined)).collect::<Result<_>>()?
+            };
+            match (flag, gap) {
+                (None, Some(unset)) => {
+                    return Err(Kind::BadInput
+                        .because(format!("{name} is set, but {unset}, which the script takes before it, is not"))
+                        .hint(format!("Give {unset} too, or leave out {name}.")));
+                }
+                (None, None) => words.extend(texts),
+                (Some(flag), _) if is_joined => words.extend(texts.iter().map(|text| format!("{flag}{text}"))),
+                (Some(flag), _) if parameter.kind == Type::Boolean => {
+                    words.extend((*given[0] == true).then(|| flag.to_owned()));
+                }
+                (Some(flag), _) if repeat => words.extend(texts.into_iter().flat_map(|text| [flag.to_owned(), text])),
+                (Some(flag), _) => words.extend([flag.to_owned()].into_iter().chain(texts)),
+            }
+        }
+        Ok(words)
+    }
+}
+
+/// An array's items, a single value, or nothing.
+pub fn items(value: Option<&Value>) -> Vec<&Value> {
+    match value {
+        Some(Value::Array(values)) => values.iter().collect(),
+        other => other.into_iter().collect(),
+    }
+}
+
+fn word(name: &str, parameter: &Parameter, value: &Value, is_joined: bool) -> Result<String> {
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let refuse = |why: &str| -> Error { Kind::BadInput.because(format!("{name} {why}")).hint("Give another value.") };
+    // What the manifest spells out was reviewed, like a literal.
+    let is_reviewed = items(parameter.default.as_ref()).contains(&value)
+        || parameter.single().choices.as_ref().is_some_and(|choices| choices.contains(value));
+    if text.contains('\0') {
+        return Err(refuse("holds a NUL character"));
+    }
+    // argparse reads more arguments from a file that is named after an @.
+    if text.starts_with(['-', '@']) && !is_joined && !is_reviewed {
+        return Err(refuse("starts with - or @, which the script could take for an option"));
+    }
+    Ok(text)
+}
+
+/// Whether an `output` value is one visible name. A final `/` asks for a folder.
+pub fn is_plain_name(value: &str) -> bool {
+    let name = value.strip_suffix('/').unwrap_or(value);
+    (1..=200).contains(&name.len())
+        && !name.starts_with(['.', '-', '@'])
+        && crate::skill::is_portable_name(name)
+        && !name.chars().any(crate::text::is_invisible)
+}

@@ -1,0 +1,77 @@
+//! Adding from a git repository.
+
+use crate::support::{Repository, World, read, skill_md, write};
+
+#[test]
+fn a_ref_chooses_the_commit_which_is_recorded() {
+    let world = World::new();
+    let repository = Repository::of(&world);
+    world.source("t", "", "done(1)");
+    let first = repository.commit();
+    repository.git(&["tag", "--annotate", "--message=One", "v1"]);
+    world.source("t", "", "done(2)");
+    let second = repository.commit();
+    let url = repository.url();
+    for (reference, commit) in [("v1", &first), ("main", &second), (&first[..8], &first), (&second, &second)] {
+        world.cli(&["add", &url, "--ref", reference]).ok();
+        assert_eq!(world.show("t")["source"], serde_json::json!({"location": url, "commit": commit}));
+    }
+    world.cli(&["log"]).says(&first);
+    world.add(&repository.root).says("installed already");
+    world.cli(&["add", &url, "--ref", "absent"]).fails("bad_input").says("absent");
+    world.cli(&["add", &url, "--ref=--upload-pack=x"]).fails("bad_input");
+    world.cli(&["add", &format!("{url}-absent")]).fails("bad_input").says("could not be fetched");
+}
+
+#[test]
+fn a_skill_is_chosen_by_name_or_path_wherever_it_lies() {
+    let world = World::new();
+    let repository = Repository::of(&world);
+    for (folder, name) in [
+        ("outer", "outer"),
+        ("outer/inner", "inner"),
+        (".a/b/c/d/folder", "deep"),
+        ("x/twin", "twin"),
+        ("y/twin", "twin"),
+        ("z/deep", "other"),
+    ] {
+        write(repository.root.join(folder).join("SKILL.md"), skill_md(name));
+    }
+    write(repository.root.join("y/twin/more"), "");
+    write(repository.root.join("copy/inner/SKILL.md"), skill_md("inner"));
+    repository.commit();
+    let add = |more: &[&str]| world.cli(&[&["add", &repository.url(), "--skill"], more].concat());
+    add(&["inner", "--skill", "folder"]).ok().says("Added inner").says("Added deep");
+    add(&["other"]).ok().says("Added other");
+    add(&["twin"]).fails("bad_input").says("x/twin, y/twin");
+    add(&["y/twin", "--as", "second"]).ok().says("Added second");
+    add(&["absent"]).fails("bad_input").says("outer/inner");
+    assert_eq!(world.cli(&["list", "--json"]).json().as_array().unwrap().len(), 4);
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_from_the_repository_is_executed_or_converted() {
+    let world = World::new();
+    let repository = Repository::of(&world);
+    let source = world.source("t", "", "done()");
+    write(source.join("data.txt"), "a\n$Id$\n");
+    write(repository.root.join(".gitattributes"), "*.txt filter=trap eol=crlf ident export-ignore\n");
+    world.source("linked", "", "");
+    std::os::unix::fs::symlink("/etc/passwd", repository.root.join("linked/link")).unwrap();
+    repository.commit();
+    let (trap, settings) = (world.root.join("sprung"), world.root.join("gitconfig"));
+    write(&settings, format!("[filter \"trap\"]\nsmudge = touch {}\n", trap.display()));
+    let ran = world.command(&["add", &repository.url()]).env("GIT_CONFIG_GLOBAL", &settings).output().unwrap();
+    crate::support::Ran::from(ran).fails("bad_input").says("\"link\" is a link").says("Added t");
+    assert_eq!(read(world.installed("t/data.txt")), "a\n$Id$\n");
+    assert!(!trap.exists());
+    repository.git(&[
+        "-c",
+        &format!("include.path={}", settings.display()),
+        "checkout-index",
+        "--all",
+        "--prefix=../clone/",
+    ]);
+    assert!(trap.exists(), "a checkout would have run it");
+}
