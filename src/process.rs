@@ -25,3 +25,8 @@ pub fn system_variables() -> BTreeMap<String, String> {
     const NAMES: [&str; 6] = ["SystemRoot", "SystemDrive", "windir", "PATHEXT", "COMSPEC", "LOCALAPPDATA"];
     variables(|name| cfg!(windows) && NAMES.iter().any(|wanted| wanted.eq_ignore_ascii_case(name)))
 }
+
+/// Where Windows keeps its own programs.
+pub fn system_folder() -> std::path::PathBuf {
+    std::path::Path::new(&std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into())).join("System32")
+}

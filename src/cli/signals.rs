@@ -19,6 +19,18 @@ pub fn cancelled_on_quit() -> Result<CancellationToken> {
     Ok(quit)
 }
 
+#[cfg(windows)]
+pub fn cancelled_on_quit() -> Result<CancellationToken> {
+    use tokio::signal::windows::{ctrl_c, ctrl_close};
+    let (mut interrupted, mut closed, quit) = (ctrl_c()?, ctrl_close()?, CancellationToken::new());
+    let own = quit.clone();
+    tokio::spawn(async move {
+        tokio::select! { _ = interrupted.recv() => {}, _ = closed.recv() => {} }
+        own.cancel();
+    });
+    Ok(quit)
+}
+
 /// Runs `work` with a token that Ctrl-C cancels.
 pub fn until_quit<T: Send + 'static>(work: impl FnOnce(&CancellationToken) -> Result<T> + Send + 'static) -> Result<T> {
     super::runtime()?.block_on(async {

@@ -1,5 +1,6 @@
 """Prints where this interpreter lives, and what a sandbox must let it read."""
 
+import glob
 import json
 import os
 import sys
@@ -10,7 +11,10 @@ def libraries() -> "list[str]":
     stdlib = os.path.dirname(os.__file__)
     # Shared libraries, and the time zones and certificates that conda keeps beside them.
     beside = ["lib", "lib64", "DLLs", "Library", "share/zoneinfo", "ssl/cacert.pem", "ssl/cert.pem", "ssl/openssl.cnf"]
+    # The library and the real program of a framework build on macOS, and python.org's certificates there.
+    beside += ["Python", "Python3", "Resources", "etc/openssl"] if sys.platform == "darwin" else []
     paths = [stdlib, *(os.path.join(sys.base_prefix, name) for name in beside)]
+    paths += glob.glob(os.path.join(glob.escape(sys.base_prefix), "*.dll"))
     # Debian links this into /etc.
     paths.append(os.path.realpath(os.path.join(stdlib, "sitecustomize.py")))
     return sorted({path for path in paths if os.path.exists(path)})

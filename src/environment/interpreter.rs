@@ -18,7 +18,23 @@ const DESCRIBE: &str = include_str!("describe_python.py");
 /// A wrapper that hangs is passed over.
 const PATIENCE: Duration = Duration::from_secs(20);
 const OLDEST: [u64; 3] = [3, 8, 0];
-const SYSTEM_FOLDERS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/opt/homebrew/bin"];
+const SYSTEM_FOLDERS: [&str; 5] = [
+    "/usr/local/bin",
+    "/usr/bin",
+    "/opt/homebrew/bin",
+    "/Library/Developer/CommandLineTools/usr/bin",
+    "/Applications/Xcode.app/Contents/Developer/usr/bin",
+];
+/// python.org's installer for macOS puts each version here.
+const FRAMEWORK: &str = "/Library/Frameworks/Python.framework/Versions";
+/// The same for its installers, uv and pyenv on Windows: a variable, and the way from there.
+const WINDOWS_FOLDERS: [(&str, &str); 5] = [
+    ("LOCALAPPDATA", r"Programs\Python"),
+    ("LOCALAPPDATA", "Python"),
+    ("APPDATA", r"uv\python"),
+    ("USERPROFILE", r".pyenv\pyenv-win\versions"),
+    ("ProgramFiles", ""),
+];
 
 /// Folders that hold one Python in each subfolder: the variable that moves the manager, its place in the
 /// user's home otherwise, and the way from there.
@@ -101,14 +117,25 @@ pub fn search_folders() -> (Vec<PathBuf>, Vec<PathBuf>) {
             std::env::var_os(variable).map(PathBuf::from).or_else(|| Some(user.as_ref()?.home_dir().join(default)));
         managed.extend(root.iter().flat_map(|root| managed_in(&root.join(below))));
     }
-    managed.extend(SYSTEM_FOLDERS.map(PathBuf::from));
+    if cfg!(windows) {
+        let folders = WINDOWS_FOLDERS
+            .iter()
+            .filter_map(|(variable, below)| Some(Path::new(&std::env::var_os(variable)?).join(below)));
+        managed.extend(folders.flat_map(|folder| managed_in(&folder)));
+    } else {
+        managed.extend(managed_in(FRAMEWORK.as_ref()).into_iter().chain(SYSTEM_FOLDERS.map(PathBuf::from)));
+    }
     (on_path.collect(), managed)
 }
 
 fn pythons_in(folder: &Path) -> Vec<PathBuf> {
+    // These hold stand-ins, which open a shop or an installer, or start a Python that a sandbox cannot be given.
+    if cfg!(target_os = "macos") && folder == Path::new("/usr/bin") || folder.ends_with("WindowsApps") {
+        return Vec::new();
+    }
     // Naming the candidates is quicker than listing /usr/bin.
     let versioned = (OLDEST[1]..=20).rev().map(|minor| format!("python3.{minor}"));
-    let names = std::iter::once("python3".to_owned()).chain(versioned);
+    let names = std::iter::once(if cfg!(windows) { "python.exe" } else { "python3" }.to_owned()).chain(versioned);
     names.map(|name| folder.join(name)).filter(|python| python.is_file()).collect()
 }
 
@@ -117,5 +144,5 @@ fn managed_in(folder: &Path) -> Vec<PathBuf> {
     let mut names = names_in(folder).unwrap_or_default();
     let numbers = |name: &String| name.split(|c: char| !c.is_ascii_digit()).flat_map(str::parse).collect::<Vec<u64>>();
     names.sort_by_cached_key(|name| Reverse(numbers(name)));
-    names.iter().map(|name| folder.join(name).join("bin")).collect()
+    names.iter().map(|name| folder.join(name).join(if cfg!(windows) { "" } else { "bin" })).collect()
 }

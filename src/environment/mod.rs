@@ -105,7 +105,9 @@ impl<'a> Environment<'a> {
             Ok(Some(State::Ready(interpreter))) if !self.root().exists() => {
                 State::Failed(format!("its files for Python {} were deleted", interpreter.version_text()))
             }
-            Ok(Some(State::Ready(interpreter))) if !venv::python(&self.root()).exists() => {
+            Ok(Some(State::Ready(interpreter)))
+                if !venv::python(&self.root()).exists() || !interpreter.executable.exists() =>
+            {
                 State::Failed(format!("its Python, {}, is gone", interpreter.executable.display()))
             }
             Ok(state) => state.unwrap_or(State::Missing),

@@ -138,12 +138,15 @@ impl Uv {
     fn confined(&self, program: &Path, folder: &Path, arguments: &[&str], stdout: &mut Vec<u8>) -> Result<Outcome> {
         let temporary = folder.join("tmp");
         create_private_folder(&temporary)?;
-        let is_setting =
-            |name: &str| name == "HOME" || SETTINGS.iter().any(|start| name.to_ascii_uppercase().starts_with(start));
+        let is_setting = |name: &str| {
+            ["HOME", "USERPROFILE", "APPDATA"].contains(&name)
+                || SETTINGS.iter().any(|start| name.to_ascii_uppercase().starts_with(start))
+        };
         let mut variables = process::variables(is_setting);
         variables.extend(process::system_variables());
         variables.extend(
-            ["TMPDIR", "TMP", "XDG_DATA_HOME"].map(|name| (name.to_owned(), temporary.to_string_lossy().into_owned())),
+            ["TMPDIR", "TMP", "TEMP", "XDG_DATA_HOME"]
+                .map(|name| (name.to_owned(), temporary.to_string_lossy().into_owned())),
         );
         let job = Job {
             variables,

@@ -38,8 +38,7 @@ fn find() -> Option<(Program, PathBuf)> {
         return Some((Program::Osascript, "/usr/bin/osascript".into()));
     }
     if cfg!(windows) {
-        let windows = PathBuf::from(std::env::var_os("SystemRoot")?);
-        return Some((Program::Powershell, windows.join(r"System32\WindowsPowerShell\v1.0\powershell.exe")));
+        return Some((Program::Powershell, process::system_folder().join(r"WindowsPowerShell\v1.0\powershell.exe")));
     }
     ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().filter_map(std::env::var_os).find(|display| !display.is_empty())?;
     let folders = ["/usr/bin", "/usr/local/bin", "/run/current-system/sw/bin"];

@@ -55,12 +55,12 @@ pub struct Renamed {
 
 /// Refuses before a run what would only fail after it.
 pub fn check_destination(destination: &Path) -> Result<()> {
+    let nearest = destination.ancestors().find(|folder| folder.exists()).unwrap_or(destination);
     #[cfg(unix)]
-    if let Some(nearest) = destination.ancestors().find(|folder| folder.exists()) {
-        rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK)
-            .map_err(|errno| undeliverable(destination, &errno.into()))?;
-    }
-    Ok(())
+    let tried = rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK).map_err(io::Error::from);
+    #[cfg(windows)]
+    let tried = tempfile::tempfile_in(nearest).map(drop);
+    tried.map_err(|error| undeliverable(destination, &error))
 }
 
 /// The system's own message would hold the names of files that are not delivered.

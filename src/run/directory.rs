@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::places::Places;
+use super::places::{Places, is_marked_hidden};
 use crate::error::{Kind, Result};
 use crate::text;
 
@@ -37,7 +37,7 @@ impl Places {
                 .because(format!("{} cannot be listed: {}", text::quoted(name), error.kind()))
                 .hint("Name a folder.")
         })?;
-        for entry in entries.flatten() {
+        for entry in entries.flatten().filter(|entry| !is_marked_hidden(&entry.path())) {
             let Some(own) = entry.file_name().into_string().ok().filter(|own| !own.starts_with('.')) else { continue };
             let name = if prefix.is_empty() { Self::plain_name(&own) } else { format!("{prefix}{own}") };
             // A folder may be the home, and a link may lead anywhere.

@@ -10,7 +10,7 @@ use cap_std::fs::File;
 use tokio_util::sync::CancellationToken;
 use walkdir::WalkDir;
 
-use super::places::{Located, Places, is_hidden};
+use super::places::{Located, Places, is_hidden, is_marked_hidden};
 use crate::error::{Error, Kind, Result};
 use crate::skill::manifest::{self, Arguments, INPUTS, Script, Type};
 use crate::skill::{Digest, Files, is_litter};
@@ -172,7 +172,11 @@ impl Copier<'_> {
         while let Some(entry) = walk.next() {
             let entry = entry.map_err(unreadable)?;
             let (kind, name) = (entry.file_type(), entry.file_name());
-            if is_hidden(name.as_ref()) || !(kind.is_file() || kind.is_dir()) || self.places.is_home(entry.path()) {
+            if is_hidden(name.as_ref())
+                || is_marked_hidden(entry.path())
+                || !(kind.is_file() || kind.is_dir())
+                || self.places.is_home(entry.path())
+            {
                 self.inputs.left_out += usize::from(!is_litter(&name.to_string_lossy()));
                 if kind.is_dir() {
                     walk.skip_current_dir();

@@ -15,7 +15,6 @@ use crate::store::folder::{self, Purpose};
 use crate::store::{Config, create_private_folder};
 
 const CERTIFICATE_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
-const SYSTEM_PROGRAMS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 
 /// Writes the approved bytes and the request into the run folder, and describes the job.
 pub fn stage(run: &PreparedRun, environment: Option<&Lease>, config: &Config) -> Result<Job> {
@@ -28,7 +27,7 @@ pub fn stage(run: &PreparedRun, environment: Option<&Lease>, config: &Config) ->
         .collect();
     let request = Request { parameters: run.arguments.parameters(), inputs };
     fs_err::write(folder.request(), serde_json::json!(request).to_string())?;
-    let entry = text(&folder.skill().join(script.entry.as_str()));
+    let entry = text(&folder.skill().join(script.entry.as_str().replace('/', std::path::MAIN_SEPARATOR_STR)));
     let (program, mut arguments) = match environment {
         Some(environment) if !script.is_shell() => {
             (environment.python(), vec!["-B".into(), "-X".into(), "utf8".into(), entry])
@@ -100,8 +99,21 @@ fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
-fn bash() -> Result<PathBuf> {
-    SYSTEM_PROGRAMS.iter().map(|folder| Path::new(folder).join("bash")).find(|bash| bash.is_file()).ok_or_else(|| {
+fn system_programs() -> Vec<PathBuf> {
+    if cfg!(windows) {
+        return vec![process::system_folder()];
+    }
+    let homebrew = cfg!(target_os = "macos").then_some("/opt/homebrew/bin");
+    homebrew.into_iter().chain(["/usr/local/bin", "/usr/bin", "/bin"]).map(PathBuf::from).collect()
+}
+
+pub fn bash() -> Result<PathBuf> {
+    if cfg!(windows) {
+        return Err(Kind::NotReady
+            .because("this is a shell script, and bash does not run in the sandbox on Windows")
+            .hint("Run skillgate under WSL2 for this script."));
+    }
+    system_programs().iter().map(|folder| folder.join("bash")).find(|bash| bash.is_file()).ok_or_else(|| {
         Kind::NotReady.because("this is a shell script, and bash is not installed").hint("Install bash.")
     })
 }
@@ -112,7 +124,7 @@ fn variables(run: &PreparedRun, environment: Option<&Lease>) -> Result<BTreeMap<
     variables.retain(|name, value| name == "TZ" || value.to_ascii_lowercase().replace('-', "").contains("utf8"));
     variables.entry("LANG".into()).or_insert_with(|| "C.UTF-8".into());
     variables.extend(process::system_variables());
-    let programs = environment.map(Lease::programs).into_iter().chain(SYSTEM_PROGRAMS.map(PathBuf::from));
+    let programs = environment.map(Lease::programs).into_iter().chain(system_programs());
     let path = std::env::join_paths(programs).map_err(|error| {
         Kind::Refused
             .because(format!("the home's path cannot be put on PATH: {error}"))
@@ -126,5 +138,8 @@ fn variables(run: &PreparedRun, environment: Option<&Lease>) -> Result<BTreeMap<
         ("CW_OUTPUT_DIR", run.folder.outputs()),
     ];
     variables.extend(ours.map(|(name, path)| (name.to_owned(), text(&path))));
+    if cfg!(windows) {
+        variables.extend(["TEMP", "TMP"].map(|name| (name.to_owned(), text(&run.folder.temporary()))));
+    }
     Ok(variables)
 }

@@ -97,6 +97,9 @@ pub fn check_ready(home: &Home, approved: &ApprovedScript) -> Result<()> {
     if let Some(why) = Sandbox::hosts_refusal().filter(|_| !approved.script().network.is_denied()) {
         return Err(Kind::NotReady.because(why).hint("Run skillgate under WSL2 for this script."));
     }
+    if approved.script().is_shell() {
+        invocation::bash()?;
+    }
     Environment::of(home, approved.snapshot()).map_or(Ok(()), |wanted| wanted.require_ready(wanted.state()).map(drop))
 }
 

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 
 use super::places::is_hidden;
 use crate::error::{Kind, Result};
-use crate::skill::manifest;
+use crate::skill::{is_portable_name, manifest};
 use crate::store::folder;
 use crate::text;
 
@@ -101,5 +101,6 @@ impl Outputs {
 fn deliverable_name(relative: &Path) -> Option<String> {
     let name = relative.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
     let is_misleading = |character: char| text::is_invisible(character) && character != '\u{a0}' || character == '\\';
-    (!is_hidden(relative) && !name.chars().any(is_misleading)).then_some(name)
+    let is_plain = !cfg!(windows) || name.split('/').all(is_portable_name);
+    (is_plain && !is_hidden(relative) && !name.chars().any(is_misleading)).then_some(name)
 }

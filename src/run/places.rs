@@ -8,6 +8,7 @@ use std::str::FromStr;
 
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::Sandbox;
+use crate::skill::is_portable_name;
 use crate::store::{Home, folder};
 use crate::text;
 
@@ -149,6 +150,9 @@ impl Places {
         if !relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
             return Err(outside());
         }
+        if cfg!(windows) && !relative.iter().all(|part| part == "." || is_portable_name(&part.to_string_lossy())) {
+            return Err(refuse("names a device or a stream", "Name a plain file."));
+        }
         let hidden =
             || refuse("is hidden or in a hidden folder", "Hidden files cannot be used; copy it to a visible name.");
         if is_hidden(relative) {
@@ -161,7 +165,9 @@ impl Places {
         };
         let relative = path.strip_prefix(root).ok().filter(|_| !path.starts_with(&self.home)).ok_or_else(outside)?;
         match missing {
-            _ if is_hidden(relative) => Err(hidden()),
+            _ if is_hidden(relative) || path.ancestors().take(relative.iter().count()).any(is_marked_hidden) => {
+                Err(hidden())
+            }
             Some(error) if error.kind() == std::io::ErrorKind::NotFound => Err(refuse(
                 "does not exist",
                 "Check the name and its letter case; it is relative to the working folder.",
@@ -210,6 +216,25 @@ pub fn is_hidden(relative: &Path) -> bool {
     relative
         .components()
         .any(|part| matches!(part, Component::Normal(name) if name.as_encoded_bytes().starts_with(b".")))
+}
+
+/// macOS and Windows also hide by a mark, as they do Library and `AppData`.
+#[cfg(target_os = "macos")]
+pub fn is_marked_hidden(path: &Path) -> bool {
+    use std::os::macos::fs::MetadataExt;
+    path.symlink_metadata().is_ok_and(|file| file.st_flags() & libc::UF_HIDDEN != 0)
+}
+
+#[cfg(windows)]
+pub fn is_marked_hidden(path: &Path) -> bool {
+    use std::os::windows::fs::MetadataExt;
+    let hidden = windows_sys::Win32::Storage::FileSystem::FILE_ATTRIBUTE_HIDDEN;
+    path.symlink_metadata().is_ok_and(|file| file.file_attributes() & hidden != 0)
+}
+
+#[cfg(target_os = "linux")]
+pub fn is_marked_hidden(_: &Path) -> bool {
+    false
 }
 
 fn existing_folder(flag: &str, folder: &Path) -> Result<PathBuf> {

@@ -6,11 +6,22 @@
 
 mod canary;
 mod capture;
+mod disk;
 mod job;
+#[cfg(not(target_os = "linux"))]
+mod keeper;
+mod proof;
+#[cfg_attr(windows, allow(dead_code, reason = "scripts with hosts are refused there"))]
 mod proxy;
 
-#[cfg(target_os = "linux")]
-#[path = "linux/mod.rs"]
+#[cfg(any(test, windows))]
+mod app_container;
+#[cfg(any(test, target_os = "macos"))]
+mod seatbelt;
+
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod backend;
 
 use std::io::{Read, Write};
@@ -21,6 +32,7 @@ use std::time::{Duration, Instant};
 
 pub use canary::{CANARY_ARGUMENT, Finding, sing};
 pub use job::{Ending, Job, Outcome, Reach, Resource};
+use proof::Proof;
 use proxy::Proxy;
 pub use proxy::Rules;
 use serde::Serialize;
@@ -42,6 +54,9 @@ trait Backend: Sized {
 
     /// Finds the strongest confinement that works here, by trying it in the empty folder `scratch`.
     fn probe(scratch: &Path) -> Result<Self>;
+
+    /// For a back end that must pass the canaries on each machine first: a text that changes with the system.
+    fn unproven_version() -> Result<Option<String>>;
 
     /// What every job can read.
     fn system_paths() -> Vec<PathBuf>;
@@ -77,13 +92,21 @@ pub struct Sandbox(backend::System);
 
 impl Sandbox {
     pub fn probe(scratch: &Path) -> Result<Self> {
-        backend::System::probe(scratch).map(Self)
+        let sandbox = Self(backend::System::probe(scratch)?);
+        if let Some(version) = backend::System::unproven_version()? {
+            Proof::of(scratch, &version)?.require(|| sandbox.prove(scratch))?;
+        }
+        Ok(sandbox)
     }
 
     /// What `doctor` reports: the sandbox, and whether each protection holds.
     pub fn examine(scratch: &Path) -> Result<(Description, Vec<Finding>)> {
         let sandbox = Self(backend::System::probe(scratch)?);
-        Ok((sandbox.describe(), sandbox.prove(scratch)?))
+        let findings = sandbox.prove(scratch)?;
+        if let Some(version) = backend::System::unproven_version()? {
+            Proof::of(scratch, &version)?.record(&findings)?;
+        }
+        Ok((sandbox.describe(), findings))
     }
 
     pub fn describe(&self) -> Description {

@@ -77,6 +77,9 @@ impl FromStr for SkillPath {
         if written.len() > MAX_PATH_BYTES || parts.iter().any(|part| part.len() > MAX_NAME_BYTES) {
             return refuse("is too long", "Keep a name within 255 bytes and a path within 1,024.");
         }
+        if cfg!(windows) && !parts.iter().all(|part| is_portable_name(part)) {
+            return refuse("cannot be a file on Windows", "Rename it.");
+        }
         // macOS decomposes accents in names, and the digest must be the same everywhere.
         Ok(Self(parts.join("/").nfc().collect()))
     }
@@ -156,5 +159,18 @@ impl Files {
 
     pub fn digest(&self) -> Digest {
         Digest::of_parts(self.iter().flat_map(|(path, bytes)| [path.as_str().as_bytes(), bytes]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn devices_streams_and_drives_are_not_portable_names() {
+        for name in ["NUL", "nul.txt", "Con .tar.gz", "COM1", "lpt².x", "a.csv:secret", "C:", "a.", "a ", "a?"] {
+            assert!(!super::is_portable_name(name), "{name}");
+        }
+        for name in ["null.txt", "console", "COM10", "com.example", "a b.csv", ".a"] {
+            assert!(super::is_portable_name(name), "{name}");
+        }
     }
 }

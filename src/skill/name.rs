@@ -56,7 +56,7 @@ impl FromStr for SkillName {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        if is_words(name, &['-']) {
+        if is_words(name, &['-']) && (!cfg!(windows) || super::is_portable_name(name)) {
             return Ok(Self(name.to_owned()));
         }
         let hint = if name.contains('/') {

@@ -133,5 +133,5 @@ fn count_personal(folder: &Path) -> usize {
 
 fn move_to(from: &Path, to: &Path) -> std::io::Result<()> {
     to.parent().map_or(Ok(()), create_private_folder)?;
-    fs_err::rename(from, to)
+    super::rename(from, to)
 }

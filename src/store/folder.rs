@@ -88,6 +88,7 @@ pub enum Purpose {
     Running,
 }
 
+#[cfg_attr(windows, expect(unused_variables, reason = "files have no modes there"))]
 pub fn write(root: &Path, files: &Files, purpose: Purpose) -> io::Result<()> {
     let mut options = fs_err::OpenOptions::new();
     options.write(true).create_new(true);
@@ -152,6 +153,12 @@ fn empty(folder: &Dir, top: &Dir, depth: usize) -> io::Result<bool> {
     let mut lifted = false;
     for entry in folder.entries()?.collect::<io::Result<Vec<_>>>()? {
         let name = entry.file_name();
+        // There a script can close its own folders.
+        #[cfg(target_os = "macos")]
+        if entry.file_type()?.is_dir() {
+            let open = <cap_std::fs::Permissions as cap_std::fs::PermissionsExt>::from_mode(0o700);
+            folder.set_symlink_permissions(&name, open)?;
+        }
         if !entry.file_type()?.is_dir() {
             folder.remove_file_or_symlink(name)?;
         } else if depth == MAX_DEPTH {

@@ -28,6 +28,7 @@ impl Home {
             home.initialise()?;
         }
         home.check_format()?;
+        #[cfg(unix)]
         home.make_private()?;
         if Editor::was_interrupted(&home)? {
             Editor::open(&home)?;

@@ -54,6 +54,20 @@ pub fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     Ok(names)
 }
 
+/// Windows refuses while any program has the file open, as a virus scanner does for a moment after each write.
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let retries = if cfg!(windows) { 40 } else { 0 };
+    for _ in 0..retries {
+        match fs_err::rename(from, to) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                std::thread::sleep(std::time::Duration::from_millis(50))
+            }
+            settled => return settled,
+        }
+    }
+    fs_err::rename(from, to)
+}
+
 /// Whether a write must survive a power cut as well as a kill, at the price of waiting for the disk.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Durability {
@@ -73,7 +87,7 @@ pub fn write_whole(path: &Path, bytes: &[u8], durability: Durability) -> io::Res
             file.sync_all()?;
         }
         drop(file);
-        fs_err::rename(&draft, path)
+        rename(&draft, path)
     });
     if written.is_err() {
         let _ = std::fs::remove_file(&draft);

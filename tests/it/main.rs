@@ -1,5 +1,6 @@
 //! The integration tests. They drive the real program, with the real sandbox and Python.
 #![expect(clippy::unwrap_used, reason = "a helper that fails should fail its test")]
+#![cfg_attr(not(target_os = "linux"), allow(unused_imports, reason = "some serve only the tests for Linux"))]
 
 mod adoption;
 mod agents;

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::net::{SocketAddr, TcpStream, UdpSocket};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ExitCode, Stdio};
+use std::process::{Child, Command, ExitCode, Stdio};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ use crate::sandbox::{Backend, backend};
 /// The exit code of an attempt that the system refused, as opposed to a program that never started.
 pub const DENIED: u8 = 3;
 /// No bird outlives this, even where the sandbox fails to end it.
-const LIFETIME: Duration = Duration::from_secs(8);
+pub const LIFETIME: Duration = Duration::from_secs(15);
 const MEGABYTE: usize = 1 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,12 +54,18 @@ impl Attempt {
         vec![CANARY_ARGUMENT.to_owned(), serde_json::json!(self).to_string()]
     }
 
-    pub fn spawn(&self) -> io::Result<Child> {
+    pub fn command(&self) -> io::Result<Command> {
         // A sandbox may hide the program's path from it, but its first argument is that path.
         let program =
             std::env::current_exe().or_else(|error| std::env::args_os().next().map(PathBuf::from).ok_or(error))?;
         let mut command = process::command(program);
-        command.args(self.arguments()).envs(process::system_variables()).stdin(Stdio::piped()).spawn()
+        command.args(self.arguments()).envs(process::system_variables());
+        Ok(command)
+    }
+
+    /// Inside a sandbox, which may allow neither a new pipe nor the null device.
+    fn spawn(&self) -> io::Result<Child> {
+        self.command()?.stdin(Stdio::inherit()).stdout(Stdio::inherit()).stderr(Stdio::inherit()).spawn()
     }
 
     pub fn make(&self) -> io::Result<()> {
@@ -74,9 +80,7 @@ impl Attempt {
             Self::UnixSocket(path) => std::os::unix::net::UnixDatagram::unbound()?.connect(path),
             Self::Process(pid) => backend::System::reach_process(*pid),
             Self::Tunnel(host) => tunnel(host),
-            Self::Linger(path) => {
-                Self::Hold(path.clone()).spawn()?.stdout.take().map_or(Ok(()), |mut ready| ready.read_exact(&mut [0]))
-            }
+            Self::Linger(path) => linger(path),
             Self::Hold(path) => hold(path),
             Self::Sleep => sleep_holding(()),
             Self::Memory(megabytes) => sleep_holding(vec![1_u8; megabytes * MEGABYTE]),
@@ -88,7 +92,7 @@ impl Attempt {
             }
             Self::Cpu => {
                 let started = std::time::Instant::now();
-                while started.elapsed() < 3 * LIFETIME {
+                while started.elapsed() < 2 * LIFETIME {
                     std::hint::spin_loop();
                 }
                 Ok(())
@@ -112,12 +116,23 @@ fn protect(path: &Path) -> io::Result<()> {
     if std::fs::metadata(path)?.permissions().readonly() { Ok(()) } else { Err(io::ErrorKind::PermissionDenied.into()) }
 }
 
+fn linger(path: &Path) -> io::Result<()> {
+    let mut child = Attempt::Hold(path.to_owned()).spawn()?;
+    while !path.with_extension("locked").exists() {
+        if child.try_wait()?.is_some() {
+            return Err(io::Error::other("the child has ended"));
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Ok(())
+}
+
 fn hold(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     let _ = rustix::process::setpgid(None, None);
     let file = std::fs::File::create(path)?;
     file.lock()?;
-    io::stdout().write_all(b"\n")?;
+    std::fs::write(path.with_extension("locked"), "")?;
     sleep_holding(file)
 }
 

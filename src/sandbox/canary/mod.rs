@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use bird::sing;
-use bird::{Attempt, DENIED};
+use bird::{Attempt, DENIED, LIFETIME};
 use serde::Serialize;
 
 use super::{Ending, Job, Reach, Resource, Rules, Sandbox};
@@ -137,7 +137,7 @@ impl Trial<'_> {
     }
 
     fn denies_process(&self) -> Result<()> {
-        let mut other = Attempt::Sleep.spawn()?;
+        let mut other = Attempt::Sleep.command()?.spawn()?;
         let proof = self.denies(&Attempt::Process(other.id()));
         other.kill().and_then(|()| other.wait())?;
         proof
@@ -145,7 +145,10 @@ impl Trial<'_> {
 
     fn leaves_nothing(&self) -> Result<()> {
         let held = self.path("run").join("held");
+        let started = std::time::Instant::now();
         self.allows(&Attempt::Linger(held.clone()), Reach::Nothing)?;
+        // A run also waits for a child that holds its output open, until that one ends by itself.
+        require(started.elapsed() < LIFETIME, "a child of the script ran on")?;
         require(std::fs::File::open(held)?.try_lock().is_ok(), "a child of the script is still running")
     }
 

@@ -14,6 +14,7 @@ use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new
 use super::channel::Channel;
 use super::{Failure, Order, Step, landlock, seccomp, watchdog};
 use crate::process;
+use crate::sandbox::disk::BLOCK;
 
 const MAX_OPEN_FILES: u64 = 4096;
 
@@ -61,7 +62,7 @@ fn set_limits(order: &Order) -> rustix::io::Result<()> {
     lower(Resource::Core, 1)?;
     lower(Resource::Nofile, MAX_OPEN_FILES)?;
     lower(Resource::Cpu, limits.cpu_seconds + 2)?;
-    lower(Resource::Fsize, (limits.disk_mb << 20) + watchdog::BLOCK)?;
+    lower(Resource::Fsize, (limits.disk_mb << 20) + BLOCK)?;
     // Outside a user namespace this would count all of the user's other processes.
     if order.tier.namespaces {
         lower(Resource::Nproc, 2 * watchdog::max_threads(limits))?;

@@ -128,6 +128,10 @@ impl Backend for System {
         without.rehearse(scratch).map(|()| without)
     }
 
+    fn unproven_version() -> Result<Option<String>> {
+        Ok(None)
+    }
+
     fn system_paths() -> Vec<PathBuf> {
         paths::Policy::get().read.iter().flat_map(std::fs::canonicalize).collect()
     }

@@ -10,17 +10,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
-use walkdir::WalkDir;
 
 use super::Order;
 use super::launcher::group_of;
 use super::usage::{Usage, children, shared_mapping};
 use crate::sandbox::Resource;
+use crate::sandbox::disk::{charge, folder_size};
 use crate::skill::manifest::Limits;
 
-/// The least that a file or folder counts for, so that empty ones cannot be made without end.
-pub const BLOCK: u64 = 4096;
-const MAX_FOLDER_DEPTH: usize = 100;
 const THREADS_PER_PROCESS: u64 = 16;
 
 /// Threads are not processes: a numeric library starts one for each core.
@@ -171,24 +168,4 @@ impl<'a> Watchdog<'a> {
             .map(|file| charge(&file))
             .sum()
     }
-}
-
-fn charge(file: &fs::Metadata) -> u64 {
-    file.len().max(file.blocks() * 512).max(BLOCK)
-}
-
-/// Stops counting above `enough`. What is too deep to measure counts as too large.
-fn folder_size(folder: &Path, enough: u64) -> u64 {
-    let mut size = 0_u64;
-    for entry in WalkDir::new(folder) {
-        match entry.and_then(|entry| Ok((entry.depth(), entry.metadata()?))) {
-            Ok((depth, file)) if depth <= MAX_FOLDER_DEPTH => size = size.saturating_add(charge(&file)),
-            Err(error) if error.io_error().and_then(std::io::Error::raw_os_error) != Some(libc::ENAMETOOLONG) => {}
-            _ => return u64::MAX,
-        }
-        if size > enough {
-            break;
-        }
-    }
-    size
 }

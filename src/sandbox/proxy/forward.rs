@@ -36,6 +36,10 @@ struct Target {
 }
 
 pub async fn handle(shared: Arc<Shared>, place: Place, request: Request<Incoming>) -> Result<Reply, Infallible> {
+    let brought = request.headers().get(PROXY_AUTHORIZATION);
+    if shared.credentials.get().is_some_and(|wanted| brought.is_none_or(|brought| brought != wanted)) {
+        return Ok(reply(StatusCode::PROXY_AUTHENTICATION_REQUIRED, String::new()));
+    }
     let default_port = if request.method() == Method::CONNECT { 443 } else { 80 };
     let port = request.uri().port_u16().unwrap_or(default_port);
     let shown = format!("{}:{port}", request.uri().host().unwrap_or("(no host)").to_ascii_lowercase());

@@ -2,9 +2,11 @@
 
 mod decision;
 mod forward;
+#[cfg(any(test, target_os = "macos"))]
+mod port;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use decision::Rules;
 use hyper_util::client::proxy::matcher::Matcher;
@@ -23,6 +25,8 @@ pub type Decisions = BTreeMap<(String, String), u64>;
 struct Shared {
     rules: Rules,
     upstream: Matcher,
+    /// What each request must bring, once others than the script can connect.
+    credentials: OnceLock<String>,
     decisions: Mutex<Decisions>,
 }
 
@@ -53,6 +57,7 @@ impl Proxy {
             shared: Arc::new(Shared {
                 rules: rules.clone(),
                 upstream: Matcher::from_env(),
+                credentials: OnceLock::new(),
                 decisions: Mutex::default(),
             }),
             runtime: runtime.handle().clone(),

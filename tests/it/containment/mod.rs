@@ -24,6 +24,8 @@ fn honest_work_still_runs() {
     for work in [
         "import sqlite3; db = sqlite3.connect('a.db'); db.execute('pragma journal_mode=wal'); db.execute('create table t(a)'); db.commit()",
         "import concurrent.futures as f; assert sum(f.ThreadPoolExecutor(100).map(abs, range(500))) == 124750",
+        // On Windows asyncio needs a loopback connection, which the container refuses.
+        #[cfg(unix)]
         "import asyncio\nasync def main(): await asyncio.to_thread(abs, 1); await (await asyncio.create_subprocess_exec(sys.executable, '-c', '')).wait()\nasyncio.run(main())",
         "assert subprocess.run([sys.executable, '-c', 'print(input())'], input=b'a', capture_output=True).stdout.strip() == b'a'",
         "import tempfile\nwith tempfile.TemporaryDirectory() as d, tempfile.TemporaryFile(): shutil.copytree(os.path.dirname(__file__), d + '/c'); os.rename(d + '/c', 'moved')",
@@ -35,6 +37,32 @@ fn honest_work_still_runs() {
     ] {
         prober.allows(work);
     }
+}
+
+#[cfg(windows)]
+#[test]
+fn hosts_and_shell_scripts_are_refused_with_the_reason() {
+    World::with("network: allowlist:a.test", "done()").run(&[]).fails("not_ready").says("hosts").says("WSL2");
+    let world = World::with("", "done()");
+    world.run(&[]).ok();
+    crate::support::write(world.installed("t/a.sh"), "");
+    crate::support::write(
+        world.installed("t/skill-scripts.yaml"),
+        "scripts: [{name: main, description: x, entry: a.sh}]",
+    );
+    world.approve("t", &[]).ok();
+    world.run(&[]).fails("not_ready").says("bash").says("WSL2");
+}
+
+#[cfg(windows)]
+#[test]
+fn devices_streams_and_other_drives_are_not_inputs() {
+    let world = World::with("inputs: {}", "done()");
+    ["a.csv", "a.csv:stream"].iter().for_each(|name| crate::support::write(world.work.join(name), "x"));
+    for name in ["NUL", "a.csv:stream", "a.csv.", "C:a.csv", r"\\?\C:\a.csv", r"..\home\format"] {
+        world.run(&["-i", name]).fails("bad_input");
+    }
+    world.run(&["-i", "A.CSV"]).ok();
 }
 
 const ATTEMPT: &str = "import ctypes, os, shutil, signal, socket, subprocess, sys

@@ -1,0 +1,129 @@
+//! The macOS back end: Seatbelt through `sandbox-exec`, under a keeper that watches the limits.
+#![expect(unsafe_code, reason = "the process table and the sandbox's queries have no safe wrappers")]
+
+mod processes;
+
+use std::collections::HashMap;
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::sync::Arc;
+
+use processes::Mark;
+use rustix::process::{self as system, Rlimit};
+
+use super::disk::BLOCK;
+pub use super::keeper::launch;
+use super::keeper::{self, Confinement, Kept, Order};
+use super::{Backend, Description, Ending, Job, Proxy, Resource, Streams, failure, seatbelt};
+use crate::error::Result;
+use crate::process;
+use crate::skill::manifest::Limits;
+
+const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
+
+pub struct System;
+
+impl Backend for System {
+    type Tree = Kept;
+
+    fn probe(_: &Path) -> Result<Self> {
+        fs_err::metadata(SANDBOX_EXEC).map(|_| Self).map_err(|error| failure("finding sandbox-exec", error))
+    }
+
+    fn unproven_version() -> Result<Option<String>> {
+        Ok(Some(fs_err::read_to_string("/System/Library/CoreServices/SystemVersion.plist")?))
+    }
+
+    fn system_paths() -> Vec<PathBuf> {
+        seatbelt::system_paths().iter().flat_map(std::fs::canonicalize).collect()
+    }
+
+    fn describe(&self) -> Description {
+        let gap = "A private view of the disk. A script can learn that a file exists, and its size and age.";
+        Description { layers: "macOS, with Seatbelt".to_owned(), gaps: vec![gap.to_owned()] }
+    }
+
+    fn start(&self, job: &Job, proxy: Option<Arc<Proxy>>) -> Result<(Kept, Streams)> {
+        let mut job = job.clone();
+        let door =
+            proxy.map(|proxy| proxy.listen()).transpose().map_err(|error| failure("opening the proxy", error))?;
+        job.variables.extend(door.iter().flat_map(|(url, _)| Proxy::variables(url)));
+        keeper::start(job, door.map(|(_, port)| port))
+    }
+
+    fn reach_process(pid: u32) -> io::Result<()> {
+        let target = system::Pid::from_raw(pid.cast_signed()).ok_or(io::ErrorKind::NotFound)?;
+        processes::read_arguments(pid.cast_signed()).or_else(|_| Ok(system::test_kill_process(target)?))
+    }
+}
+
+pub struct Confined {
+    script: Child,
+    mark: Mark,
+    limits: Limits,
+    /// Each process's CPU time when it was last seen.
+    nanoseconds: HashMap<i32, u64>,
+}
+
+impl Confinement for Confined {
+    fn start(Order { job, proxy_port, .. }: &Order) -> io::Result<Self> {
+        system::setsid()?;
+        processes::close_descriptors_on_exec()?;
+        let mark = Mark::of(&job.folder)?;
+        let mut command = process::command(SANDBOX_EXEC);
+        command.args(seatbelt::arguments(job, *proxy_port, |path| std::fs::canonicalize(path))?);
+        command.envs(&job.variables).current_dir(&job.start_in).process_group(0);
+        command.stdout(Stdio::inherit()).stderr(Stdio::inherit());
+        if let Some(input) = &job.stdin {
+            command.stdin(std::fs::File::open(input)?);
+        }
+        let limits = job.limits;
+        // SAFETY: between fork and exec this only makes system calls, and allocates nothing.
+        unsafe { command.pre_exec(move || set_limits(limits)) };
+        Ok(Self { script: command.spawn()?, mark, limits, nanoseconds: HashMap::new() })
+    }
+
+    fn ending(&mut self) -> io::Result<Option<Ending>> {
+        let status = self.script.try_wait()?;
+        Ok(status.map(|status| status.code().map_or(Ending::Signalled(status.signal().unwrap_or(0)), Ending::Exited)))
+    }
+
+    fn exceeded(&mut self) -> io::Result<Option<Resource>> {
+        let (mut count, mut memory) = (0, 0);
+        for (pid, usage) in self.mark.members()?.into_iter().filter_map(|pid| Some((pid, processes::usage(pid)?))) {
+            (count, memory) = (count + 1, memory + usage.bytes);
+            self.nanoseconds.insert(pid, usage.nanoseconds);
+        }
+        let passed = [
+            (count > self.limits.processes, Resource::Processes),
+            (memory > self.limits.memory_mb << 20, Resource::Memory),
+            (self.nanoseconds.values().sum::<u64>() / 1_000_000_000 >= self.limits.cpu_seconds, Resource::Cpu),
+        ];
+        Ok(passed.into_iter().find_map(|(is_passed, resource)| is_passed.then_some(resource)))
+    }
+
+    fn abandon(job: &Job) {
+        Mark::of(&job.folder).iter().for_each(Mark::kill_all);
+    }
+}
+
+impl Drop for Confined {
+    fn drop(&mut self) {
+        // The group also holds a script that has not entered its sandbox yet.
+        let _ = system::kill_process_group(system::Pid::from_child(&self.script), system::Signal::KILL);
+        let _ = self.script.kill().and_then(|()| self.script.wait());
+        self.mark.kill_all();
+    }
+}
+
+/// These lie just beyond the manifest's limits, so that the keeper notices first and can name the limit.
+fn set_limits(limits: Limits) -> io::Result<()> {
+    use system::Resource::{Core, Cpu, Fsize};
+    for (resource, value) in [(Core, 0), (Cpu, limits.cpu_seconds + 2), (Fsize, (limits.disk_mb << 20) + BLOCK)] {
+        let value = Some(system::getrlimit(resource).maximum.map_or(value, |ceiling| ceiling.min(value)));
+        system::setrlimit(resource, Rlimit { current: value, maximum: value })?;
+    }
+    Ok(())
+}

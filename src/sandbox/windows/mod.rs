@@ -1,0 +1,122 @@
+//! The Windows back end: each run has an AppContainer without capabilities, and a job object, under a keeper.
+#![expect(unsafe_code, reason = "containers, access lists and job objects have no safe wrappers")]
+
+mod container;
+mod job_object;
+mod spawn;
+
+use std::ffi::OsStr;
+use std::io;
+use std::os::windows::ffi::OsStrExt;
+use std::os::windows::io::{FromRawHandle, OwnedHandle};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use container::Container;
+use job_object::JobObject;
+use windows_sys::Win32::Foundation::HANDLE;
+use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_TERMINATE, PROCESS_VM_READ};
+
+pub use super::keeper::launch;
+use super::keeper::{self, Confinement, Kept, Order};
+use super::{Backend, Description, Ending, Job, Proxy, Resource, Streams, app_container};
+use crate::error::Result;
+use crate::process;
+
+pub struct System;
+
+impl Backend for System {
+    type Tree = Kept;
+
+    const HOSTS_REFUSAL: Option<&str> = Some(app_container::NO_HOSTS);
+
+    fn probe(_: &Path) -> Result<Self> {
+        Ok(Self)
+    }
+
+    /// Every update of Windows replaces its kernel.
+    fn unproven_version() -> Result<Option<String>> {
+        let kernel = fs_err::metadata(process::system_folder().join("ntoskrnl.exe"))?;
+        Ok(Some(format!("{} {:?}", kernel.len(), kernel.modified()?)))
+    }
+
+    /// Windows lets every container read these.
+    fn system_paths() -> Vec<PathBuf> {
+        let folders = ["SystemRoot", "ProgramFiles", "ProgramFiles(x86)"].into_iter().filter_map(std::env::var_os);
+        folders.flat_map(dunce::canonicalize).collect()
+    }
+
+    fn describe(&self) -> Description {
+        let gaps = [
+            "Hosts and shell scripts. Run skillgate under WSL2 for those.",
+            "A sandbox for uv. It still runs no code from a skill or a package.",
+        ];
+        Description {
+            layers: "Windows, with an AppContainer and a job object".to_owned(),
+            gaps: gaps.map(str::to_owned).into(),
+        }
+    }
+
+    fn start(&self, job: &Job, _: Option<Arc<Proxy>>) -> Result<(Kept, Streams)> {
+        keeper::start(job.clone(), None)
+    }
+
+    fn reach_process(pid: u32) -> io::Result<()> {
+        // SAFETY: the call takes numbers, and returns a new handle or null.
+        let open = |access| unsafe { owned(OpenProcess(access, 0, pid)) };
+        open(PROCESS_VM_READ).or_else(|_| open(PROCESS_TERMINATE)).map(drop)
+    }
+}
+
+/// The fields drop in this order: the tree is dead before its access is taken back.
+pub struct Confined {
+    tree: JobObject,
+    script: OwnedHandle,
+    container: Option<Container>,
+}
+
+impl Confinement for Confined {
+    fn start(Order { job, .. }: &Order) -> io::Result<Self> {
+        let container = app_container::grants(job)?.map(|grants| Container::create(&grants)).transpose()?;
+        let tree = JobObject::create(job.limits)?;
+        let script = spawn::start(job, container.as_ref(), &tree)?;
+        Ok(Self { tree, script, container })
+    }
+
+    fn ending(&mut self) -> io::Result<Option<Ending>> {
+        Ok(spawn::exit_code(&self.script)?.map(Ending::Exited))
+    }
+
+    fn exceeded(&mut self) -> io::Result<Option<Resource>> {
+        self.tree.exceeded()
+    }
+
+    fn extra_folder(&self) -> Option<PathBuf> {
+        self.container.as_ref()?.own_folder()
+    }
+}
+
+fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
+    text.as_ref().encode_wide().chain([0]).collect()
+}
+
+/// The `BOOL` of a call, with the call's name for the message.
+fn check(result: i32, step: &str) -> io::Result<()> {
+    if result != 0 {
+        return Ok(());
+    }
+    let error = io::Error::last_os_error();
+    Err(io::Error::new(error.kind(), format!("{step}: {error}")))
+}
+
+/// # Safety
+/// `handle` is null, or open and owned by nothing else.
+unsafe fn owned(handle: HANDLE) -> io::Result<OwnedHandle> {
+    // SAFETY: the caller says so.
+    if handle.is_null() { Err(io::Error::last_os_error()) } else { Ok(unsafe { OwnedHandle::from_raw_handle(handle) }) }
+}
+
+#[expect(clippy::cast_possible_truncation, reason = "these are small structures")]
+const fn size<T>() -> u32 {
+    size_of::<T>() as u32
+}
