@@ -1,31 +1,52 @@
-"""Measures how many argparse scripts get a draft with all their options.
+"""Measures how many argparse scripts get a valid manifest with all their options, unedited.
 
     python benches/adoption.py FOLDER...
 
-Each folder is searched for skills. The count shares no code with the reader: an argparse script is any Python file in a
-skill that calls `add_argument`, and it is complete when each of those calls shows in the `args` of its entries, an
-option by one of its spellings and a positional by its name. Only `--help` and `--version` actions are excused. A call
-whose name is not a literal cannot be checked, so it counts against the script.
+Each folder is searched for skills. A temporary copy of each goes through `skillgate adopt --no-guesses` and
+`skillgate check --json`, and its manifest counts only if that finds no problem. The binary is `SKILLGATE_BIN`, or
+`skillgate` on `PATH`. Packages that a skill declares are locked, which needs uv and an index.
+
+The count shares no code with the reader: an argparse script is any Python file in a skill that calls `add_argument`,
+and it is complete when each of those calls shows in the `args` of its entries, an option by one of its spellings and a
+positional by its name. Only `--help` and `--version` actions are excused. A call whose name is not a literal cannot be
+checked, so it counts against the script.
 """
 
 from __future__ import annotations
 
 import ast
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 import warnings
 from collections import Counter, defaultdict
 from pathlib import Path
 
-READER = Path(__file__).resolve().parent.parent / "src/adopt/reader/main.py"
+SKILLGATE = os.environ.get("SKILLGATE_BIN", "skillgate")
 
 
-def adopt(skill: Path) -> str:
-    """The drafted `scripts:` list of one skill, as YAML."""
-    printed = subprocess.run([sys.executable, "-E", "-s", "-B", READER, skill], check=True, capture_output=True).stdout
-    return "".join(script["yaml"] for script in json.loads(printed)["scripts"])
+def skillgate(home: Path, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
+    command = [SKILLGATE, "--home", home, *arguments]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+
+
+def adopt(skill: Path, home: Path) -> str:
+    """The manifest drafted for a copy of the skill. It is empty, and the reason printed, unless it is valid."""
+    with tempfile.TemporaryDirectory() as temporary:
+        copy = Path(shutil.copytree(skill, Path(temporary, skill.name), symlinks=True))
+        adopted = skillgate(home, "adopt", "--no-guesses", copy)
+        if adopted.returncode:
+            print(f"  {skill.name} was not adopted: {' '.join(adopted.stderr.split())}")
+            return ""
+        checked = skillgate(home, "check", "--json", copy)
+        if checked.returncode or not json.loads(checked.stdout)["valid"]:
+            print(f"  {skill.name} is not valid: {' '.join((checked.stdout + checked.stderr).split())}")
+            return ""
+        return (copy / "skill-scripts.yaml").read_text(encoding="utf-8")
 
 
 def drafted_arguments(manifest: str) -> dict[str, set[str]]:
@@ -63,7 +84,7 @@ def declared_arguments(script: Path) -> list[list[str]]:
     return calls
 
 
-def measure(folder: Path) -> Counter[str]:
+def measure(folder: Path, home: Path) -> Counter[str]:
     totals: Counter[str] = Counter()
     skills = {path.parent for path in folder.rglob("SKILL.md")}
     scripts: dict[Path, list[Path]] = defaultdict(list)
@@ -71,7 +92,9 @@ def measure(folder: Path) -> Counter[str]:
         if owner := next((parent for parent in script.parents if parent in skills), None):
             scripts[owner].append(script)
     for skill, own in scripts.items():
-        drafted = drafted_arguments(adopt(skill))
+        manifest = adopt(skill, home)
+        totals.update(skills=1, valid=bool(manifest))
+        drafted = drafted_arguments(manifest)
         for script in own:
             declared = declared_arguments(script)
             present = drafted[script.relative_to(skill).as_posix()]
@@ -87,7 +110,8 @@ def report(label: str, totals: Counter[str]) -> None:
     share = totals["complete"] / max(totals["scripts"], 1)
     print(
         f"{label}: {totals['complete']} of {totals['scripts']} argparse scripts complete ({share:.1%}), "
-        f"{totals['drafted']} of {totals['arguments']} arguments"
+        f"{totals['drafted']} of {totals['arguments']} arguments, "
+        f"{totals['valid']} of {totals['skills']} skills with Python files valid"
     )
 
 
@@ -97,7 +121,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     overall: Counter[str] = Counter()
     for folder in map(Path, sys.argv[1:]):
-        totals = measure(folder)
+        with tempfile.TemporaryDirectory() as home:
+            totals = measure(folder, Path(home))
         report(folder.name, totals)
         overall += totals
     report("all", overall)

@@ -103,3 +103,25 @@ def test_needs_are_named_and_not_granted(read):
 
 def test_a_folder_that_defaults_to_the_empty_current_one_is_required(draft):
     assert draft("p.add_argument('--tree', default='.')\nos.walk(p.parse_args().tree)").required == ["tree"]
+
+
+def test_formats_named_in_words_may_be_delivered(draft):
+    entry = draft("""
+        p.add_argument("--format", help="Output format (ris, json)")
+        p.add_argument("--output")
+        args = p.parse_args()
+        print("A BibTeX file is the default, and a patch is on its way")
+        open(args.output, "w")
+    """)
+    assert {".bib", ".ris", ".json"} <= entry.outputs and ".patch" not in entry.outputs
+
+
+def test_an_output_may_end_as_its_default_or_help_text_does(draft):
+    entry = draft("""
+        p.add_argument("--output", default="job.sbatch", help="Where to write, e.g. run.sh or a .zsh file.")
+        p.add_argument("--config", default="site.conf", help="Settings file")
+        args = p.parse_args()
+        open(args.config).read()
+        open(args.output, "w")
+    """)
+    assert {".sbatch", ".sh", ".zsh", ".txt"} <= entry.outputs and not {".conf", ".g", ".png"} & entry.outputs

@@ -122,3 +122,17 @@ def test_odd_files_spoil_nothing(read):
 def test_output_is_the_same_every_time(read):
     script = "import os, sys, yaml, bs4\nos.getenv('A'), os.getenv('B')\nopen(sys.argv[1] or sys.argv[2], 'w')"
     assert len({read({"tool.py": script}).printed for _ in range(4)}) == 1
+
+
+@pytest.mark.parametrize(
+    ("head", "preload"),
+    [
+        ("'Doc.'\nimport json, yaml\nimport pandas as pd\nfrom scipy.stats import norm", "[pandas, scipy]"),
+        ("import os\nos.environ['OMP_NUM_THREADS'] = '1'\nimport numpy", ""),
+        ("import numpy\nimport settings\nimport pandas", "[numpy]"),
+        ("try:\n    import numpy\nexcept ImportError:\n    pass", ""),
+    ],
+)
+def test_slow_imports_at_the_top_are_preloaded(read, head, preload):
+    entry = read({"tool.py": head + MAIN, "settings.py": ""}).entries["tool"]
+    assert entry.yaml.partition("    preload: ")[2].strip() == preload

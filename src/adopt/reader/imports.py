@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from sources import STANDARD_LIBRARY, Module, imported_names
+from sources import STANDARD_LIBRARY, Module, Skill, imported_names
 
 IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
+SLOW_TO_IMPORT = {"numpy", "pandas", "scipy"}
 
 
 def imports_of(module: Module) -> Iterator[tuple[str, bool]]:
@@ -30,6 +31,19 @@ def imports_of(module: Module) -> Iterator[tuple[str, bool]]:
             )
             is_for_some = isinstance(node, ast.If) and bool(_names(node.test) & {"platform", "version_info"})
             pending += [(x, is_needed and not is_tolerated and not is_for_some) for x in ast.iter_child_nodes(node)]
+
+
+def worth_preloading(skill: Skill, module: Module) -> list[str]:
+    """The slow packages imported before any of the skill's own code, which might set a variable that they read."""
+    found = []
+    for node in module.tree.body:
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            continue
+        names = imported_names(node) if isinstance(node, (ast.Import, ast.ImportFrom)) else []
+        if not names or any(skill.is_local(name, module) for name in names):
+            break
+        found += [name.partition(".")[0] for name in names]
+    return sorted(SLOW_TO_IMPORT.intersection(found))
 
 
 def _names(tree: ast.AST) -> set[str]:

@@ -10,6 +10,8 @@ from sources import data_lines
 ROWS = [line.split() for line in data_lines("extensions.txt")]
 FAMILIES = {row[0]: row[1:] for row in ROWS if row[0] != "other"}
 KNOWN_EXTENSIONS = frozenset(extension for row in ROWS for extension in row[1:])
+# In place of a call, for a file that the script only names as an output.
+NAMED = "named"
 COMMON = ("text", "image", "document")
 # What a call may write when the user chooses the name. Any other call may write anything common.
 FAMILIES_OF_CALL = (
@@ -18,11 +20,44 @@ FAMILIES_OF_CALL = (
     (re.compile("extractall|shutil.(copytree|unpack_archive)"), (*COMMON, "package")),
     (re.compile(r"zipfile\..*|tarfile\..*|gzip\..*|make_archive"), ("archive", "document")),
 )
+EXTENSION_OF_FORMAT = {
+    "bibtex": ".bib",
+    "biblatex": ".bib",
+    "latex": ".tex",
+    "tikz": ".tex",
+    "markdown": ".md",
+    "restructuredtext": ".rst",
+    "excel": ".xlsx",
+    "graphviz": ".dot",
+    "mermaid": ".mmd",
+    "icalendar": ".ics",
+    "vcard": ".vcf",
+    "genbank": ".gb",
+    "smiles": ".smi",
+    "dicom": ".dcm",
+    "nifti": ".nii",
+}
 EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,11}(?![\w(])")
 
 
 def extensions_in(text: str) -> set[str]:
     return {extension.lower() for extension in EXTENSION.findall(text)}
+
+
+def example_names(default: object, help_text: str) -> list[str]:
+    """The names that an output's default and help text give for it. Their extensions need not be known ones."""
+    words = (word.rstrip(".") for word in re.findall(r"[\w./*-]+", help_text))
+    names = [word for word in words if re.search(EXTENSION.pattern + r"\Z", word) and word not in ("e.g", "i.e")]
+    return [default, *names] if isinstance(default, str) and extensions_in(default) else names
+
+
+def _formats_in(text: str) -> set[str]:
+    """A format is often named without a dot: as a choice, in capitals, by its full name, or in a line on formats."""
+    words = re.findall(r"\b[A-Z][A-Z0-9]{2,6}\b", text) if len(text) >= 10 else [text]
+    for line in text.lower().splitlines():
+        is_about_formats = re.search(r"\bformats?\b", line)
+        words += [word for word in re.findall(r"\w+", line) if is_about_formats or word in EXTENSION_OF_FORMAT]
+    return {EXTENSION_OF_FORMAT.get(word, f".{word}") for word in map(str.lower, words)}
 
 
 def guess_extensions(writes: Iterable[tuple[str, str]], texts: Iterable[str], has_output: bool) -> list[str]:
@@ -33,7 +68,7 @@ def guess_extensions(writes: Iterable[tuple[str, str]], texts: Iterable[str], ha
         ending = re.search(EXTENSION.pattern + r"\Z", path)
         found |= {ending[0].lower()} if ending else set()
         # A known ending may be just the default for a name that the user gives.
-        if not ending or has_output:
+        if call != NAMED and (not ending or has_output):
             families = next((families for calls, families in FAMILIES_OF_CALL if calls.fullmatch(call)), COMMON)
             found.update(extension for family in families for extension in FAMILIES[family])
             is_open_ended = True
@@ -41,7 +76,5 @@ def guess_extensions(writes: Iterable[tuple[str, str]], texts: Iterable[str], ha
         found.update(extension for family in COMMON for extension in FAMILIES[family])
     if found:
         for text in texts:
-            # A format is often named without its dot, as a choice or in capitals in a help text.
-            words = [text] if len(text) < 10 else re.findall(r"\b[A-Z][A-Z0-9]{2,6}\b", text)
-            found |= KNOWN_EXTENSIONS & (extensions_in(text) | {f".{word.lower()}" for word in words})
+            found |= KNOWN_EXTENSIONS & (extensions_in(text) | _formats_in(text))
     return sorted(found)

@@ -8,9 +8,11 @@ from pathlib import PurePosixPath
 
 from arguments import Parser
 from draft import Draft, Parameter, one_line
+from imports import worth_preloading
 from needs import Needs
-from outputs import guess_extensions
+from outputs import NAMED, example_names, guess_extensions
 from parameters import add_command_line, unique_name
+from roles import guess_role
 from sources import Module, Skill, Unreadable, imported_names
 from usage_line import usage_words
 from verdicts import exits_with_verdict
@@ -97,11 +99,19 @@ def _draft(skill: Skill, module: Module, walk: Walk, chain: list[Parser], needs:
     add_command_line(draft, chain)
     _add_stdin(draft, walk)
     texts = [text for source in skill.with_local_imports(module) for text in source.strings]
-    add_outputs(draft, walk.effects.writes, texts, needs)
+    add_outputs(draft, walk.effects.writes | _named_writes(chain), texts, needs)
     if exits_with_verdict(module, " ".join(words) or stem, description):
         message = {1: "The check found problems, or could not be made"}
         draft.guesses.append(("exit_messages", message, "a checker that exits with 1 when it finds problems"))
+    if preload := worth_preloading(skill, module):
+        draft.guesses.append(("preload", preload, "slow imports that come before any of the script's own code"))
     return draft
+
+
+def _named_writes(chain: list[Parser]) -> set[tuple[str, str]]:
+    arguments = [argument for parser in chain for argument in parser.arguments]
+    outputs = [argument for argument in arguments if (role := guess_role(argument)) and role.type == "output"]
+    return {(NAMED, name) for argument in outputs for name in example_names(argument.default, argument.help)}
 
 
 def _add_stdin(draft: Draft, walk: Walk) -> None:
