@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Admin;
 use crate::error::Result;
-use crate::skill::{Files, LockFile, lock_file, manifest};
+use crate::skill::{LockFile, lock_file, manifest};
 use crate::store::log::{Action, Entry};
 use crate::store::{Editor, Record, Snapshot, Source};
 
@@ -26,8 +26,13 @@ impl Admin {
         let entries = &installed.skill().manifest.scripts;
         let is_namesake =
             !entries.is_empty() && entries.iter().all(|one| update.files().get(one.entry.as_str()).is_none());
-        let is_ours = !has_manifest(update.files()) && !self.home.record(update.name())?.came_with_manifest;
-        let Some(kept) = installed.files().get_in_any_case(manifest::FILE).filter(|_| is_ours && !is_namesake) else {
+        let came_without = !self.home.record(update.name())?.came_with_manifest;
+        let is_ours = |text: &[u8]| came_without || String::from_utf8_lossy(text).contains(manifest::DRAFT_MARK);
+        let Some(kept) = installed
+            .files()
+            .get_in_any_case(manifest::FILE)
+            .filter(|text| !update.files().has_manifest() && is_ours(text) && !is_namesake)
+        else {
             return Ok(Vec::new());
         };
         let mut additions = vec![(manifest::FILE, kept.to_vec())];
@@ -52,7 +57,7 @@ impl Admin {
         let updated = Record {
             source: Some(source.clone()),
             last_added: Some(snapshot.digest().clone()),
-            came_with_manifest: has_manifest(received.files()),
+            came_with_manifest: received.files().has_manifest(),
             ..record.clone()
         };
         if installed != Installed::Unchanged || updated != record {
@@ -62,10 +67,6 @@ impl Admin {
         }
         Ok((snapshot, installed))
     }
-}
-
-fn has_manifest(files: &Files) -> bool {
-    files.get_in_any_case(manifest::FILE).is_some()
 }
 
 pub(super) fn install(editor: &Editor, snapshot: &Snapshot, record: &Record) -> Result<Installed> {

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use crate::environment::Interpreter;
 use crate::error::{Kind, Result};
 use crate::sandbox::{Ending, Job, Sandbox};
-use crate::skill::manifest::{Manifest, PythonRequirement};
+use crate::skill::manifest::{DRAFT_MARK, Manifest, PythonRequirement};
 use crate::skill::{Files, LockFile};
 use crate::store::folder::{self, Purpose};
 use crate::store::{Home, create_private_folder};
@@ -22,7 +22,6 @@ use crate::text;
 
 static READER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/adopt/reader");
 const OLDEST_READER: [u64; 3] = [3, 9, 0];
-const HEADER: &str = "# Drafted by `skillgate adopt` from reading the scripts. Check each line marked as a guess.\n";
 
 /// What the reader prints.
 #[derive(Deserialize)]
@@ -59,8 +58,8 @@ pub struct Draft {
     pub notes: Vec<String>,
 }
 
-pub fn has_scripts(files: &Files) -> bool {
-    files.iter().any(|(path, _)| path.has_extension(".py") || path.has_extension(".sh"))
+pub fn is_adoptable(files: &Files) -> bool {
+    !files.has_manifest() && files.iter().any(|(path, _)| path.has_extension(".py") || path.has_extension(".sh"))
 }
 
 pub fn draft(home: &Home, files: &Files) -> Result<Draft> {
@@ -70,7 +69,10 @@ pub fn draft(home: &Home, files: &Files) -> Result<Draft> {
     }
     let python = python.parse().or_else(|_| ">=3.9".parse())?;
     let python = if packages.is_empty() { python } else { packages::python_for_lock(python) };
-    let head = format!("{HEADER}python: {}\nscripts:\n", serde_json::json!(python.to_string()));
+    let head = format!(
+        "{DRAFT_MARK} from reading the scripts. Check each line marked as a guess.\npython: {}\nscripts:\n",
+        serde_json::json!(python.to_string())
+    );
     let (mut manifest, mut scripts) = (head.clone(), Vec::new());
     for Drafted { name, entry, yaml } in entries {
         let mut problems = Vec::new();

@@ -60,8 +60,12 @@ impl Review {
 
     /// What deserves a reviewer's attention before the diff.
     pub fn notices(&self) -> Vec<String> {
+        self.notices_for(|_| true)
+    }
+
+    pub fn notices_for(&self, is_chosen: impl Fn(&Script) -> bool) -> Vec<String> {
         let mut notices = Vec::new();
-        for script in &self.snapshot.skill().manifest.scripts {
+        for script in self.snapshot.skill().manifest.scripts.iter().filter(|script| is_chosen(script)) {
             if !script.network.is_denied() {
                 let hosts = text::list(script.network.hosts());
                 notices.push(format!("{} gets your original data and may send it to {hosts}.", script.name));

@@ -5,7 +5,8 @@ use crate::admin::{Addition, Admin, Candidate, Import, Installed};
 use crate::approval::{Review, Status};
 use crate::catalog::Catalog;
 use crate::error::{Kind, Result};
-use crate::skill::{SkillName, manifest};
+use crate::skill::SkillName;
+use crate::skill::manifest::{self, Manifest};
 use crate::store::{Home, Snapshot};
 use crate::{adopt, text};
 
@@ -70,7 +71,9 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
     let mut additions = admin.adopted_for(&candidate.snapshot)?;
     let is_kept = !additions.is_empty();
     let question = format!("{name} has scripts but no manifest. Draft one by reading them?");
-    if can_be_adopted(&candidate.snapshot) && (args.adopt || !is_kept && may_ask && terminal::confirm(&question)?) {
+    if adopt::is_adoptable(candidate.snapshot.files())
+        && (args.adopt || !is_kept && may_ask && terminal::confirm(&question)?)
+    {
         complete(home, &candidate.snapshot, &args.guesses, &mut additions)?;
     }
     let (snapshot, installed) = admin.add(&candidate.snapshot, &additions, import.source())?;
@@ -79,9 +82,14 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
         Installed::New => say(&format!("Added {name} {digest}.")),
         Installed::Unchanged => say(&format!("{name} {digest} is installed already.")),
         Installed::Replaced { kept_at, had_edits } => {
+            if !snapshot.files().has_manifest() && before.as_ref().is_some_and(|before| before.files().has_manifest()) {
+                terminal::warn("this version has no manifest, and the previous one does not apply to it");
+            }
             if let Some(before) = before.filter(|_| is_kept) {
                 terminal::print(&review::file_changes(&Review::between(Some(before.files().clone()), &snapshot)));
-                say("\nThe adopted manifest is kept. Check that it still fits the changes above.");
+                say(
+                    "\nThe adopted manifest is kept. Check that it fits the changes above; --adopt locks the packages afresh.",
+                );
             }
             let edits = if had_edits { ", with your edits," } else { "" };
             say(&format!("Updated {name} to {digest}. The previous files{edits} are kept in {}.", kept_at.display()));
@@ -93,23 +101,28 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
     say_next_step(home, &snapshot)
 }
 
-fn can_be_adopted(snapshot: &Snapshot) -> bool {
-    snapshot.files().get_in_any_case(manifest::FILE).is_none() && adopt::has_scripts(snapshot.files())
-}
-
-/// Drafts whichever of the manifest and the lock file is not among the `additions` yet.
+/// Drafts a manifest unless one is kept in `additions`, and locks the packages afresh.
 fn complete(home: &Home, received: &Snapshot, guesses: &Guesses, additions: &mut Vec<Addition>) -> Result<()> {
     let draft = adopt::draft(home, received.files())?;
-    if additions.is_empty() {
-        if let Err(error) = adoption::report(&draft) {
-            terminal::warn(&error.to_string());
-            return Ok(());
+    let mut python = draft.python.clone();
+    if let Some((_, kept)) = additions.first() {
+        let kept = Manifest::parse(kept, received.files(), &mut Vec::new());
+        let is_new = |name: &&String| kept.scripts.iter().all(|script| script.name.as_str() != *name);
+        for name in draft.scripts.iter().filter(is_new) {
+            terminal::warn(&format!(
+                "the kept manifest lacks {name}; delete it from the installed folder to get a new draft"
+            ));
         }
+        python = kept.python.unwrap_or(python);
+    } else if let Err(error) = adoption::report(&draft) {
+        terminal::warn(&error.to_string());
+        return Ok(());
+    } else {
         additions.push((manifest::FILE, draft.manifest.clone().into_bytes()));
     }
-    if additions.len() == 1 {
-        let again = "repeat this command with --adopt";
-        additions.extend(adoption::lock(home, received.files(), &draft, &draft.python, guesses, again)?);
+    let again = "repeat this command with --adopt";
+    if let Some(lock_file) = adoption::lock(home, received.files(), &draft, &python, guesses, again)? {
+        additions.splice(1.., [lock_file]);
     }
     Ok(())
 }
@@ -123,7 +136,7 @@ fn say_next_step(home: &Home, snapshot: &Snapshot) -> Result<()> {
         entry.problems.iter().for_each(|problem| say(&format!("  - {problem}")));
     } else if waiting > 0 {
         say(&format!("  To review and approve {}: skillgate approve {name}", text::count(waiting, "script")));
-    } else if can_be_adopted(snapshot) {
+    } else if adopt::is_adoptable(snapshot.files()) {
         say("  Its scripts have no manifest, so it is instructions only. To draft one, add it again with --adopt.");
     } else if entry.scripts.is_empty() {
         say("  It declares no scripts, so it is instructions only.");

@@ -33,17 +33,20 @@ pub struct Guesses {
 pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
     let snapshot = read_draft(folder)?;
     let (files, path) = (snapshot.files(), folder.join(manifest::FILE));
-    let has_manifest = files.get_in_any_case(manifest::FILE).is_some();
+    let has_manifest = files.has_manifest();
+    let is_installed = dunce::canonicalize(folder)?.starts_with(home.root());
     let draft = adopt::draft(home, files)?;
     if has_manifest && !needs_lock(files, &draft) {
-        return Err(folder::already_there(&path).hint("Move it away to get a new draft."));
+        return Err(
+            folder::already_there(&path).hint("Move it away to get a new draft, or the lock file to get a new lock.")
+        );
     }
     if has_manifest {
         say(&format!("{} stays as it is.", path.display()));
     } else {
         report(&draft)?;
         // An installed skill's folder holds only what is approved.
-        if dunce::canonicalize(folder)?.starts_with(home.root()) {
+        if is_installed {
             folder::write_new(&path, draft.manifest.as_bytes())?;
         } else {
             folder::write_new(&path, scaffold::with_schema_line(&draft.manifest).as_bytes())?;
@@ -58,7 +61,8 @@ pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
         folder::write_new(&folder.join(name), &text)?;
         say(&format!("Wrote {}.", folder.join(name).display()));
     }
-    say(&format!("Next: skillgate check {0}, then skillgate add {0}", folder.display()));
+    let then = if is_installed { format!("approve {}", snapshot.name()) } else { format!("add {}", folder.display()) };
+    say(&format!("Next: skillgate check {}, then skillgate {then}", folder.display()));
     Ok(())
 }
 

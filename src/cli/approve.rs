@@ -72,7 +72,7 @@ fn print_review(review: &Review, scripts: &[ScriptName], no_confirm: bool, will_
         terminal::field("confirm", if no_confirm { "NEVER: a model can run it unasked" } else { "before each run" });
     }
     say("");
-    review::print_notices(review);
+    review::print_notices(&review.notices_for(|script| scripts.contains(&script.name)));
 }
 
 fn ask(review: &Review, grant: &Grant, scripts: &[ScriptName]) -> Result<()> {

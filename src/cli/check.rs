@@ -29,7 +29,7 @@ pub fn run(args: &Args) -> Result<()> {
     let (name, skill) = (snapshot.name(), snapshot.skill());
     let problems: Vec<_> = skill.problems.iter().map(ToString::to_string).collect();
     let mut warnings = skill.warnings().to_vec();
-    if snapshot.files().get_in_any_case(manifest::FILE).is_none() && adopt::has_scripts(snapshot.files()) {
+    if adopt::is_adoptable(snapshot.files()) {
         warnings.push(format!("no script can run without {}, which `skillgate adopt` drafts", manifest::FILE));
     }
     let notices = Review::between(None, &snapshot).notices();

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::FolderArgs;
 use super::terminal::{self, say};
-use crate::admin::connect::{self, Client, Connected, Launch, UserFolders};
+use crate::admin::connect::{self, Client, Launch, UserFolders};
 use crate::error::{Kind, Result};
 use crate::run::Folders;
 use crate::skill::SkillName;
@@ -59,21 +59,6 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     let file = args
         .config
         .map_or_else(|| user_folders().map(|user| client.config_file(&user)), |file| Ok(std::path::absolute(file)?))?;
-    match connect::connect(client, &file, &launch)? {
-        Connected::Already => say(&format!("{} is connected already, in {}.", client.title(), file.display())),
-        Connected::Created => say(&format!("Created {}.\n{}", file.display(), client.next_step())),
-        Connected::Changed { backup } => {
-            say(&format!(
-                "Updated {}. The old file is kept as {}.\n{}",
-                file.display(),
-                backup.display(),
-                client.next_step()
-            ));
-        }
-    }
-    if !client.can_ask() {
-        let needs = if cfg!(target_os = "linux") { ", which needs zenity or kdialog" } else { "" };
-        say(&format!("{} cannot ask you before a run, so skillgate opens its own dialog{needs}.", client.title()));
-    }
+    connect::connect(client, &file, &launch)?.report(client, &file).iter().for_each(|line| say(line));
     Ok(())
 }

@@ -27,7 +27,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         }));
     } else {
         terminal::page(&review::changes(&review).0);
-        review::print_notices(&review);
+        review::print_notices(&review.notices());
     }
     Ok(())
 }

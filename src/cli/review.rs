@@ -87,8 +87,8 @@ fn file_lines(FileChange { path, change, body }: &FileChange, lines: &mut Lines)
     }
 }
 
-pub fn print_notices(review: &Review) {
-    for notice in review.notices() {
+pub fn print_notices(notices: &[String]) {
+    for notice in notices {
         terminal::styled(YELLOW, &format!("! {notice}"));
     }
 }

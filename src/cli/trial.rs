@@ -8,7 +8,7 @@ use super::{FolderArgs, log as log_command, terminal};
 use crate::admin::read_draft;
 use crate::approval::ApprovedScript;
 use crate::environment::Environment;
-use crate::error::{Kind, Result};
+use crate::error::{Error, Kind, Result};
 use crate::run::Runner;
 use crate::skill::ScriptName;
 use crate::skill::manifest::Network;
@@ -59,6 +59,9 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
         }
         Ok(details) => log_command::print_run(&details),
         Err(error) if result.is_ok() => return Err(error),
+        Err(_) if args.json => {
+            terminal::json(&serde_json::json!({"result": null, "answer": result.as_ref().err().map(Error::for_model)}))
+        }
         Err(_) => {}
     }
     result.map(drop)

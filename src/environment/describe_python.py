@@ -10,7 +10,8 @@ import sysconfig
 def libraries() -> "list[str]":
     stdlib = os.path.dirname(os.__file__)
     # Shared libraries, and the time zones and certificates that conda keeps beside them.
-    beside = ["lib", "lib64", "DLLs", "Library", "share/zoneinfo", "ssl/cacert.pem", "ssl/cert.pem", "ssl/openssl.cnf"]
+    beside = ["lib", "lib64", "share/zoneinfo", "ssl/cacert.pem", "ssl/cert.pem", "ssl/openssl.cnf"]
+    beside = ["DLLs", "Library"] if os.name == "nt" else beside
     # The library and the real program of a framework build on macOS, and python.org's certificates there.
     beside += ["Python", "Python3", "Resources", "etc/openssl"] if sys.platform == "darwin" else []
     paths = [stdlib, *(os.path.join(sys.base_prefix, name) for name in beside)]

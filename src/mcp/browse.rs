@@ -154,6 +154,9 @@ impl Server {
             },
         };
         let Page { range, next } = Page::of(page, BYTES_PER_PAGE, whole.len());
+        if range.is_empty() && !whole.is_empty() {
+            return Err(Kind::BadInput.because("there is no such page").hint("Start at page 1."));
+        }
         let more = next.map(|next| format!("\n\n[Continued: call read_skill with page {next}.]")).unwrap_or_default();
         Ok(format!("{}{more}", &whole[whole.floor_char_boundary(range.start)..whole.floor_char_boundary(range.end)]))
     }
@@ -166,7 +169,12 @@ impl Server {
             .iter()
             .map(|(path, _)| path)
             .filter(|path| !path.is_hidden() && !path.as_str().eq_ignore_ascii_case(INSTRUCTIONS_FILE));
-        let others = text::list(others.take(MAX_OTHER_FILES));
+        let others = text::list(
+            others
+                .enumerate()
+                .take(MAX_OTHER_FILES + 1)
+                .map(|(at, path)| if at < MAX_OTHER_FILES { path.as_str() } else { "and more" }),
+        );
         parts.extend((!others.is_empty()).then(|| format!("Other files, for `path`: {others}")));
         parts.extend(Some(self.schemas(snapshot.name(), None)?).filter(|scripts| !scripts.is_empty()));
         Ok(parts.join("\n\n---\n"))

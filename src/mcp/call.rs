@@ -58,13 +58,12 @@ impl Server {
     }
 
     async fn ask(&self, run: &PreparedRun, way: Option<Way>, peer: &Peer<RoleServer>) -> Result<Consent> {
-        let consent = if way.is_some() {
-            confirmation::ask_by_request(peer, run).await
-        } else {
+        let mut consent = if way.is_some() { confirmation::ask_by_request(peer, run).await } else { Consent::NotAsked };
+        if consent == Consent::NotAsked {
             // One at a time, so that a model cannot bury the screen in dialogs.
             let _screen = self.screen.lock().await;
-            dialog::ask(&run.question()).await?
-        };
+            consent = dialog::ask(&run.question()).await?;
+        }
         Ok(if consent == Consent::NotAsked { Consent::Unobtainable } else { consent })
     }
 

@@ -5,16 +5,20 @@
 //! a no, and a yes releases only the prepared run that the question described, once.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use rmcp::RoleServer;
+use rmcp::ServiceError;
 use rmcp::model::{
-    CallToolRequestParams, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction, ElicitationSchema,
-    InputRequest, InputRequiredResult, JsonObject, ProtocolVersion,
+    CallToolRequestParams, CancelledNotificationParam, ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult,
+    ElicitationAction, ElicitationSchema, ErrorCode, InputRequest, InputRequiredResult, JsonObject, ProtocolVersion,
+    ServerRequest,
 };
+use rmcp::service::PeerRequestOptions;
 use rmcp::service::RequestContext;
 use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
 use crate::error::{Kind, Result};
 use crate::run::{Consent, PreparedRun};
@@ -54,8 +58,26 @@ fn consent(reply: Option<ElicitResult>) -> Consent {
     if reply.is_some_and(is_yes) { Consent::Given } else { Consent::Withheld }
 }
 
+/// [`Consent::NotAsked`] if the client turns out not to know the request. Dropping the future withdraws the question.
 pub async fn ask_by_request(peer: &rmcp::Peer<RoleServer>, run: &PreparedRun) -> Consent {
-    consent(peer.create_elicitation_with_timeout(form(run), Some(EXPIRY)).await.ok())
+    let request = ServerRequest::ElicitRequest(ElicitRequest::new(form(run)));
+    let Ok(handle) = peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await else {
+        return Consent::Withheld;
+    };
+    let (abandoned, peer, id) = (CancellationToken::new(), peer.clone(), handle.id.clone());
+    let guard = abandoned.clone().drop_guard();
+    let withdrawal = tokio::spawn(async move {
+        abandoned.cancelled().await;
+        peer.notify_cancelled(CancelledNotificationParam::new(Some(id), None)).await
+    });
+    let reply = handle.await_response().await;
+    withdrawal.abort();
+    guard.disarm();
+    match reply {
+        Ok(ClientResult::ElicitResult(reply)) => consent(Some(reply)),
+        Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => Consent::NotAsked,
+        _ => Consent::Withheld,
+    }
 }
 
 struct OpenQuestion {
@@ -71,7 +93,7 @@ pub struct OpenQuestions(Arc<Mutex<VecDeque<OpenQuestion>>>);
 
 impl OpenQuestions {
     fn lock(&self) -> MutexGuard<'_, VecDeque<OpenQuestion>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        super::lock(&self.0)
     }
 
     pub fn ask(&self, call: &CallToolRequestParams, run: PreparedRun) -> InputRequiredResult {

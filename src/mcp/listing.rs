@@ -2,7 +2,7 @@
 //!
 //! Invariant: a listing is only ever shown. It may be a moment old, and no call is admitted by it.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rmcp::model::Tool;
@@ -150,7 +150,7 @@ impl Server {
     }
 
     pub(super) fn listing_within(&self, age: Duration) -> Result<Arc<Listing>> {
-        let mut kept = self.shelf.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = super::lock(&self.shelf.kept);
         let stamp = self.catalog.stamp();
         if let Some(kept) =
             kept.as_ref().filter(|kept| kept.stamp == stamp && kept.listing.is_settled && kept.at.elapsed() < age)

@@ -1,7 +1,7 @@
 //! How a request waits for a run: with progress, as a task, or by coming back through `wait_for_run`.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rmcp::RoleServer;
@@ -16,6 +16,7 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::confirmation::EXPIRY;
+use super::lock;
 use super::{Server, tools};
 use crate::error::{Kind, Result};
 use crate::run::{PreparedRun, RunResult};
@@ -57,10 +58,6 @@ struct Shared {
     cancel: CancellationToken,
     stage: watch::Sender<Stage>,
     unasked: Mutex<Option<PreparedRun>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Work {

@@ -32,12 +32,20 @@ pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<(RunResult, Outpu
     let code = exit_code(script, outcome.ending)?;
     let (stdout, _) = printed(&folder.stdout(), MAX_STDOUT)?;
     let verdict = script.command_line.as_ref().and_then(|line| line.exit_messages.get(&code));
-    let has_crashed = || folder.work().join("crashed").symlink_metadata().is_ok();
+    // A shell script may start a Python other than ours, which leaves no mark.
+    let has_crashed = || {
+        folder.work().join("crashed").symlink_metadata().is_ok()
+            || script.is_shell()
+                && String::from_utf8_lossy(&outcome.stderr).contains("Traceback (most recent call last):")
+    };
     if code != 0 && (verdict.is_none() || has_crashed()) {
         return Err(failure(script, code, &stdout));
     }
     let mut result = match (script.stdout(), verdict) {
         (Stdout::Json, None) => RunResult::from_stdout(&stdout)?,
+        (Stdout::Json, Some(verdict)) => {
+            RunResult { summary: verdict.clone(), ..RunResult::from_stdout(&stdout).unwrap_or_default() }
+        }
         (Stdout::Summary, _) => {
             let shown = format!("{}\n{}", verdict.map_or("", String::as_str), String::from_utf8_lossy(&stdout));
             RunResult { summary: text::cut(shown.trim(), MAX_SUMMARY), ..RunResult::default() }
@@ -70,15 +78,17 @@ fn gather_the_rest(run: &PreparedRun, line: &CommandLine, has_printed: bool, out
 
 fn require_named_outputs(run: &PreparedRun, outputs: &Outputs) -> Result<()> {
     let script = run.approved.script();
-    for (name, _) in script.parameters.properties.iter().filter(|(_, parameter)| parameter.kind == Type::Output) {
-        let value = run.arguments.parameters().get(name).and_then(|value| value.as_str());
-        if let Some(value) = value.filter(|value| !outputs.has_name_starting(value)) {
-            return Err(Kind::BadResult.because(format!(
-                "the script made nothing at {name}, {}, that may be delivered: its files must end in {}",
-                text::quoted(value),
-                text::list(&script.outputs.extensions)
-            )));
-        }
+    let declared = script.parameters.properties.iter().filter(|(_, parameter)| parameter.kind == Type::Output);
+    let given: Vec<_> =
+        declared.filter_map(|(name, _)| Some((name, run.arguments.parameters().get(name)?.as_str()?))).collect();
+    // A file belongs to the longest name that it starts with.
+    let owner =
+        |file: &str| given.iter().filter(|(_, value)| file.starts_with(value)).max_by_key(|(_, value)| value.len());
+    if let Some((name, value)) = given.iter().find(|one| !outputs.names().any(|file| owner(file) == Some(one))) {
+        let discarded = outputs.warning(&script.outputs).map(|warning| format!(". {warning}")).unwrap_or_default();
+        return Err(
+            Kind::BadResult.because(format!("the script left no file at {name}, {}{discarded}", text::quoted(value)))
+        );
     }
     Ok(())
 }

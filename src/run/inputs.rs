@@ -130,6 +130,10 @@ impl Copier<'_> {
 
     /// The names inside the folder are the user's data, so no message quotes one.
     fn folder(&mut self, argument: &str, name: &str) -> Result<()> {
+        // Models send this for what they mean to leave out, and it must not hand over everything.
+        if name.is_empty() {
+            return Err(Kind::BadInput.because(format!("{argument} is empty")).hint("Name a folder, or leave it out."));
+        }
         let located = self.places.locate(name)?;
         let real = located.path();
         if !real.is_dir() {
@@ -198,6 +202,8 @@ impl Copier<'_> {
             return Err(super::cancelled());
         }
         let (_, size, modified) = stamp(&source)?;
+        #[cfg(unix)]
+        let mode = cap_std::fs::MetadataExt::mode(&source.metadata()?);
         if size > limit {
             return Ok(None);
         }
@@ -206,6 +212,9 @@ impl Copier<'_> {
         let copy = std::fs::File::create_new(path)?;
         let (digest, bytes) = Digest::of_copy(source.take(limit + 1), &copy)?;
         copy.set_modified(modified)?;
+        // A script that packs or inspects files sees which are programs.
+        #[cfg(unix)]
+        copy.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode & 0o777 | 0o600))?;
         self.inputs.originals.insert(place.to_owned(), (stamp(&File::from_std(copy))?, digest.clone()));
         Ok((bytes <= limit).then_some((digest, bytes)))
     }

@@ -139,6 +139,8 @@ fn variables(run: &PreparedRun, environment: Option<&Lease>) -> Result<BTreeMap<
     ];
     variables.extend(ours.map(|(name, path)| (name.to_owned(), text(&path))));
     if cfg!(windows) {
+        // There Python takes no notice of LANG.
+        variables.insert("PYTHONUTF8".into(), "1".into());
         variables.extend(["TEMP", "TMP"].map(|name| (name.to_owned(), text(&run.folder.temporary()))));
     }
     Ok(variables)

@@ -150,7 +150,7 @@ impl PreparedRun {
             Consent::NotAsked | Consent::Unobtainable => {
                 let can_waive = self.needs_confirmation() && self.approved.script().network.is_denied();
                 let waive = if can_waive {
-                    format!(" Or they can approve it with `skillgate approve {} --no-confirm`.", id.skill)
+                    format!(" Or they can approve it with `skillgate approve {} {} --no-confirm`.", id.skill, id.script)
                 } else {
                     String::new()
                 };

@@ -72,8 +72,8 @@ impl Outputs {
         self.files.extend(files.into_iter().map(|(name, place)| (format!("{folder}{name}"), place)));
     }
 
-    pub fn has_name_starting(&self, start: &str) -> bool {
-        self.files.keys().any(|name| name.starts_with(start))
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().map(String::as_str)
     }
 
     fn open(&self, place: &Path) -> io::Result<File> {

@@ -103,6 +103,7 @@ fn remove(path: &Path) -> std::io::Result<()> {
 
 /// Deletes the run folders of dead processes, and settles the deliveries that they left.
 pub fn sweep(home: &Home) -> Result<()> {
+    let mut outcome = Ok(());
     for name in names_in(&runs(home))? {
         let lock = runs(home).join(&name);
         if lock.extension().is_none_or(|extension| extension != "lock") {
@@ -113,8 +114,8 @@ pub fn sweep(home: &Home) -> Result<()> {
         drop(gate);
         let path = lock.with_extension("");
         let settled = delivery::settle(home, &path);
-        remove(&path)?;
-        settled?;
+        // One folder that cannot be deleted must not keep the others.
+        outcome = outcome.and(remove(&path).map_err(Into::into)).and(settled);
     }
-    Ok(())
+    outcome
 }

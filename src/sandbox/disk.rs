@@ -25,9 +25,12 @@ pub fn folder_size(folder: &Path, enough: u64) -> u64 {
     };
     let mut size = 0_u64;
     for entry in WalkDir::new(folder) {
-        match entry.and_then(|entry| Ok((entry.depth(), entry.metadata()?))) {
+        // Not the entry's own metadata, which on Windows is stale while the file is open.
+        let measured =
+            entry.map_err(std::io::Error::from).and_then(|entry| Ok((entry.depth(), entry.path().symlink_metadata()?)));
+        match measured {
             Ok((depth, file)) if depth <= MAX_DEPTH => size = size.saturating_add(charge(&file)),
-            Err(error) if !error.io_error().is_some_and(is_out_of_reach) => {}
+            Err(error) if !is_out_of_reach(&error) => {}
             _ => return u64::MAX,
         }
         if size > enough {

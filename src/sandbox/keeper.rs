@@ -64,13 +64,7 @@ fn spawn(job: Job, proxy_port: Option<u16>) -> io::Result<(Kept, Streams)> {
     let line = serde_json::to_string(&order)? + "\n";
     let mut command = process::command(std::env::current_exe()?);
     command.arg(LAUNCH_ARGUMENT).envs(process::system_variables()).stdin(Stdio::piped());
-    // A console of its own, so that the script cannot read or type into the user's.
-    #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(
-        &mut command,
-        windows_sys::Win32::System::Threading::CREATE_NO_WINDOW,
-    );
-    let mut kept = Kept { keeper: command.spawn()?, report, job: order.job };
+    let mut kept = Kept { keeper: super::backend::spawn_keeper(&mut command)?, report, job: order.job };
     let Child { stdin: Some(stdin), stdout, stderr, .. } = &mut kept.keeper else {
         return Err(io::ErrorKind::BrokenPipe.into());
     };

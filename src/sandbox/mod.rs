@@ -45,6 +45,9 @@ pub const LAUNCH_ARGUMENT: &str = "__confine";
 /// How long a cancellation or a timeout can go unnoticed.
 const TICK: Duration = Duration::from_millis(20);
 
+/// Each back end keeps the time itself, from the program's start. This much later the server steps in.
+const SET_UP: Duration = Duration::from_secs(if cfg!(windows) { 120 } else { 1 });
+
 /// What each system provides.
 trait Backend: Sized {
     type Tree: Tree;
@@ -144,7 +147,7 @@ impl Sandbox {
             let ending = loop {
                 match tree.wait(TICK) {
                     Ok(None) if overflowed.load(Ordering::Relaxed) => break Ok(Ending::Exceeded(Resource::Stdout)),
-                    Ok(None) if started.elapsed() >= job.timeout + TICK => break Ok(Ending::TimedOut),
+                    Ok(None) if started.elapsed() >= job.timeout + SET_UP => break Ok(Ending::TimedOut),
                     Ok(None) if should_stop() => break Ok(Ending::Stopped),
                     Ok(None) => {}
                     Ok(Some(ending)) => break Ok(ending),

@@ -143,6 +143,10 @@ impl Files {
         files.insert(path.parse()?, content).map(|()| files)
     }
 
+    pub fn has_manifest(&self) -> bool {
+        self.get_in_any_case(super::manifest::FILE).is_some()
+    }
+
     pub fn get(&self, path: &str) -> Option<&[u8]> {
         self.contents.get(&SkillPath(path.to_owned())).map(Vec::as_slice)
     }

@@ -110,6 +110,13 @@ fn two_commands_lead_from_a_url_to_a_tool_and_an_update_keeps_the_manifest() {
     cli(&shop, &["add", &repository.url()]).ok().says("+ NEW_LINE = 1").says("manifest is kept");
     assert_eq!((read(&manifest), world.status("t")), (edited, json!("changed")));
     assert_works(&shop);
+
+    shop.wheel("later", "", &[]);
+    public_skill(world, "# /// script\n# dependencies = ['later']\n# ///\nimport later");
+    repository.commit();
+    cli(&shop, &["add", &repository.url(), "--adopt"]).ok();
+    assert_eq!(world.show("t")["packages"], json!(["later==1.0"]));
+    assert!(read(&manifest).contains("my own note"));
 }
 
 #[test]

@@ -142,9 +142,10 @@ fn an_output_is_a_plain_name_at_which_something_must_appear() {
     for name in ["../a.png", "/tmp/a.png", "x/a.png", ".a.png", "", "NUL.png", "a.png:b", "a\\b.png"] {
         world.run(&["-p", &format!("to={name}")]).fails("bad_input");
     }
-    for name in ["none.png", "none/", "a.exe"] {
-        world.run(&["-p", &format!("to={name}")]).fails("bad_result").says(".png");
+    for name in ["none.png", "none/"] {
+        world.run(&["-p", &format!("to={name}")]).fails("bad_result").says("left no file").omits("Discarded");
     }
+    world.run(&["-p", "to=a.exe"]).fails("bad_result").says("end in .png");
 }
 
 #[test]
@@ -190,7 +191,7 @@ fn a_folder_is_copied_without_hidden_files_links_or_the_home() {
     let result = client.confirmed("t__main", &json!({"d": "docs/"}));
     assert_eq!(result["structuredContent"]["summary"], "['a.md', 'sub', 'sub/b.md']");
     assert!(text_of(&result).contains("hidden files and links"));
-    for name in ["docs/a.md", "..", "docs/.git", "docs/link"] {
+    for name in ["docs/a.md", "", "..", "docs/.git", "docs/link"] {
         assert_fails(&client.call("t__main", &json!({"d": name})), "bad_input");
     }
     let around_home = world.cli(&["run", "t/main", "--workdir", ".", "-p", "d=."]).summary();
@@ -204,15 +205,16 @@ fn a_folder_is_copied_without_hidden_files_links_or_the_home() {
 fn a_shell_script_takes_arguments_too() {
     let world = World::new();
     let source = world.source("t", "", "");
-    let entry =
-        "{name: main, description: x, entry: up.sh, parameters: {properties: {f: {type: file}}}, args: [{param: f}]}";
+    let entry = "{name: main, description: x, entry: up.sh, parameters: {properties: {f: {type: file}}}, args: [{param: f}], exit_messages: {1: Verdict}}";
     write(source.join("skill-scripts.yaml"), format!("scripts: [{entry}]"));
-    write(source.join("up.sh"), "tr a-z A-Z < \"$1\"\n");
+    write(source.join("up.sh"), "[ -s \"$1\" ] || exec /usr/bin/python3 -c 'raise KeyError'\ntr a-z A-Z < \"$1\"\n");
     write(world.work.join("a b"), "abc");
     world.add(&source).ok();
     world.approve("t", &[]).ok();
     world.run(&["-p", "f=a b"]).ok();
     assert_eq!(read(world.work.join("main.txt")), "ABC");
+    write(world.work.join("empty"), "");
+    world.run(&["-p", "f=empty"]).fails("exit");
 }
 
 #[test]

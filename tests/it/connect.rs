@@ -113,3 +113,17 @@ fn a_path_with_quotes_stays_a_path() {
         json!(folder)
     );
 }
+
+#[test]
+fn what_would_be_lost_or_ignored_is_said() {
+    let world = World::new();
+    connect(&world, "cursor", &["--always-confirm"]).ok();
+    connect(&world, "cursor", &[]).ok().says("no longer gets: --always-confirm");
+    for (text, why) in [
+        (r#"{"mcpServers": {}, "mcpServers": {}}"#, "twice"),
+        (r#"{"mcpServers": {"skillgate": {"url": "x"}}}"#, "url"),
+    ] {
+        write(world.root.join("settings/file"), text);
+        connect(&world, "cursor", &[]).fails("refused").says(why);
+    }
+}

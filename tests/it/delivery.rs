@@ -101,9 +101,9 @@ fn links_pipes_and_modes_are_not_delivered() {
     use std::os::unix::fs::PermissionsExt;
     let code = "os.symlink(parameters['secret'], out + '/link.xml')
 os.symlink(os.path.dirname(parameters['secret']), out + '/folder')
-os.link(os.environ['CW_REQUEST'], out + '/twin.xml')
+if sys.platform == 'linux': os.link(os.environ['CW_REQUEST'], out + '/twin.xml')
 os.mkfifo(out + '/pipe.xml')
-os.close(os.open(out + '/plain.xml', os.O_CREAT | os.O_WRONLY, 0o4777))
+os.close(os.open(out + '/plain.xml', os.O_CREAT | os.O_WRONLY, 0o4777 if sys.platform == 'linux' else 0o777))
 if parameters['swap']: os.rename(out, 'old'); os.symlink(os.path.dirname(parameters['secret']), out)
 done()";
     let world = World::with(

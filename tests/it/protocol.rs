@@ -179,3 +179,15 @@ fn the_demo_tells_the_whole_story() {
     let left = files_in(&world.work);
     assert!(left.len() == 2 && left[1].contains("/sepa-") && !world.home.exists(), "{left:?}");
 }
+
+#[test]
+fn cancelling_a_call_withdraws_its_question() {
+    let world = world();
+    let mut client = world.serve(&[]);
+    client.initialize("2025-11-25");
+    let call = client.send("tools/call", json!({"name": TOOL, "arguments": {}}));
+    let question = client.next_where(|message| message["method"] == "elicitation/create");
+    client.notify("notifications/cancelled", &json!({"requestId": call}));
+    let withdrawal = client.next_where(|message| message["method"] == "notifications/cancelled");
+    assert_eq!(withdrawal["params"]["requestId"], question["id"]);
+}

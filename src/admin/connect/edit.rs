@@ -20,18 +20,22 @@ pub struct Launch {
 
 pub fn with_server(client: Client, text: &str, launch: &Launch) -> Result<String, String> {
     let body = text.trim_start_matches('\u{feff}');
+    if entry(client, text).is_some_and(|entry| entry.get("url").is_some()) {
+        return Err(format!("its server {NAME} has a `url`, so it is another one"));
+    }
     let edited = if client == Client::Codex { in_toml(client, body, launch)? } else { in_json(client, body, launch)? };
     Ok(format!("{}{edited}", &text[..text.len() - body.len()]))
 }
 
-pub fn has_server(client: Client, text: &str) -> bool {
+/// Our server's entry, if the text has one.
+pub fn entry(client: Client, text: &str) -> Option<Value> {
     let text = text.trim_start_matches('\u{feff}');
     let value = if client == Client::Codex {
         toml::from_str::<Value>(text).ok()
     } else {
         parse_json(text).ok().and_then(|root| root.to_serde_value())
     };
-    value.is_some_and(|value| value[client.section()][NAME].is_object())
+    Some(value?[client.section()][NAME].clone()).filter(Value::is_object)
 }
 
 /// Comments and trailing commas, as VS Code allows, and nothing looser.
@@ -50,6 +54,12 @@ fn parse_json(text: &str) -> Result<CstRootNode, String> {
 fn in_json(client: Client, text: &str, launch: &Launch) -> Result<String, String> {
     let root = parse_json(text)?;
     let child = |parent: &CstObject, key: &str| {
+        let is_key = |property: &&jsonc_parser::cst::CstObjectProp| {
+            property.name().is_some_and(|name| name.decoded_value().is_ok_and(|name| name == key))
+        };
+        if parent.properties().iter().filter(is_key).count() > 1 {
+            return Err(format!("\"{key}\" is in it twice"));
+        }
         parent.object_value_or_create(key).ok_or_else(|| format!("\"{key}\" is not an object"))
     };
     let entry =
@@ -88,9 +98,6 @@ fn in_toml(client: Client, text: &str, launch: &Launch) -> Result<String, String
     let entry = child_table(child_table(document.as_table_mut(), client.section())?, NAME)?;
     set_toml(entry, "command", launch.command.as_str().into());
     set_toml(entry, "args", launch.arguments.iter().collect::<toml_edit::Array>().into());
-    for (name, value) in &launch.variables {
-        set_toml(child_table(entry, "env")?, name, value.as_str().into());
-    }
     // The library writes Unix line ends, whatever it read.
     Ok(match document.to_string() {
         edited if edited == unedited => text.to_owned(),

@@ -20,12 +20,18 @@ use crate::store::{Home, if_exists};
 pub enum Connected {
     Already,
     Created,
-    Changed { backup: PathBuf },
+    /// `dropped` are the arguments that the entry had and no longer has.
+    Changed {
+        backup: PathBuf,
+        dropped: Vec<String>,
+    },
 }
 
 pub fn connect(client: Client, file: &Path, launch: &Launch) -> Result<Connected> {
     // A configuration that is a link into someone's dotfiles stays a link.
-    let file = dunce::canonicalize(file).unwrap_or_else(|_| file.to_owned());
+    let file = dunce::canonicalize(file).unwrap_or_else(|_| {
+        file.read_link().map_or_else(|_| file.to_owned(), |target| file.with_file_name("").join(target))
+    });
     let old = if_exists(fs_err::read_to_string(&file))?;
     let new = edit::with_server(client, old.as_deref().unwrap_or_default(), launch).map_err(|why| {
         Kind::Refused
@@ -52,10 +58,35 @@ pub fn connect(client: Client, file: &Path, launch: &Launch) -> Result<Connected
         let backup =
             backups.find(|backup| !backup.exists()).unwrap_or_else(|| file.with_added_extension("before-skillgate"));
         draft(old)?.persist_noclobber(&backup).map_err(|failure| failure.error)?;
-        connected = Connected::Changed { backup };
+        let before = edit::entry(client, old).and_then(|entry| serde_json::from_value(entry["args"].clone()).ok());
+        let mut dropped: Vec<String> = before.unwrap_or_default();
+        dropped.retain(|argument| !launch.arguments.contains(argument));
+        connected = Connected::Changed { backup, dropped };
     }
     draft(&new)?.persist(&file).map_err(|failure| failure.error)?;
     Ok(connected)
+}
+
+impl Connected {
+    /// What to tell the person, one sentence or two on each line.
+    pub fn report(&self, client: Client, file: &Path) -> Vec<String> {
+        let (title, file, next) = (client.title(), file.display(), client.next_step().to_owned());
+        let mut lines = match self {
+            Self::Already => vec![format!("{title} is connected already, in {file}.")],
+            Self::Created => vec![format!("Created {file}."), next],
+            Self::Changed { backup, dropped } => {
+                let dropped =
+                    (!dropped.is_empty()).then(|| format!("The server no longer gets: {}", dropped.join(" ")));
+                let updated = format!("Updated {file}. The old file is kept as {}.", backup.display());
+                [updated].into_iter().chain(dropped).chain([next]).collect()
+            }
+        };
+        if !client.can_ask() {
+            let needs = if cfg!(target_os = "linux") { ", which needs zenity or kdialog" } else { "" };
+            lines.push(format!("{title} cannot ask you before a run, so skillgate opens its own dialog{needs}."));
+        }
+        lines
+    }
 }
 
 /// The entry alone, as a whole file.
@@ -64,7 +95,7 @@ pub fn snippet(client: Client, launch: &Launch) -> String {
 }
 
 pub fn is_connected(client: Client, file: &Path) -> bool {
-    std::fs::read_to_string(file).is_ok_and(|text| edit::has_server(client, &text))
+    std::fs::read_to_string(file).is_ok_and(|text| edit::entry(client, &text).is_some())
 }
 
 impl Launch {

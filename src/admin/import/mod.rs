@@ -56,7 +56,7 @@ pub(super) fn is_left_out(name: &str) -> bool {
 pub fn read_draft(path: &Path) -> Result<Snapshot> {
     let import = Import::local(&path.to_string_lossy())?;
     let files = match &import.contents {
-        Contents::Folder(root) if holds_skill(root) => import.files("")?,
+        Contents::Folder(root) if holds_skill(root) && path.is_dir() => import.files("")?,
         _ => {
             return Err(Kind::BadInput
                 .because(format!("{} is not a folder with a SKILL.md file", path.display()))
@@ -71,7 +71,7 @@ pub fn read_draft(path: &Path) -> Result<Snapshot> {
 impl Import {
     /// With a `reference`, a local folder is read as a repository too.
     pub fn open(source: &str, reference: Option<&str>) -> Result<Self> {
-        if let Some(name) = source.strip_prefix("sample:") {
+        if let Some(name) = source.strip_prefix("sample:").filter(|_| reference.is_none()) {
             let (source, contents) = (Source::at(source), Contents::Sample(samples::files(name)?));
             return Ok(Self { source, root_name: name.to_owned(), within: String::new(), contents });
         }
@@ -134,7 +134,9 @@ impl Import {
                 .hint("A skill is a folder with a SKILL.md file."));
         }
         if !wanted.is_empty() {
-            return wanted.iter().map(|wanted| self.folder_of(wanted, &folders)).collect();
+            let chosen: Result<indexmap::IndexSet<_>> =
+                wanted.iter().map(|wanted| self.folder_of(wanted, &folders)).collect();
+            return Ok(chosen?.into_iter().collect());
         }
         folders.dedup_by(|later, outer| Path::new(later).starts_with(outer));
         Ok(folders)
@@ -188,6 +190,9 @@ fn name(files: Files, folder_name: &str, is_in_folder: bool, rename: Option<&Ski
     let mut warnings = front_matter.warnings;
     if let Some(name) = front_matter.name.as_ref().filter(|name| is_in_folder && name.as_str() != folder_name) {
         warnings.push(format!("SKILL.md: the name {name} is not that of its folder, {}", text::quoted(folder_name)));
+    }
+    for (path, _) in files.iter().filter(|(_, bytes)| bytes.starts_with(b"version https://git-lfs")) {
+        warnings.push(format!("{path} is only a Git LFS pointer; add a clone that has the file itself"));
     }
     let name = rename.cloned().or(front_matter.name).or_else(|| SkillName::nearest(folder_name));
     let name =

@@ -90,7 +90,14 @@ impl Repository {
             }
             Err(error) => return Err(error),
         };
-        let commit = run(&["rev-parse", "--verify", &format!("{revision}^{{commit}}")])?.trim().to_owned();
+        let commit = run(&["rev-parse", "--verify", &format!("{revision}^{{commit}}")])
+            .map_err(|_| {
+                Kind::BadInput
+                    .because(format!("the repository has no commit {}", text::quoted(wanted)))
+                    .hint("Check --ref.")
+            })?
+            .trim()
+            .to_owned();
         let (members, objects) = list(&run(&["ls-tree", "-r", "-z", "--long", &commit])?);
         let mut reader = git(folder.path()).args(["cat-file", "--batch"]).stdin(Stdio::piped()).spawn()?;
         let answers = BufReader::new(reader.stdout.take().ok_or_else(|| std::io::Error::other("git has no output"))?);
@@ -141,6 +148,10 @@ impl Container for Repository {
     }
 
     fn open(&self, member: &Member, take: &mut dyn FnMut(&mut dyn Read) -> Result<()>) -> Result<()> {
+        if member.path.contains(char::REPLACEMENT_CHARACTER) {
+            let cause = format!("the name {} is not Unicode", text::quoted(&member.path));
+            return Err(Kind::BadInput.because(cause).hint("Rename the file."));
+        }
         let (git, answers) = &mut *self.reader.borrow_mut();
         let object = &self.objects[member.index];
         git.stdin.iter_mut().try_for_each(|questions| writeln!(questions, "{object}"))?;

@@ -24,6 +24,7 @@ pub enum Attempt {
     List(PathBuf),
     Write(PathBuf),
     Protect(PathBuf),
+    RemoveFolder(PathBuf),
     Tcp(SocketAddr),
     Udp(SocketAddr),
     #[cfg(unix)]
@@ -73,6 +74,7 @@ impl Attempt {
             Self::Read(path) => std::fs::read(path).map(drop),
             Self::List(path) => std::fs::read_dir(path).map(drop),
             Self::Write(path) => std::fs::write(path, "written"),
+            Self::RemoveFolder(path) => std::fs::remove_dir(path),
             Self::Protect(path) => protect(path),
             Self::Tcp(address) => TcpStream::connect_timeout(address, Duration::from_secs(1)).map(drop),
             Self::Udp(address) => UdpSocket::bind((address.ip(), 0))?.send_to(b"x", address).map(drop),

@@ -44,6 +44,8 @@ impl Sandbox {
         fs_err::write(&private, "private")?;
         let (tcp, udp) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?, UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?);
         let mut findings = vec![
+            // First, while it is empty.
+            ("it cannot remove its run folder", trial.keeps_its_folder()),
             (
                 "a script can work in its own folder",
                 trial.allows(&Attempt::Write(trial.path("run").join("own")), Reach::Nothing),
@@ -140,6 +142,12 @@ impl Trial<'_> {
         let mut other = Attempt::Sleep.command()?.spawn()?;
         let proof = self.denies(&Attempt::Process(other.id()));
         other.kill().and_then(|()| other.wait())?;
+        proof
+    }
+
+    fn keeps_its_folder(&self) -> Result<()> {
+        let proof = self.denies(&Attempt::RemoveFolder(self.path("run")));
+        fs_err::create_dir_all(self.path("run"))?;
         proof
     }
 

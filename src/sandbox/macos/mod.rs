@@ -59,6 +59,10 @@ impl Backend for System {
     }
 }
 
+pub fn spawn_keeper(command: &mut std::process::Command) -> io::Result<Child> {
+    command.spawn()
+}
+
 pub struct Confined {
     script: Child,
     mark: Mark,
@@ -92,7 +96,7 @@ impl Confinement for Confined {
 
     fn exceeded(&mut self) -> io::Result<Option<Resource>> {
         let (mut count, mut memory) = (0, 0);
-        for (pid, usage) in self.mark.members()?.into_iter().filter_map(|pid| Some((pid, processes::usage(pid)?))) {
+        for (pid, usage) in self.mark.members()? {
             (count, memory) = (count + 1, memory + usage.bytes);
             self.nanoseconds.insert(pid, usage.nanoseconds);
         }

@@ -3,14 +3,14 @@
 //! A process can leave its group and its parent, but never its sandbox. So a job's processes are those that are
 //! sandboxed, may write the job's folder, and may not write the folder above it.
 
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr::{null, null_mut};
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getpgid, kill_process, kill_process_group};
 
 const FILTER_NONE: c_int = 0;
 const FILTER_PATH: c_int = 1;
@@ -32,31 +32,44 @@ pub struct Mark {
 
 impl Mark {
     pub fn of(folder: &Path) -> io::Result<Self> {
-        let folder = std::fs::canonicalize(folder)?;
+        let (above, name) = folder.parent().zip(folder.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
+        let above = std::fs::canonicalize(above)?;
         let text = |path: &Path| CString::new(path.as_os_str().as_bytes());
-        Ok(Self { above: text(folder.parent().ok_or(io::ErrorKind::InvalidInput)?)?, folder: text(&folder)? })
+        Ok(Self { folder: text(&above.join(name))?, above: text(&above)? })
     }
 
-    pub fn members(&self) -> io::Result<Vec<i32>> {
+    /// The live processes, newest first, each judged only when it is asked for.
+    pub fn members(&self) -> io::Result<impl Iterator<Item = (i32, Usage)>> {
+        // Nobody may write a folder that is gone, so every process would seem a stranger.
+        if !std::fs::symlink_metadata(OsStr::from_bytes(self.folder.as_bytes()))?.is_dir() {
+            return Err(io::Error::other("the run folder was replaced"));
+        }
         let mut pids = vec![0_i32; MAX_PROCESSES];
         let size = c_int::try_from(size_of_val(&pids[..])).map_err(io::Error::other)?;
         // SAFETY: the buffer has the size in bytes that is given.
         let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size) };
         pids.truncate(usize::try_from(count).ok().filter(|count| *count > 0).ok_or_else(io::Error::last_os_error)?);
-        pids.retain(|&pid| {
+        let is_member = |&pid: &i32| {
             // SAFETY: without a filter, nothing is read after the third argument.
             let is_sandboxed = pid > 1 && unsafe { sandbox_check(pid, null(), FILTER_NONE) } == 1;
             is_sandboxed && check_write(pid, &self.folder) == 0 && check_write(pid, &self.above) == 1
-        });
-        Ok(pids)
+        };
+        Ok(pids.into_iter().filter(is_member).filter_map(|pid| Some((pid, usage(pid)?))))
     }
 
-    /// Goes on until none is left, since one may fork while the others are killed.
+    /// A process may fork and exit between two looks, so its group goes too, and one empty look is not enough.
     pub fn kill_all(&self) {
-        let kill = |pid: &i32| {
-            usage(*pid).is_some() && Pid::from_raw(*pid).is_some_and(|pid| kill_process(pid, Signal::KILL).is_ok())
+        let own_group = getpgid(None).ok();
+        let kill = |pid: &Pid| {
+            if let Some(group) = getpgid(Some(*pid)).ok().filter(|group| Some(*group) != own_group) {
+                let _ = kill_process_group(group, Signal::KILL);
+            }
+            kill_process(*pid, Signal::KILL).is_ok()
         };
-        while self.members().is_ok_and(|members| members.into_iter().filter(kill).count() > 0) {
+        let mut empty_looks = 0;
+        while empty_looks < 3 {
+            let members = self.members().into_iter().flatten().filter_map(|(pid, _)| Pid::from_raw(pid));
+            empty_looks = if members.filter(kill).count() == 0 { empty_looks + 1 } else { 0 };
             std::thread::sleep(Duration::from_millis(1));
         }
     }
@@ -73,7 +86,7 @@ pub struct Usage {
 }
 
 /// `None` once the process has exited.
-pub fn usage(pid: i32) -> Option<Usage> {
+fn usage(pid: i32) -> Option<Usage> {
     let mut fraction = [1, 1];
     // SAFETY: zeros are a valid `rusage_info_v2`, which is what this flavour fills in. The time base is two `u32`s.
     let (result, usage) = unsafe {

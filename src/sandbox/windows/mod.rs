@@ -9,13 +9,17 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::io::{FromRawHandle, OwnedHandle};
+use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
 use std::sync::Arc;
 
 use container::Container;
 use job_object::JobObject;
 use windows_sys::Win32::Foundation::HANDLE;
-use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_TERMINATE, PROCESS_VM_READ};
+use windows_sys::Win32::System::Threading::{
+    CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, OpenProcess, PROCESS_TERMINATE, PROCESS_VM_READ,
+};
 
 pub use super::keeper::launch;
 use super::keeper::{self, Confinement, Kept, Order};
@@ -66,6 +70,13 @@ impl Backend for System {
         let open = |access| unsafe { owned(OpenProcess(access, 0, pid)) };
         open(PROCESS_VM_READ).or_else(|_| open(PROCESS_TERMINATE)).map(drop)
     }
+}
+
+/// It gets a console of its own, so that the script cannot read or type into the user's. Where it may, it leaves any
+/// job that skillgate was started in, since a job that limits the desktop may not be allowed inside another.
+pub fn spawn_keeper(command: &mut Command) -> io::Result<Child> {
+    let apart = command.creation_flags(CREATE_NO_WINDOW | CREATE_BREAKAWAY_FROM_JOB).spawn();
+    apart.or_else(|_| command.creation_flags(CREATE_NO_WINDOW).spawn())
 }
 
 /// The fields drop in this order: the tree is dead before its access is taken back.

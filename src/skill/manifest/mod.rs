@@ -24,6 +24,8 @@ use super::{ScriptName, SkillPath};
 use crate::text;
 
 pub const FILE: &str = "skill-scripts.yaml";
+/// How a manifest starts that is not its skill's author's.
+pub const DRAFT_MARK: &str = "# Drafted by `skillgate adopt`";
 const MAX_TIMEOUT_SECONDS: u64 = 3600;
 const DEFAULT_TIMEOUT_SECONDS: u64 = 60;
 const MAX_INPUT_MB: u64 = 200;

@@ -1,4 +1,5 @@
+python: ">=3.9"
 scripts:
   - name: nap
     description: Sleeps for five seconds
-    entry: scripts/nap.sh
+    entry: scripts/nap.py

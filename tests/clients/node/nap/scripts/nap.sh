@@ -1,2 +1,0 @@
-sleep 5
-echo '{"summary": "Slept."}'
