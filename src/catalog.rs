@@ -12,7 +12,7 @@ use crate::error::{Kind, Result};
 use crate::run::check_ready;
 use crate::skill::manifest::Script;
 use crate::skill::{Digest, ScriptId, SkillName};
-use crate::store::{Home, Record, Snapshot};
+use crate::store::{Home, MACHINE_FILE, Record, Snapshot};
 
 #[derive(Clone)]
 pub struct Catalog {
@@ -37,6 +37,8 @@ pub struct ScriptEntry {
     pub id: ScriptId,
     pub script: Script,
     pub status: Status,
+    /// Which signature it lacks, in words that follow its name.
+    pub lacks: Option<String>,
     /// The script as it would run, or why it would not.
     pub offer: Result<ApprovedScript>,
 }
@@ -82,28 +84,30 @@ impl Catalog {
     pub fn read(&self, name: SkillName) -> Entry {
         let mut problems = Vec::new();
         let snapshot = self.home.snapshot(&name).map_err(|error| problems.push(error.to_string())).ok();
-        let approvals = Approvals::of(&self.home, &name).inspect_err(|error| problems.push(error.to_string()));
+        let mut record = self.home.record(&name).unwrap_or_default();
         let mut scripts = Vec::new();
         if let Some(snapshot) = &snapshot {
+            let approvals = Approvals::of(&self.home, snapshot).inspect_err(|error| problems.push(error.to_string()));
+            approvals.iter().for_each(|approvals| record.clone_from(approvals.record()));
             problems.extend(snapshot.skill().problems.iter().map(ToString::to_string));
             for script in &snapshot.skill().manifest.scripts {
-                let admitted = approvals
-                    .as_ref()
-                    .map_err(Clone::clone)
-                    .and_then(|approvals| approvals.admit(snapshot, &script.name));
+                let admitted =
+                    approvals.as_ref().map_err(Clone::clone).and_then(|approvals| approvals.admit(&script.name));
                 scripts.push(ScriptEntry {
                     id: ScriptId { skill: name.clone(), script: script.name.clone() },
                     script: script.clone(),
-                    status: approvals
+                    status: approvals.as_ref().map_or(Status::NotApproved, |approvals| approvals.status(&script.name)),
+                    lacks: approvals
                         .as_ref()
-                        .map_or(Status::NotApproved, |approvals| approvals.status(snapshot, &script.name)),
+                        .ok()
+                        .and_then(|approvals| approvals.lacks(&script.name))
+                        .map(str::to_owned),
                     offer: admitted.and_then(|approved| check_ready(&self.home, &approved).map(|()| approved)),
                 });
             }
         }
         let environment =
             snapshot.as_ref().and_then(|snapshot| Environment::of(&self.home, snapshot)).map(|wanted| wanted.state());
-        let record = approvals.map(|approvals| approvals.record().clone()).unwrap_or_default();
         Entry { name, snapshot, record, problems, environment, scripts }
     }
 
@@ -117,10 +121,17 @@ impl Catalog {
     pub fn stamp(&self) -> Stamp {
         let mut hasher = DefaultHasher::new();
         let walk = |folder: PathBuf, depth| WalkDir::new(folder).max_depth(depth).into_iter().flatten();
+        let reviewers = self.home.policy().ok().and_then(|policy| policy.reviewers);
         let entries = walk(self.home.skills_folder(), usize::MAX)
             .chain(walk(self.home.records_folder(), 1))
             .chain(walk(environment::environments_folder(&self.home), 1))
-            .chain(walk(self.home.config_path(), 0));
+            .chain(walk(self.home.signatures_folder(), 1))
+            .chain(
+                [self.home.config_path(), MACHINE_FILE.into()]
+                    .into_iter()
+                    .chain(reviewers)
+                    .flat_map(|file| walk(file, 0)),
+            );
         for entry in entries {
             (entry.path(), entry.metadata().ok().map(|file| (file.len(), file.modified().ok()))).hash(&mut hasher);
         }
@@ -141,9 +152,8 @@ impl Catalog {
 
     /// The skill as it is now, if any of its scripts is approved so. Packages are fetched for no other.
     pub fn approved_snapshot(&self, name: &SkillName) -> Result<Snapshot> {
-        let (snapshot, approvals) = (self.home.snapshot(name)?, Approvals::of(&self.home, name)?);
-        let is_approved = |script: &Script| approvals.status(&snapshot, &script.name) == Status::Approved;
-        if snapshot.skill().manifest.scripts.iter().any(is_approved) {
+        let snapshot = self.home.snapshot(name)?;
+        if Approvals::of(&self.home, &snapshot)?.has_any() {
             return Ok(snapshot);
         }
         Err(Kind::NotApproved
@@ -153,9 +163,14 @@ impl Catalog {
 
     /// The skill as it is now, against the version that was approved last.
     pub fn review(&self, name: &SkillName) -> Result<Review> {
-        let snapshot = self.home.snapshot(name)?;
-        let approved = self.home.record(name)?.last_approved.and_then(|digest| self.home.version(&digest));
-        Ok(Review::between(approved, &snapshot))
+        self.home.record(name)?;
+        Ok(self.review_of(&self.home.snapshot(name)?))
+    }
+
+    pub fn review_of(&self, snapshot: &Snapshot) -> Review {
+        let approved =
+            self.home.record(snapshot.name()).ok().and_then(|record| self.home.version(&record.last_approved?));
+        Review::between(approved, snapshot)
     }
 }
 

@@ -15,3 +15,4 @@ pub mod sandbox;
 pub mod skill;
 pub mod store;
 pub mod text;
+pub mod ui;

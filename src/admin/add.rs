@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::Admin;
+use super::{Admin, Candidate};
+use crate::approval::Act;
 use crate::error::Result;
 use crate::skill::{LockFile, lock_file, manifest};
 use crate::store::log::{Action, Entry};
@@ -17,6 +18,20 @@ pub enum Installed {
     New,
     Unchanged,
     Replaced { kept_at: PathBuf, had_edits: bool },
+}
+
+impl Installed {
+    pub fn report(&self, snapshot: &Snapshot) -> String {
+        let (name, digest) = (snapshot.name(), snapshot.digest().short());
+        match self {
+            Self::New => format!("Added {name} {digest}."),
+            Self::Unchanged => format!("{name} {digest} is installed already."),
+            Self::Replaced { kept_at, had_edits } => {
+                let edits = if *had_edits { ", with your edits," } else { "" };
+                format!("Updated {name} to {digest}. The previous files{edits} are kept in {}.", kept_at.display())
+            }
+        }
+    }
 }
 
 impl Admin {
@@ -47,12 +62,19 @@ impl Admin {
     }
 
     /// Returns the version that is now installed.
-    pub fn add(&self, received: &Snapshot, additions: &[Addition], source: &Source) -> Result<(Snapshot, Installed)> {
+    pub fn add(&self, candidate: &Candidate, additions: &[Addition], source: &Source) -> Result<(Snapshot, Installed)> {
+        let received = &candidate.snapshot;
+        self.home.policy()?;
         let snapshot = additions.iter().try_fold(received.clone(), |snapshot, (path, bytes)| {
             snapshot.files().with(path, bytes).map(|files| Snapshot::of(received.name().clone(), files))
         })?;
         let editor = Editor::open(&self.home)?;
         let record = self.home.record(snapshot.name())?;
+        // Revocations first, so that no kill leaves an approval without the one that came with it.
+        let (revocations, others): (Vec<_>, Vec<_>) =
+            candidate.signatures.iter().partition(|one| one.statement().act == Act::Revoke);
+        let others = others.into_iter().filter(|one| one.statement().digest == *snapshot.digest());
+        revocations.into_iter().chain(others).try_for_each(|signed| self.file(&editor, signed))?;
         let installed = install(&editor, &snapshot, &record)?;
         let updated = Record {
             source: Some(source.clone()),
@@ -65,6 +87,7 @@ impl Admin {
             let entry = Entry::now(action, snapshot.name(), Some(snapshot.digest()));
             self.commit(&editor, &updated, &Entry { note: Some(source.to_string()), ..entry })?;
         }
+        self.approve_by_policy(&editor, &snapshot)?;
         Ok((snapshot, installed))
     }
 }

@@ -3,25 +3,25 @@
 //! Invariant: nothing in `mcp` can reach this module. Each act is made under the home's lock, and logged.
 
 mod add;
+mod approve;
 pub mod connect;
 pub mod export;
 mod import;
 mod prune;
 pub mod scaffold;
+mod signing;
 
 use std::path::PathBuf;
 
 use add::install;
 pub use add::{Addition, Installed};
 pub use import::{Candidate, Import, read_draft, sample_names};
-use jiff::Timestamp;
 
-use crate::approval::{Grant, Review, require_no_problems, script_named};
+use crate::approval::{Approvals, changed_meanwhile, script_named};
 use crate::error::{Kind, Result};
-use crate::skill::{Digest, ScriptId, ScriptName, SkillName};
+use crate::skill::{Digest, Files, ScriptName, SkillName};
 use crate::store::log::{self, Action, Entry};
-use crate::store::{Approval, Editor, Home, Record, Snapshot};
-use crate::text;
+use crate::store::{Editor, Home, Record, Snapshot};
 
 pub struct Admin {
     home: Home,
@@ -32,95 +32,17 @@ impl Admin {
         Self { home: home.clone() }
     }
 
-    /// The scripts that `grant` would approve, or why it cannot be given.
-    pub fn check_grant(review: &Review, grant: &Grant) -> Result<Vec<ScriptName>> {
-        let snapshot = review.snapshot();
-        let (name, skill) = (snapshot.name(), snapshot.skill());
-        require_no_problems(snapshot, "approved")?;
-        if skill.manifest.scripts.is_empty() {
-            return Err(Kind::Refused
-                .because(format!("{name} declares no scripts, so there is nothing to approve"))
-                .hint("Its instructions are served as they are. `skillgate add SOURCE --adopt` drafts the skill-scripts.yaml that declares scripts."));
-        }
-        for script in &grant.scripts {
-            script_named(snapshot, script)?;
-        }
-        let is_chosen = |name: &ScriptName| grant.scripts.is_empty() || grant.scripts.contains(name);
-        let chosen: Vec<_> = skill.manifest.scripts.iter().filter(|script| is_chosen(&script.name)).collect();
-        if let Some(online) = chosen.iter().find(|script| grant.no_confirm && !script.network.is_denied()) {
-            return Err(Kind::Refused
-                .because(format!(
-                    "{} can send data to {}, so it is always confirmed",
-                    online.name,
-                    text::list(online.network.hosts())
-                ))
-                .hint("Approve it without --no-confirm."));
-        }
-        Ok(chosen.into_iter().map(|script| script.name.clone()).collect())
-    }
-
-    /// Approves the version that the review showed, if it is still the one installed.
-    pub fn approve(&self, review: &Review, grant: &Grant) -> Result<Vec<ScriptName>> {
-        let scripts = Self::check_grant(review, grant)?;
-        let (name, digest) = (review.snapshot().name(), review.snapshot().digest());
-        let editor = Editor::open(&self.home)?;
-        if editor.snapshot(name)?.digest() != digest {
-            return Err(Kind::Changed
-                .because(format!("{name} changed while you were reviewing it"))
-                .hint(format!("Review it again with `skillgate approve {name}`.")));
-        }
-        self.check_tool_names(&editor, name, &scripts)?;
-        editor.keep_version(review.snapshot())?;
-        let mut record = self.home.record(name)?;
-        let approval = Approval {
-            digest: digest.clone(),
-            no_confirm: grant.no_confirm,
-            by: log::user_name(),
-            at: Timestamp::now(),
-        };
-        record.last_approved = Some(digest.clone());
-        record.revoked.retain(|script| !scripts.contains(script));
-        record.approvals.retain(|script, _| review.snapshot().skill().manifest.script(script).is_some());
-        record.approvals.extend(scripts.iter().map(|script| (script.clone(), approval.clone())));
-        let note = grant.no_confirm.then(|| "without confirmation".to_owned());
-        // Logged first, so that no approval exists without its line in the log.
-        log::append(
-            &self.home,
-            &Entry { scripts: scripts.clone(), note, ..Entry::now(Action::Approve, name, Some(digest)) },
-        )?;
-        editor.save_record(name, &record)?;
-        Ok(scripts)
-    }
-
-    /// Shortened names end in a short hash, which a skill's author could aim at another's.
-    fn check_tool_names(&self, editor: &Editor, name: &SkillName, scripts: &[ScriptName]) -> Result<()> {
-        let others = editor.skill_names()?;
-        for script in scripts {
-            let tool = ScriptId { skill: name.clone(), script: script.clone() }.tool_name();
-            for other in others.iter().filter(|other| other.may_own(&tool)) {
-                let approved = self.home.record(other).unwrap_or_default().approvals.into_keys();
-                let rivals = approved.chain(scripts.iter().filter(|_| other == name).cloned());
-                let mut rivals = rivals.map(|script| ScriptId { skill: other.clone(), script });
-                let is_renamed = |rival: &ScriptId| {
-                    rival.skill == *name && rival.script.as_str().replace('-', "_") == script.as_str().replace('-', "_")
-                };
-                if let Some(rival) = rivals.find(|rival| rival.tool_name() == tool && !is_renamed(rival)) {
-                    return Err(Kind::Refused
-                        .because(format!("{name}/{script} would be the tool {tool}, and so is {rival}"))
-                        .hint("Rename the script, or add the skill under another name with --as."));
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// With no script named, revokes all. It works even on a skill that can no longer be read.
     pub fn revoke(&self, name: &SkillName, scripts: &[ScriptName]) -> Result<Vec<ScriptName>> {
         let (editor, mut record) = self.edit(name)?;
         let snapshot = editor.snapshot(name);
         let mut scripts = scripts.to_vec();
         if scripts.is_empty() {
-            scripts.extend(record.approvals.keys().cloned());
+            // Signatures can approve what the record has not heard of.
+            let signed = snapshot.iter().flat_map(|snapshot| Approvals::of(&self.home, snapshot));
+            let signed: Vec<_> =
+                signed.flat_map(|approvals| approvals.record().approvals.clone().into_keys()).collect();
+            scripts.extend(record.approvals.keys().cloned().chain(signed).collect::<std::collections::BTreeSet<_>>());
         }
         for script in &scripts {
             if record.approvals.remove(script).is_none() && !record.revoked.contains(script) {
@@ -171,6 +93,27 @@ impl Admin {
             log::append(&self.home, &Entry::now(Action::Rollback, name, Some(&digest)))?;
         }
         Ok((digest, installed))
+    }
+
+    /// Installs a person's own change. `shown` is the version that they changed, or `None` for a new skill.
+    pub fn save(&self, name: &SkillName, shown: Option<&Digest>, files: Files) -> Result<Snapshot> {
+        let (editor, snapshot) = (Editor::open(&self.home)?, Snapshot::of(name.clone(), files));
+        match shown {
+            Some(shown) if editor.snapshot(name)?.digest() != shown => return Err(changed_meanwhile(name)),
+            None if self.home.require_installed(name).is_ok() => {
+                return Err(Kind::Refused
+                    .because(format!("there is a skill named {name} already"))
+                    .hint("Choose another name."));
+            }
+            _ => {}
+        }
+        for (path, _) in snapshot.files().iter() {
+            import::require_kept(path)?;
+        }
+        if install(&editor, &snapshot, &self.home.record(name)?)? != Installed::Unchanged {
+            log::append(&self.home, &Entry::now(Action::Edit, name, Some(snapshot.digest())))?;
+        }
+        Ok(snapshot)
     }
 
     fn edit(&self, name: &SkillName) -> Result<(Editor<'_>, Record)> {

@@ -5,15 +5,22 @@
 
 mod diff;
 mod review;
+mod reviewers;
+mod signatures;
+mod statement;
+
+use std::collections::BTreeMap;
 
 pub use diff::{Body, FileChange, Line};
 pub use review::{PermissionChange, Review, permissions};
 use serde::Serialize;
+pub use signatures::{Signatures, WAS_LISTED};
+pub use statement::{Act, NAMESPACE, Signed, Statement};
 
 use crate::error::{Kind, Result};
 use crate::skill::manifest::Script;
-use crate::skill::{ScriptId, ScriptName, SkillName};
-use crate::store::{Home, Record, Snapshot};
+use crate::skill::{ScriptId, ScriptName};
+use crate::store::{Home, MACHINE_FILE, Mode, Record, Snapshot};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -32,41 +39,71 @@ pub struct Grant {
     pub no_confirm: bool,
 }
 
-/// The decisions about one skill, as they stood when they were read.
+/// The decisions about one version of a skill, as they stood when they were read.
 pub struct Approvals {
+    snapshot: Snapshot,
+    /// Under two-party approval, its approvals of this version are those that the signatures bear out.
     record: Record,
+    /// Under two-party approval, what each other script lacks.
+    lacking: BTreeMap<ScriptName, String>,
 }
 
 impl Approvals {
-    pub fn of(home: &Home, skill: &SkillName) -> Result<Self> {
-        Ok(Self { record: home.record(skill)? })
+    pub fn of(home: &Home, snapshot: &Snapshot) -> Result<Self> {
+        let (mut record, mut lacking) = (home.record(snapshot.name())?, BTreeMap::new());
+        if home.policy()?.mode == Mode::TwoParty {
+            let signatures = Signatures::of(home, snapshot.digest())?;
+            record.approvals.retain(|_, approval| approval.digest != *snapshot.digest());
+            for Script { name, .. } in &snapshot.skill().manifest.scripts {
+                match signatures.approval(name) {
+                    Ok(_) if record.revoked.contains(name) => {}
+                    Ok(approval) => drop(record.approvals.insert(name.clone(), approval)),
+                    Err(why) => drop(lacking.insert(name.clone(), why)),
+                }
+            }
+        }
+        Ok(Self { snapshot: snapshot.clone(), record, lacking })
     }
 
     pub fn record(&self) -> &Record {
         &self.record
     }
 
-    pub fn status(&self, snapshot: &Snapshot, script: &ScriptName) -> Status {
+    /// Which signature a script lacks, in words that follow its name.
+    pub fn lacks(&self, script: &ScriptName) -> Option<&str> {
+        self.lacking.get(script).map(String::as_str)
+    }
+
+    pub fn status(&self, script: &ScriptName) -> Status {
         match self.record.approvals.get(script) {
             None => Status::NotApproved,
-            Some(approval) if approval.digest == *snapshot.digest() => Status::Approved,
+            Some(approval) if approval.digest == *self.snapshot.digest() => Status::Approved,
             Some(_) => Status::Changed,
         }
     }
 
-    pub fn admit(&self, snapshot: &Snapshot, name: &ScriptName) -> Result<ApprovedScript> {
-        let skill = snapshot.name();
-        let approve = format!("A person must review it with `skillgate approve {skill}`.");
+    pub fn has_any(&self) -> bool {
+        self.snapshot.skill().manifest.scripts.iter().any(|script| self.status(&script.name) == Status::Approved)
+    }
+
+    pub fn admit(&self, name: &ScriptName) -> Result<ApprovedScript> {
+        let (snapshot, skill) = (&self.snapshot, self.snapshot.name());
+        let approve = match self.lacks(name) {
+            Some(_) => format!(
+                "It needs `skillgate sign {skill} --key FILE` from its author and `skillgate approve {skill} --key FILE` from a listed reviewer"
+            ),
+            None => format!("A person must review it with `skillgate approve {skill}`"),
+        };
         if self.record.disabled {
             return Err(Kind::Refused
                 .because(format!("the skill {skill} is disabled"))
                 .hint(format!("A person can turn it on with `skillgate enable {skill}`.")));
         }
-        let status = self.status(snapshot, name);
+        let status = self.status(name);
         if status == Status::Changed {
-            return Err(Kind::Changed.because(format!("{skill}/{name} has changed since it was approved")).hint(format!(
-                "A person must review it with `skillgate approve {skill}`, or undo the change with `skillgate rollback {skill}`."
-            )));
+            return Err(Kind::Changed
+                .because(format!("{skill}/{name} has changed since it was approved"))
+                .hint(format!("{approve}, or `skillgate rollback {skill}` undoes the change.")));
         }
         if !snapshot.skill().problems.is_empty() {
             return Err(Kind::NotApproved
@@ -76,7 +113,8 @@ impl Approvals {
         let script = script_named(snapshot, name)?;
         if status == Status::NotApproved {
             let why = if self.record.revoked.contains(name) { "was revoked" } else { "is not approved" };
-            return Err(Kind::NotApproved.because(format!("{skill}/{name} {why}")).hint(approve));
+            let why = self.lacks(name).unwrap_or(why);
+            return Err(Kind::NotApproved.because(format!("{skill}/{name} {why}")).hint(approve + "."));
         }
         let no_confirm = self.record.approvals.get(name).is_some_and(|approval| approval.no_confirm);
         Ok(ApprovedScript {
@@ -86,6 +124,12 @@ impl Approvals {
             is_trial: false,
         })
     }
+}
+
+pub fn changed_meanwhile(skill: &crate::skill::SkillName) -> crate::error::Error {
+    Kind::Changed
+        .because(format!("{skill} has changed since it was shown to you, so nothing was done"))
+        .hint("Look at it again.")
 }
 
 /// `act` is what the problems prevent, such as "approved".
@@ -122,7 +166,12 @@ pub struct ApprovedScript {
 
 impl ApprovedScript {
     /// For an author who runs their own folder from the command line. Nothing in `mcp` may call this.
-    pub fn trial(snapshot: &Snapshot, name: &ScriptName) -> Result<Self> {
+    pub fn trial(home: &Home, snapshot: &Snapshot, name: &ScriptName) -> Result<Self> {
+        if !home.policy()?.allows_trials {
+            return Err(Kind::NotApproved
+                .because("this machine's policy lets only signed scripts run")
+                .hint(format!("An administrator can put `allow_try = true` into {MACHINE_FILE}.")));
+        }
         require_no_problems(snapshot, "run")?;
         let script = script_named(snapshot, name)?.clone();
         Ok(Self { snapshot: snapshot.clone(), script, no_confirm: false, is_trial: true })
@@ -139,8 +188,7 @@ impl ApprovedScript {
 
     /// Reads the skill from disk, hashes it and checks the approval.
     pub fn load(home: &Home, id: &ScriptId) -> Result<Self> {
-        let snapshot = home.snapshot(&id.skill)?;
-        Approvals::of(home, &id.skill)?.admit(&snapshot, &id.script)
+        Approvals::of(home, &home.snapshot(&id.skill)?)?.admit(&id.script)
     }
 
     /// Whether the approval of these bytes still stands.
@@ -148,7 +196,7 @@ impl ApprovedScript {
         if self.is_trial {
             return Ok(self.clone());
         }
-        Approvals::of(home, self.snapshot.name())?.admit(&self.snapshot, &self.script.name)
+        Approvals::of(home, &self.snapshot)?.admit(&self.script.name)
     }
 
     pub fn id(&self) -> ScriptId {

@@ -4,6 +4,7 @@ use super::terminal::{self, say};
 use crate::admin::{Addition, Admin, Candidate, Import, Installed};
 use crate::approval::{Review, Status};
 use crate::catalog::Catalog;
+use crate::environment::Environment;
 use crate::error::{Kind, Result};
 use crate::skill::SkillName;
 use crate::skill::manifest::{self, Manifest};
@@ -41,15 +42,8 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     let may_ask = terminal::is_interactive() && (folders.len() == 1 || !args.skills.is_empty());
     let mut added = Vec::new();
     for folder in &folders {
-        let outcome = import.read(folder, args.rename.as_ref()).and_then(|candidate| {
-            let name = candidate.snapshot.name().clone();
-            if added.contains(&name) {
-                let folder = text::quoted(folder);
-                return Err(Kind::BadInput
-                    .because(format!("{folder} was not added: another skill in the source is also named {name}"))
-                    .hint(format!("Add it alone, with --skill {folder} --as NAME.")));
-            }
-            install(home, &import, &candidate, args, may_ask).map(|()| name)
+        let outcome = import.read(folder, args.rename.as_ref(), &added).and_then(|candidate| {
+            install(home, &import, &candidate, args, may_ask).map(|()| candidate.snapshot.name().clone())
         });
         match outcome {
             Ok(name) => added.push(name),
@@ -76,25 +70,20 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
     {
         complete(home, &candidate.snapshot, &args.guesses, &mut additions)?;
     }
-    let (snapshot, installed) = admin.add(&candidate.snapshot, &additions, import.source())?;
-    let digest = snapshot.digest().short();
-    match installed {
-        Installed::New => say(&format!("Added {name} {digest}.")),
-        Installed::Unchanged => say(&format!("{name} {digest} is installed already.")),
-        Installed::Replaced { kept_at, had_edits } => {
-            if !snapshot.files().has_manifest() && before.as_ref().is_some_and(|before| before.files().has_manifest()) {
-                terminal::warn("this version has no manifest, and the previous one does not apply to it");
-            }
-            if let Some(before) = before.filter(|_| is_kept) {
-                terminal::print(&review::file_changes(&Review::between(Some(before.files().clone()), &snapshot)));
-                say(
-                    "\nThe adopted manifest is kept. Check that it fits the changes above; --adopt locks the packages afresh.",
-                );
-            }
-            let edits = if had_edits { ", with your edits," } else { "" };
-            say(&format!("Updated {name} to {digest}. The previous files{edits} are kept in {}.", kept_at.display()));
+    let (snapshot, installed) = admin.add(candidate, &additions, import.source())?;
+    match before.filter(|_| installed != Installed::Unchanged) {
+        Some(before) if is_kept => {
+            terminal::print(&review::file_changes(&Review::between(Some(before.files().clone()), &snapshot)));
+            say(
+                "\nThe adopted manifest is kept. Check that it fits the changes above; --adopt locks the packages afresh.",
+            );
         }
+        Some(before) if before.files().has_manifest() && !snapshot.files().has_manifest() => {
+            terminal::warn("this version has no manifest, and the previous one does not apply to it");
+        }
+        _ => {}
     }
+    say(&installed.report(&snapshot));
     for warning in &candidate.warnings {
         terminal::warn(&format!("{name}: {warning}"));
     }
@@ -134,12 +123,21 @@ fn say_next_step(home: &Home, snapshot: &Snapshot) -> Result<()> {
     if !entry.problems.is_empty() {
         say("  It cannot be approved until these problems are fixed:");
         entry.problems.iter().for_each(|problem| say(&format!("  - {problem}")));
+    } else if let Some((script, why)) = entry.scripts.iter().find_map(|one| Some((&one.id.script, one.lacks.as_ref()?)))
+    {
+        say(&format!("  Approval here takes two people, and {script} {why}."));
     } else if waiting > 0 {
         say(&format!("  To review and approve {}: skillgate approve {name}", text::count(waiting, "script")));
     } else if adopt::is_adoptable(snapshot.files()) {
         say("  Its scripts have no manifest, so it is instructions only. To draft one, add it again with --adopt.");
     } else if entry.scripts.is_empty() {
         say("  It declares no scripts, so it is instructions only.");
+    } else {
+        say("  It is approved.");
     }
-    Ok(())
+    // The policy may have approved it, and then no `approve` will come to build its environment.
+    match Environment::of(home, snapshot).filter(|_| waiting < entry.scripts.len()) {
+        Some(environment) => super::rebuild::build(|progress| environment.ensure(progress)),
+        None => Ok(()),
+    }
 }

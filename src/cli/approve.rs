@@ -23,6 +23,9 @@ pub struct Args {
     /// Let the scripts run without a confirmation each time
     #[arg(long)]
     no_confirm: bool,
+    /// Sign the approval with this SSH key, or the .pub file of one in your agent
+    #[arg(long, value_name = "FILE")]
+    key: Option<std::path::PathBuf>,
 }
 
 fn digest_prefix(written: &str) -> Result<String, String> {
@@ -33,10 +36,15 @@ fn digest_prefix(written: &str) -> Result<String, String> {
     Err("give 32 to 64 hex digits; `skillgate show SKILL` prints the whole digest".into())
 }
 
-pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm }: Args) -> Result<()> {
+pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm, key }: Args) -> Result<()> {
     let review = Catalog::new(home).review(&skill)?;
     let grant = Grant { scripts, no_confirm };
     let scripts = Admin::check_grant(&review, &grant)?;
+    let admin = Admin::new(home);
+    match key {
+        Some(_) => drop(admin.require_author(review.snapshot())?),
+        None => admin.check_policy(review.snapshot(), &scripts, &grant)?,
+    }
     let actual = review.snapshot().digest();
     if digest.as_ref().is_some_and(|prefix| !actual.as_str().starts_with(prefix)) {
         return Err(Kind::Changed
@@ -44,11 +52,15 @@ pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm }: Args) -> Re
             .hint(format!("See what is installed with `skillgate diff {skill}` and `skillgate show {skill}`.")));
     }
     print_review(&review, &scripts, no_confirm, digest.is_none());
+    review::print_signatures(home, review.snapshot());
     if digest.is_none() {
-        ask(&review, &grant, &scripts)?;
+        ask(&review, &grant, &scripts, key.is_some())?;
     }
-    Admin::new(home).approve(&review, &grant)?;
+    admin.approve(&review, &grant, key.as_deref())?;
     say(&format!("Approved {skill}/{} at {}.", text::list(&scripts), actual.short()));
+    if key.is_some() {
+        say(&format!("To pass the signatures on: skillgate export {skill} --signed -o FILE"));
+    }
     if let Some(environment) = Environment::of(home, review.snapshot()) {
         rebuild::build(|progress| environment.ensure(progress))?;
     }
@@ -75,10 +87,15 @@ fn print_review(review: &Review, scripts: &[ScriptName], no_confirm: bool, will_
     review::print_notices(&review.notices_for(|script| scripts.contains(&script.name)));
 }
 
-fn ask(review: &Review, grant: &Grant, scripts: &[ScriptName]) -> Result<()> {
+fn ask(review: &Review, grant: &Grant, scripts: &[ScriptName], is_signed: bool) -> Result<()> {
     let (skill, digest) = (review.snapshot().name(), review.snapshot().digest());
     if !terminal::is_interactive() {
-        let named = grant.scripts.iter().map(ScriptName::as_str).chain(grant.no_confirm.then_some("--no-confirm"));
+        let named = grant
+            .scripts
+            .iter()
+            .map(ScriptName::as_str)
+            .chain(grant.no_confirm.then_some("--no-confirm"))
+            .chain(is_signed.then_some("--key FILE"));
         let named: String = named.flat_map(|word| [" ", word]).collect();
         return Err(Kind::NotConfirmed
             .because("there is no terminal to ask on, so nothing was approved")

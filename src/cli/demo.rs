@@ -45,10 +45,14 @@ pub fn run() -> Result<()> {
 fn install(home: &Home) -> Result<Snapshot> {
     heading("1. A person adds a skill and approves this exact version");
     let import = Import::open("sample:sepa-transfers", None)?;
-    let snapshot = import.read("", None)?.snapshot;
+    let candidate = import.read("", None, &[])?;
     let admin = Admin::new(home);
-    admin.add(&snapshot, &[], import.source())?;
-    admin.approve(&Catalog::new(home).review(snapshot.name())?, &Grant { scripts: Vec::new(), no_confirm: false })?;
+    let (snapshot, _) = admin.add(&candidate, &[], import.source())?;
+    admin.approve(
+        &Catalog::new(home).review(snapshot.name())?,
+        &Grant { scripts: Vec::new(), no_confirm: false },
+        None,
+    )?;
     Environment::of(home, &snapshot).map(|environment| environment.ensure(&say)).transpose()?;
     say(&format!("  {} {}\n  (the demo approves it for you, in a throwaway home)", snapshot.name(), snapshot.digest()));
     Ok(snapshot)

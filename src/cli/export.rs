@@ -1,23 +1,37 @@
 use std::path::PathBuf;
 
 use super::terminal::say;
-use crate::admin::export;
+use crate::admin::{Admin, export};
 use crate::error::Result;
 use crate::skill::SkillName;
 use crate::store::{Home, folder};
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
     skill: SkillName,
-    /// The ZIP file to write [default: SKILL.zip]
+    /// Include the signatures
+    #[arg(long)]
+    signed: bool,
+    /// The ZIP file to write [default: SKILL.zip]; with --signed, also the skill's folder in a repository
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
 
-pub fn run(home: &Home, Args { skill, output }: Args) -> Result<()> {
+pub fn run(home: &Home, Args { skill, signed, output }: Args) -> Result<()> {
     let snapshot = home.snapshot(&skill)?;
     let path = output.unwrap_or_else(|| format!("{skill}.zip").into());
-    folder::write_new(&path, &export::zip(&snapshot)?)?;
+    let signatures = if signed { Admin::new(home).signatures_to_export(&snapshot)? } else { Vec::new() };
+    if signed && path.is_dir() {
+        export::signatures_into(&path, &snapshot, &signatures)?;
+        say(&format!(
+            "{} now holds {}. Commit them with the skill.",
+            path.display(),
+            text::count(signatures.len(), "signature")
+        ));
+        return Ok(());
+    }
+    folder::write_new(&path, &export::zip(&snapshot, &signatures)?)?;
     say(&format!("Wrote {skill} {} to {}.", snapshot.digest().short(), path.display()));
     if let Some(own) =
         snapshot.skill().front_matter.as_ref().and_then(|head| head.name.as_ref()).filter(|own| **own != skill)

@@ -1,8 +1,8 @@
-use super::terminal::{self, field, heading, local_time, quote, say};
+use super::terminal::{self, field, heading, quote, say};
 use crate::error::Result;
 use crate::store::Home;
-use crate::store::log::{self, Entry, HostDecision, LoggedFile, RunDetails, RunId};
-use crate::text;
+use crate::store::log::{self, Entry, HostDecision, RunDetails, RunId};
+use crate::text::local_time;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,18 +37,13 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn subject(entry: &Entry) -> String {
-    let slash = if entry.scripts.is_empty() { "" } else { "/" };
-    format!("{}{slash}{}", entry.skill, text::list(&entry.scripts))
-}
-
 fn row(entry: &Entry) -> Vec<String> {
     let run = entry.run.as_ref().map(|run| format!("{} {}", run.id, run.outcome));
     vec![
         local_time(entry.at),
         entry.by.clone(),
-        format!("{:?}", entry.action).to_lowercase(),
-        subject(entry),
+        entry.verb(),
+        entry.subject(),
         entry.digest.as_ref().map_or("", |digest| digest.short()).to_owned(),
         run.or_else(|| entry.note.clone()).unwrap_or_default(),
     ]
@@ -56,15 +51,13 @@ fn row(entry: &Entry) -> Vec<String> {
 
 pub fn print_run(details: &RunDetails) {
     let entry = &details.entry;
-    terminal::styled(terminal::BOLD, &subject(entry));
+    terminal::styled(terminal::BOLD, &entry.subject());
     field("when", &format!("{} by {}, {} ms", local_time(entry.at), entry.by, details.milliseconds));
     entry.digest.iter().for_each(|digest| field("digest", digest.as_str()));
     field("parameters", &serde_json::json!(details.parameters).to_string());
     if let Some(run) = &entry.run {
-        let describe =
-            |file: &LoggedFile| format!("{} ({}, SHA-256 {})", file.name, text::size(file.bytes), file.sha256);
-        run.inputs.iter().for_each(|file| field("input", &describe(file)));
-        run.outputs.iter().for_each(|file| field("output", &describe(file)));
+        run.inputs.iter().for_each(|file| field("input", &file.to_string()));
+        run.outputs.iter().for_each(|file| field("output", &file.to_string()));
         field("outcome", &run.outcome);
     }
     for HostDecision { target, verdict, times } in &details.hosts {

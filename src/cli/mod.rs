@@ -4,6 +4,7 @@ mod add;
 mod adopt;
 mod approve;
 mod check;
+mod completions;
 mod connect;
 mod demo;
 mod diff;
@@ -22,9 +23,11 @@ mod rollback;
 mod run;
 mod serve;
 mod show;
+mod sign;
 mod signals;
 mod terminal;
 mod trial;
+mod ui;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -60,6 +63,8 @@ enum Command {
     Diff(diff::Args),
     /// Review a skill and approve its scripts
     Approve(approve::Args),
+    /// Sign a skill as its author, for two-party approval
+    Sign(sign::Args),
     /// Withdraw an approval, at once
     Revoke(revoke::Args),
     /// Serve a disabled skill again
@@ -78,6 +83,8 @@ enum Command {
     Log(log::Args),
     /// Serve the approved scripts over MCP on stdin and stdout
     Serve(serve::Args),
+    /// Open the review console in the browser
+    Ui(ui::Args),
     /// Add the server to an MCP client's configuration
     Connect(connect::Args),
     /// Make a new skill that runs as it is
@@ -94,6 +101,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Remove unused environments, old versions and old run logs
     Prune(prune::Args),
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 #[derive(clap::Args)]
@@ -135,6 +144,9 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
         Command::Try(args) => trial::run(&home()?, args),
         Command::Adopt(args) => adopt::run(&home()?, &args),
         Command::Export(args) => export::run(&home()?, args),
+        Command::Sign(args) => sign::run(&home()?, &args),
+        Command::Ui(args) => ui::run(&home()?, args),
+        Command::Completions(args) => completions::run(&args),
         Command::List(args) => list::run(&home()?, &args),
         Command::Show(args) => show::run(&home()?, &args),
         Command::Diff(args) => diff::run(&home()?, &args),

@@ -1,10 +1,10 @@
 //! Prints a review. Every line that comes from a skill stands behind a label or a line number of ours.
 
 use super::terminal::{self, BOLD, DIM, GREEN, Lines, PLAIN, RED, YELLOW, field, heading, styled};
-use crate::approval::{Body, FileChange, PermissionChange, Review, permissions};
+use crate::approval::{Body, FileChange, PermissionChange, Review, Signatures, permissions};
 use crate::skill::ScriptId;
 use crate::skill::manifest::Script;
-use crate::store::Snapshot;
+use crate::store::{Home, Snapshot};
 use crate::text;
 
 pub fn print_overview(snapshot: &Snapshot) {
@@ -91,4 +91,9 @@ pub fn print_notices(notices: &[String]) {
     for notice in notices {
         terminal::styled(YELLOW, &format!("! {notice}"));
     }
+}
+
+pub fn print_signatures(home: &Home, snapshot: &Snapshot) {
+    let lines = Signatures::of(home, snapshot.digest()).map(|signatures| signatures.history());
+    terminal::bullets("Signatures", &lines.unwrap_or_default());
 }

@@ -41,6 +41,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         review::print_script(&script.id, &script.script);
         field("status", &status(&entry, script));
     }
+    entry.snapshot.iter().for_each(|snapshot| review::print_signatures(home, snapshot));
     let warnings = entry.snapshot.as_ref().map_or(&[][..], |snapshot| snapshot.skill().warnings());
     terminal::bullets("Problems", &entry.problems);
     terminal::bullets("Warnings", warnings);
@@ -48,11 +49,14 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
 }
 
 fn status(entry: &Entry, script: &ScriptEntry) -> String {
+    if let Some(why) = &script.lacks {
+        return format!("{}: it {why}", entry.status_words(script));
+    }
     let Some(approval) = entry.record.approvals.get(&script.id.script) else {
         return entry.status_words(script).to_owned();
     };
     let terms = if approval.no_confirm { ", runs without confirmation" } else { "" };
-    let when = terminal::local_time(approval.at);
+    let when = crate::text::local_time(approval.at);
     format!(
         "{} ({} was approved by {} on {when}{terms})",
         entry.status_words(script),

@@ -108,7 +108,3 @@ pub fn confirm(question: &str) -> Result<bool> {
     let prompt = dialoguer::Confirm::new().with_prompt(text::line(question)).default(false).wait_for_newline(true);
     Ok(prompt.interact().map_err(std::io::Error::from)?)
 }
-
-pub fn local_time(at: jiff::Timestamp) -> String {
-    at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
-}

@@ -41,7 +41,7 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
             .because("that folder is in skillgate's home, where scripts run only as approved")
             .hint("Use `skillgate approve` and `skillgate run`."));
     }
-    let trial = ApprovedScript::trial(&snapshot, &args.script)?;
+    let trial = ApprovedScript::trial(home, &snapshot, &args.script)?;
     let runner = Runner::new(home, &args.folders.into())?;
     if !args.allow_network {
         ask_about_hosts(&trial.script().network)?;

@@ -26,7 +26,7 @@ use inputs::Inputs;
 pub use places::{Area, Folders, Places};
 pub use result::{Printed, Request, RunResult};
 use run_folder::RunFolder;
-pub use run_folder::sweep;
+pub use run_folder::{Uploads, sweep};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
@@ -50,6 +50,13 @@ impl Runner {
     pub fn new(home: &Home, folders: &Folders) -> Result<Self> {
         home.config()?;
         Ok(Self { home: home.clone(), places: Places::new(home, folders)?, sandbox: OnceLock::new() })
+    }
+
+    /// For files that a person hands over, in place of a working folder.
+    pub fn for_uploads(home: &Home, uploads: &Uploads, output_dir: Option<std::path::PathBuf>) -> Result<Self> {
+        let mut runner = Self::new(home, &Folders { output_dir, ..Folders::default() })?;
+        runner.places.take_inputs_from(uploads);
+        Ok(runner)
     }
 
     pub fn places(&self) -> &Places {

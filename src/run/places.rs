@@ -96,6 +96,11 @@ impl Places {
         Ok(places)
     }
 
+    /// The only folder in the home that can be named.
+    pub(super) fn take_inputs_from(&mut self, uploads: &super::Uploads) {
+        self.workdir = Some(uploads.path());
+    }
+
     /// Refuses if a script that is granted `readable` could thereby read the user's folders.
     pub(super) fn require_outside(&self, readable: &[PathBuf]) -> Result<()> {
         for private in self.workdir.iter().chain([&self.output, &self.home]).chain(self.areas.values()) {
@@ -163,7 +168,11 @@ impl Places {
             // The part that exists is judged first, so that a link cannot be used to probe what lies outside.
             Err(error) => (real_path(&root.join(relative)).map_err(|_| outside())?, Some(error)),
         };
-        let relative = path.strip_prefix(root).ok().filter(|_| !path.starts_with(&self.home)).ok_or_else(outside)?;
+        let relative = path
+            .strip_prefix(root)
+            .ok()
+            .filter(|_| !path.starts_with(&self.home) || root.starts_with(&self.home))
+            .ok_or_else(outside)?;
         match missing {
             _ if is_hidden(relative) || path.ancestors().take(relative.iter().count()).any(is_marked_hidden) => {
                 Err(hidden())

@@ -88,6 +88,19 @@ impl RunFolder {
     }
 }
 
+/// A folder for files on their way to a run or a skill. Like a run's, it is swept after a crash.
+pub struct Uploads(RunFolder);
+
+impl Uploads {
+    pub fn new(home: &Home) -> Result<Self> {
+        RunFolder::create(home, RunId::random()).map(Self)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.0.temporary()
+    }
+}
+
 impl Drop for RunFolder {
     fn drop(&mut self) {
         if let Err(error) = remove(&self.path) {

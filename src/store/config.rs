@@ -16,6 +16,8 @@ pub const FILE: &str = "config.toml";
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    pub(super) approval: Option<super::Mode>,
+    pub(super) reviewers: Option<PathBuf>,
     max_parallel_runs: Option<NonZeroU8>,
     /// The certificates that scripts with hosts trust, in place of their usual ones.
     pub ca_file: Option<PathBuf>,
@@ -42,18 +44,19 @@ impl Config {
         self.connect_to.iter().map(|(Endpoint(endpoint), address)| (endpoint.clone(), *address)).collect()
     }
 
-    pub(super) fn read(path: &Path) -> Result<Self> {
-        let bytes = if_exists(fs_err::read(path))?.unwrap_or_default();
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
-        toml::from_str(&text).map_err(|error| {
-            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-            Kind::Refused
-                .because(format!("{}: line {line}: {}", path.display(), error.message()))
-                .hint("Correct that line, or delete it to get the default.")
-        })
-    }
-
     pub fn max_parallel_runs(&self) -> u8 {
         self.max_parallel_runs.map_or(2, NonZeroU8::get)
     }
+}
+
+/// A missing file is an empty one.
+pub(super) fn read_toml<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    let bytes = if_exists(fs_err::read(path))?.unwrap_or_default();
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    toml::from_str(&text).map_err(|error| {
+        let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+        Kind::Refused
+            .because(format!("{}: line {line}: {}", path.display(), error.message()))
+            .hint("Correct that line, or delete it to get the default.")
+    })
 }

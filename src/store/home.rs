@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::{
-    Config, Durability, Editor, Lock, Record, Snapshot, config, create_private_folder, folder, if_exists, names_in,
-    read_json, write_whole,
+    Config, Durability, Editor, Lock, Policy, Record, Snapshot, config, create_private_folder, folder, if_exists,
+    names_in, read_json, write_whole,
 };
 use crate::error::{Error, Kind, Result};
 use crate::skill::{Digest, Files, SkillName};
@@ -84,7 +84,15 @@ impl Home {
     /// Read anew each time, so that a running server follows it.
     pub fn config(&self) -> Result<Config> {
         self.check_format()?;
-        Config::read(&self.config_path())
+        config::read_toml(&self.config_path())
+    }
+
+    pub fn policy(&self) -> Result<Policy> {
+        Policy::read(&self.config()?, &self.root)
+    }
+
+    pub fn signatures_folder(&self) -> PathBuf {
+        self.root.join("signatures")
     }
 
     pub fn config_path(&self) -> PathBuf {

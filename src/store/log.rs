@@ -47,6 +47,10 @@ pub enum Action {
     Add,
     /// An `add` with a manifest that was made here.
     Adopt,
+    /// A change made in the console.
+    Edit,
+    /// An author's signature.
+    Sign,
     Approve,
     Revoke,
     Enable,
@@ -76,6 +80,15 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn verb(&self) -> String {
+        format!("{:?}", self.action).to_lowercase()
+    }
+
+    pub fn subject(&self) -> String {
+        let slash = if self.scripts.is_empty() { "" } else { "/" };
+        format!("{}{slash}{}", self.skill, text::list(&self.scripts))
+    }
+
     pub fn now(action: Action, skill: &SkillName, digest: Option<&Digest>) -> Self {
         let (skill, digest) = (skill.clone(), digest.cloned());
         Self {
@@ -109,6 +122,12 @@ pub struct LoggedFile {
     pub name: String,
     pub sha256: Digest,
     pub bytes: u64,
+}
+
+impl std::fmt::Display for LoggedFile {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} ({}, SHA-256 {})", self.name, text::size(self.bytes), self.sha256)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -9,6 +9,7 @@ pub mod folder;
 mod home;
 mod lock;
 pub mod log;
+mod policy;
 mod record;
 mod snapshot;
 
@@ -19,6 +20,7 @@ pub use config::Config;
 pub use editor::Editor;
 pub use home::Home;
 pub use lock::Lock;
+pub use policy::{MACHINE_FILE, Mode, Policy};
 pub use record::{Approval, Record, Source};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

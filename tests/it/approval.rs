@@ -51,7 +51,7 @@ fn update_rollback_and_remove_keep_a_persons_edits() {
         files_in(&versions).iter().any(|file| read(versions.join(file)) == text)
     };
     write(world.installed("t/notes.md"), "before the update");
-    world.add(&world.source("t", "", "done('two')")).ok().says("had edits");
+    world.add(&world.source("t", "", "done('two')")).ok().says("with your edits");
     world.run(&[]).fails("changed");
     write(world.installed("t/notes.md"), "before the rollback");
     world.cli(&["rollback", "t"]).ok().says("kept in");

@@ -16,14 +16,17 @@ pub use samples::names as sample_names;
 use walkdir::WalkDir;
 
 use super::scaffold::SCHEMA_FILE;
+use crate::approval::Signed;
 use crate::error::{Kind, Result};
-use crate::skill::{Files, INSTRUCTIONS_FILE, Skill, SkillName, is_litter};
+use crate::skill::{Files, INSTRUCTIONS_FILE, Skill, SkillName, SkillPath, is_litter};
 use crate::store::{Snapshot, Source, folder};
 use crate::text;
 
 /// How deep below a folder skills are looked for.
 const MAX_DEPTH: usize = 12;
 const MAX_NAMED: usize = 40;
+/// In a skill's folder, though no part of the skill or its digest.
+pub const SIGNATURES_FOLDER: &str = ".skill-signatures";
 
 /// An opened source.
 pub struct Import {
@@ -45,11 +48,22 @@ enum Contents {
 pub struct Candidate {
     pub snapshot: Snapshot,
     pub warnings: Vec<String>,
+    /// The valid ones among those that came with it.
+    pub signatures: Vec<Signed>,
 }
 
 /// What belongs to an author's tools, and not to the skill.
 pub(super) fn is_left_out(name: &str) -> bool {
-    [".git", SCHEMA_FILE].contains(&name) || is_litter(name)
+    [".git", SCHEMA_FILE, SIGNATURES_FOLDER].contains(&name) || is_litter(name)
+}
+
+pub(super) fn require_kept(path: &SkillPath) -> Result<()> {
+    match path.as_str().split('/').find(|part| is_left_out(part)) {
+        None => Ok(()),
+        Some(part) => Err(Kind::Refused
+            .because(format!("{} is no part of a skill, since `add` leaves it out", text::quoted(part)))
+            .hint("Move it out of the skill's folder.")),
+    }
 }
 
 /// An author's folder, as `add` would read it, whatever is wrong with what it says.
@@ -111,6 +125,12 @@ impl Import {
         let contents =
             if path.is_dir() { Contents::Folder(path) } else { Contents::Packed(Box::new(Archive::open(&path)?)) };
         Ok(Self { source, root_name, within: String::new(), contents })
+    }
+
+    /// For a copy of a file, which should be on record under the original's name.
+    #[must_use]
+    pub fn named(self, location: &str) -> Self {
+        Self { source: Source::at(location), ..self }
     }
 
     pub fn source(&self) -> &Source {
@@ -176,11 +196,36 @@ impl Import {
         }
     }
 
-    pub fn read(&self, skill_folder: &str, rename: Option<&SkillName>) -> Result<Candidate> {
+    fn with_signatures(&self, mut candidate: Candidate, skill_folder: &str) -> Result<Candidate> {
+        let folder = format!("{skill_folder}/{SIGNATURES_FOLDER}").trim_start_matches('/').to_owned();
+        let files = match &self.contents {
+            Contents::Folder(root) if root.join(&folder).is_dir() => self.files(&folder)?,
+            Contents::Packed(container) => container.read(&folder)?,
+            _ => Files::default(),
+        };
+        for (path, text) in files.iter().filter(|(path, _)| path.has_extension(".json")) {
+            match files.get(&format!("{path}.sig")).and_then(|signature| Signed::verify(text, signature)) {
+                Some(signed) => candidate.signatures.push(signed),
+                None => candidate
+                    .warnings
+                    .push(format!("{SIGNATURES_FOLDER}/{path} does not match its signature, and is ignored")),
+            }
+        }
+        Ok(candidate)
+    }
+
+    /// `earlier` are the skills that were taken from this source already, which this one must not replace.
+    pub fn read(&self, skill_folder: &str, rename: Option<&SkillName>, earlier: &[SkillName]) -> Result<Candidate> {
         let folder_name = skill_folder.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or(&self.root_name);
         let shown = if skill_folder.is_empty() { folder_name } else { skill_folder };
         self.files(skill_folder)
             .and_then(|files| name(files, folder_name, !skill_folder.is_empty(), rename))
+            .and_then(|candidate| match candidate.snapshot.name() {
+                name if earlier.contains(name) => Err(Kind::BadInput
+                    .because(format!("another skill in the source is also named {name}"))
+                    .hint("Add it alone, with --skill PATH --as NAME.")),
+                _ => self.with_signatures(candidate, skill_folder),
+            })
             .map_err(|error| error.about(format!("{} was not added", text::quoted(shown))))
     }
 }
@@ -197,7 +242,7 @@ fn name(files: Files, folder_name: &str, is_in_folder: bool, rename: Option<&Ski
     let name = rename.cloned().or(front_matter.name).or_else(|| SkillName::nearest(folder_name));
     let name =
         name.ok_or_else(|| Kind::BadInput.because("it has no usable name").hint("Give it one with --as NAME."))?;
-    Ok(Candidate { snapshot: Snapshot::of(name, files), warnings })
+    Ok(Candidate { snapshot: Snapshot::of(name, files), warnings, signatures: Vec::new() })
 }
 
 fn holds_skill(folder: &Path) -> bool {

@@ -1,0 +1,151 @@
+//! Records approvals: a person's, or the policy's.
+
+use std::path::Path;
+
+use jiff::Timestamp;
+
+use super::Admin;
+use crate::approval::{
+    Approvals, Grant, Review, Signatures, Status, changed_meanwhile, require_no_problems, script_named,
+};
+use crate::error::{Kind, Result};
+use crate::skill::{ScriptId, ScriptName, SkillName};
+use crate::store::log::{self, Action, Entry};
+use crate::store::{Approval, Editor, Mode, Snapshot};
+use crate::text;
+
+impl Admin {
+    /// The scripts that `grant` would approve, or why it cannot be given.
+    pub fn check_grant(review: &Review, grant: &Grant) -> Result<Vec<ScriptName>> {
+        let snapshot = review.snapshot();
+        let (name, skill) = (snapshot.name(), snapshot.skill());
+        require_no_problems(snapshot, "approved")?;
+        if skill.manifest.scripts.is_empty() {
+            return Err(Kind::Refused
+                .because(format!("{name} declares no scripts, so there is nothing to approve"))
+                .hint("Its instructions are served as they are. `skillgate add SOURCE --adopt` drafts the skill-scripts.yaml that declares scripts."));
+        }
+        for script in &grant.scripts {
+            script_named(snapshot, script)?;
+        }
+        let is_chosen = |name: &ScriptName| grant.scripts.is_empty() || grant.scripts.contains(name);
+        let chosen: Vec<_> = skill.manifest.scripts.iter().filter(|script| is_chosen(&script.name)).collect();
+        if let Some(online) = chosen.iter().find(|script| grant.no_confirm && !script.network.is_denied()) {
+            return Err(Kind::Refused
+                .because(format!(
+                    "{} can send data to {}, so it is always confirmed",
+                    online.name,
+                    text::list(online.network.hosts())
+                ))
+                .hint("Approve it without --no-confirm."));
+        }
+        Ok(chosen.into_iter().map(|script| script.name.clone()).collect())
+    }
+
+    /// Under two-party approval, without a key, a person can only take up what others have signed.
+    pub fn check_policy(&self, snapshot: &Snapshot, scripts: &[ScriptName], grant: &Grant) -> Result<()> {
+        if self.home.policy()?.mode != Mode::TwoParty {
+            return Ok(());
+        }
+        let (name, signatures) = (snapshot.name(), Signatures::of(&self.home, snapshot.digest())?);
+        for script in scripts {
+            let why = match signatures.approval(script) {
+                Ok(approval) if grant.no_confirm && !approval.no_confirm => {
+                    "was signed to be confirmed each time".to_owned()
+                }
+                Ok(_) => continue,
+                Err(why) => why,
+            };
+            return Err(Kind::Refused.because(format!("approval here takes two people, and {name}/{script} {why}")).hint(format!(
+                "Its author runs `skillgate sign {name} --key FILE`, and a listed reviewer `skillgate approve {name} --key FILE`."
+            )));
+        }
+        Ok(())
+    }
+
+    /// Approves the version that the review showed, if it is still the one installed. With a key, also signs that.
+    pub fn approve(&self, review: &Review, grant: &Grant, key: Option<&Path>) -> Result<Vec<ScriptName>> {
+        let (scripts, snapshot) = (Self::check_grant(review, grant)?, review.snapshot());
+        let signed = match key {
+            Some(key) => Some(self.sign_approval(snapshot, &scripts, grant.no_confirm, key)?),
+            None => self.check_policy(snapshot, &scripts, grant).map(|()| None)?,
+        };
+        let editor = Editor::open(&self.home)?;
+        if editor.snapshot(snapshot.name())?.digest() != snapshot.digest() {
+            return Err(changed_meanwhile(snapshot.name()));
+        }
+        let notes = grant.no_confirm.then(|| "without confirmation".to_owned()).into_iter();
+        let notes: Vec<_> =
+            notes.chain(signed.iter().map(|signed| format!("signed by {}", signed.fingerprint()))).collect();
+        self.record_approval(&editor, snapshot, &scripts, grant.no_confirm, &notes.join(", "))?;
+        signed.iter().try_for_each(|signed| self.file(&editor, signed))?;
+        Ok(scripts)
+    }
+
+    /// Records what the policy approves without a person here. A revocation stays.
+    pub(super) fn approve_by_policy(&self, editor: &Editor, snapshot: &Snapshot) -> Result<()> {
+        let (mode, record) = (self.home.policy()?.mode, self.home.record(snapshot.name())?);
+        let approvals = Approvals::of(&self.home, snapshot)?;
+        let is_due = |script: &&ScriptName| match mode {
+            _ if record.approvals.get(*script).is_some_and(|approval| approval.digest == *snapshot.digest()) => false,
+            Mode::OnAdd => !record.revoked.contains(*script),
+            Mode::TwoParty => approvals.status(script) == Status::Approved,
+            Mode::Local => false,
+        };
+        let scripts: Vec<_> =
+            snapshot.skill().manifest.scripts.iter().map(|script| &script.name).filter(is_due).cloned().collect();
+        if scripts.is_empty() || !snapshot.skill().problems.is_empty() {
+            return Ok(());
+        }
+        let note = if mode == Mode::OnAdd { "by being added" } else { "by its signatures" };
+        self.record_approval(editor, snapshot, &scripts, false, note)
+    }
+
+    fn record_approval(
+        &self,
+        editor: &Editor,
+        snapshot: &Snapshot,
+        scripts: &[ScriptName],
+        no_confirm: bool,
+        note: &str,
+    ) -> Result<()> {
+        let (name, digest) = (snapshot.name(), snapshot.digest());
+        self.check_tool_names(editor, name, scripts)?;
+        editor.keep_version(snapshot)?;
+        let mut record = self.home.record(name)?;
+        let approval = Approval { digest: digest.clone(), no_confirm, by: log::user_name(), at: Timestamp::now() };
+        record.last_approved = Some(digest.clone());
+        record.revoked.retain(|script| !scripts.contains(script));
+        record.approvals.retain(|script, _| snapshot.skill().manifest.script(script).is_some());
+        record.approvals.extend(scripts.iter().map(|script| (script.clone(), approval.clone())));
+        let note = Some(note.to_owned()).filter(|note| !note.is_empty());
+        // Logged first, so that no approval exists without its line in the log.
+        log::append(
+            &self.home,
+            &Entry { scripts: scripts.to_vec(), note, ..Entry::now(Action::Approve, name, Some(digest)) },
+        )?;
+        editor.save_record(name, &record)
+    }
+
+    /// Shortened names end in a short hash, which a skill's author could aim at another's.
+    fn check_tool_names(&self, editor: &Editor, name: &SkillName, scripts: &[ScriptName]) -> Result<()> {
+        let others = editor.skill_names()?;
+        for script in scripts {
+            let tool = ScriptId { skill: name.clone(), script: script.clone() }.tool_name();
+            for other in others.iter().filter(|other| other.may_own(&tool)) {
+                let approved = self.home.record(other).unwrap_or_default().approvals.into_keys();
+                let rivals = approved.chain(scripts.iter().filter(|_| other == name).cloned());
+                let mut rivals = rivals.map(|script| ScriptId { skill: other.clone(), script });
+                let is_renamed = |rival: &ScriptId| {
+                    rival.skill == *name && rival.script.as_str().replace('-', "_") == script.as_str().replace('-', "_")
+                };
+                if let Some(rival) = rivals.find(|rival| rival.tool_name() == tool && !is_renamed(rival)) {
+                    return Err(Kind::Refused
+                        .because(format!("{name}/{script} would be the tool {tool}, and so is {rival}"))
+                        .hint("Rename the script, or add the skill under another name with --as."));
+                }
+            }
+        }
+        Ok(())
+    }
+}

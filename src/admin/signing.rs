@@ -1,0 +1,142 @@
+//! Signs statements with `ssh-keygen`, which knows passphrases, agents and hardware keys, and files them.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::Stdio;
+
+use jiff::Timestamp;
+
+use super::Admin;
+use crate::approval::{Act, Grant, NAMESPACE, Review, Signatures, Signed, Statement, WAS_LISTED, script_named};
+use crate::error::{Kind, Result};
+use crate::skill::{Digest, ScriptName, SkillName};
+use crate::store::log::{self, Action, Entry};
+use crate::store::{Durability, Editor, Mode, Snapshot, names_in, write_whole};
+use crate::{process, text};
+
+impl Admin {
+    /// The author's signature on the version that the review showed.
+    pub fn sign(&self, review: &Review, key: &Path) -> Result<Signed> {
+        let snapshot = review.snapshot();
+        let scripts = Self::check_grant(review, &Grant { scripts: Vec::new(), no_confirm: false })?;
+        let signed = sign(&statement(Act::Author, snapshot.name(), snapshot.digest(), scripts), key)?;
+        self.file(&Editor::open(&self.home)?, &signed)?;
+        let entry = Entry::now(Action::Sign, snapshot.name(), Some(snapshot.digest()));
+        log::append(&self.home, &Entry { note: Some(signed.fingerprint()), ..entry })?;
+        Ok(signed)
+    }
+
+    /// Refuses before a review what no reviewer's signature could mend.
+    pub fn require_author(&self, snapshot: &Snapshot) -> Result<Signatures> {
+        let signatures = Signatures::of(&self.home, snapshot.digest())?;
+        if signatures.by_act(Act::Author).next().is_some() {
+            return Ok(signatures);
+        }
+        Err(Kind::NotApproved
+            .because(format!("this version of {} has no author's signature", snapshot.name()))
+            .hint(format!("Its author must first run `skillgate sign {} --key FILE`.", snapshot.name())))
+    }
+
+    pub(super) fn sign_approval(
+        &self,
+        snapshot: &Snapshot,
+        scripts: &[ScriptName],
+        no_confirm: bool,
+        key: &Path,
+    ) -> Result<Signed> {
+        let signatures = self.require_author(snapshot)?;
+        let lifts = signatures.by_act(Act::Revoke).map(Signed::id).collect();
+        let unsigned = statement(Act::Approve, snapshot.name(), snapshot.digest(), scripts.to_vec());
+        let signed = sign(&Statement { no_confirm, lifts, ..unsigned }, key)?;
+        if signatures.is_by_an_author(&signed) {
+            return Err(Kind::Refused.because("that key is the author's own").hint("A second person must approve it."));
+        }
+        self.require_listed(&signatures, signed)
+    }
+
+    /// Signs the revocation of the installed version, and of the last approved one.
+    pub fn sign_revocation(&self, name: &SkillName, scripts: &[ScriptName], key: &Path) -> Result<()> {
+        let approved = self.home.record(name)?.last_approved.and_then(|digest| self.home.version(&digest));
+        let mut versions: Vec<_> = self
+            .home
+            .snapshot(name)
+            .into_iter()
+            .chain(approved.map(|files| Snapshot::of(name.clone(), files)))
+            .collect();
+        versions.dedup_by_key(|version| version.digest().clone());
+        for version in versions {
+            let all = version.skill().manifest.scripts.iter().map(|script| script.name.clone());
+            let is_known = |script: &ScriptName| script_named(&version, script).is_ok();
+            let scripts = if scripts.is_empty() {
+                all.collect()
+            } else {
+                scripts.iter().filter(|one| is_known(one)).cloned().collect()
+            };
+            let signed = sign(&statement(Act::Revoke, name, version.digest(), scripts), key)?;
+            let signed = self.require_listed(&Signatures::of(&self.home, version.digest())?, signed)?;
+            self.file(&Editor::open(&self.home)?, &signed)?;
+        }
+        Ok(())
+    }
+
+    fn require_listed(&self, signatures: &Signatures, signed: Signed) -> Result<Signed> {
+        let policy = self.home.policy()?;
+        match policy.reviewers.filter(|_| policy.mode == Mode::TwoParty && !signatures.is_listed(&signed)) {
+            None => Ok(signed),
+            Some(list) => Err(Kind::Refused
+                .because(format!("the key {} is not among the reviewers", signed.fingerprint()))
+                .hint(format!("Use a key that {} lists.", list.display()))),
+        }
+    }
+
+    /// The statement is written last, so a kill leaves none without its signature.
+    pub(super) fn file(&self, _: &Editor, signed: &Signed) -> Result<()> {
+        let digest = &signed.statement().digest;
+        let folder = self.home.signatures_folder().join(digest.as_str());
+        let is_listed = || Signatures::of(&self.home, digest).is_ok_and(|all| all.is_listed(signed));
+        if signed.statement().act == Act::Revoke && is_listed() {
+            write_whole(&folder.join(signed.file_name()).with_added_extension(WAS_LISTED), b"", Durability::Flushed)?;
+        }
+        for (name, bytes) in signed.files() {
+            if !std::fs::read(folder.join(&name)).is_ok_and(|there| there == bytes) {
+                write_whole(&folder.join(name), bytes, Durability::Flushed)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What travels with this version: all that is signed about it, and the revocations of the skill's others.
+    pub fn signatures_to_export(&self, snapshot: &Snapshot) -> Result<Vec<Signed>> {
+        let mut all = self.require_author(snapshot)?.all().to_vec();
+        let others =
+            names_in(&self.home.signatures_folder())?.into_iter().filter_map(|name| name.parse::<Digest>().ok());
+        for digest in others.filter(|digest| digest != snapshot.digest()) {
+            let signatures = Signatures::of(&self.home, &digest)?;
+            all.extend(signatures.by_act(Act::Revoke).filter(|one| one.statement().skill == *snapshot.name()).cloned());
+        }
+        Ok(all)
+    }
+}
+
+fn statement(act: Act, skill: &SkillName, digest: &Digest, scripts: Vec<ScriptName>) -> Statement {
+    let (skill, digest) = (skill.clone(), digest.clone());
+    Statement { act, skill, digest, scripts, no_confirm: false, lifts: Vec::new(), at: Timestamp::now() }
+}
+
+fn sign(statement: &Statement, key: &Path) -> Result<Signed> {
+    let text = statement.text();
+    let mut command = process::command("ssh-keygen");
+    command.envs(process::variables(|_| true)).args(["-Y", "sign", "-q", "-n", NAMESPACE, "-f"]).arg(key);
+    let mut signer = command.stdin(Stdio::piped()).spawn().map_err(|error| {
+        Kind::Refused.because(format!("ssh-keygen could not be started: {error}")).hint("Install OpenSSH 8.1 or later.")
+    })?;
+    // If it has quit already, its own words say why.
+    let _ = signer.stdin.take().map(|mut stdin| stdin.write_all(text.as_bytes()));
+    let done = signer.wait_with_output()?;
+    Signed::verify(text.as_bytes(), &done.stdout).ok_or_else(|| {
+        let said = text::cut(&text::folded(&String::from_utf8_lossy(&done.stderr)), 300);
+        Kind::Refused
+            .because(format!("{} gave no usable signature (ssh-keygen: {said})", key.display()))
+            .hint("Name a private key, or the .pub file of one in your agent. Certificates are not supported.")
+    })
+}

@@ -1,0 +1,112 @@
+//! Decides from signatures whether a script is approved.
+//!
+//! Invariant: they are read and verified anew for each decision. They are filed by digest and never deleted, so no
+//! other name, older commit or `remove` gets around a revocation that this home has seen.
+
+use std::path::PathBuf;
+
+use super::reviewers::Reviewers;
+use super::statement::{Act, Signed, Statement};
+use crate::error::Result;
+use crate::skill::{Digest, ScriptName};
+use crate::store::{Approval, Home, names_in};
+
+/// Beside a revocation whose key was listed when it arrived. It then outlasts that reviewer's place on the list.
+pub const WAS_LISTED: &str = "listed";
+
+/// All that is signed about one version.
+pub struct Signatures {
+    folder: PathBuf,
+    signed: Vec<Signed>,
+    has_invalid: bool,
+    reviewers: Reviewers,
+}
+
+impl Signatures {
+    pub fn of(home: &Home, digest: &Digest) -> Result<Self> {
+        let reviewers = home.policy()?.reviewers.map(|file| Reviewers::read(&file)).transpose()?.unwrap_or_default();
+        let folder = home.signatures_folder().join(digest.as_str());
+        let (mut signed, mut has_invalid) = (Vec::new(), false);
+        for file in names_in(&folder)?.iter().map(|name| folder.join(name)) {
+            if file.extension().is_some_and(|extension| extension == "json") {
+                let signature = fs_err::read(file.with_added_extension("sig")).unwrap_or_default();
+                match Signed::verify(&fs_err::read(&file)?, &signature).filter(|one| one.statement().digest == *digest)
+                {
+                    Some(one) => signed.push(one),
+                    // It may have been a revocation, which damage must not lift.
+                    None => has_invalid = true,
+                }
+            }
+        }
+        Ok(Self { folder, signed, has_invalid, reviewers })
+    }
+
+    pub fn all(&self) -> &[Signed] {
+        &self.signed
+    }
+
+    pub fn is_listed(&self, signed: &Signed) -> bool {
+        self.reviewers.name_of(signed.key()).is_some()
+    }
+
+    fn signer(&self, signed: &Signed) -> String {
+        self.reviewers.name_of(signed.key()).map_or_else(|| signed.fingerprint(), crate::text::line)
+    }
+
+    /// One line for each signature, oldest first.
+    pub fn history(&self) -> Vec<String> {
+        let mut signed: Vec<_> = self.signed.iter().collect();
+        signed.sort_by_key(|one| one.statement().at);
+        let line = |one: &&Signed| {
+            let Statement { act, scripts, no_confirm, at, .. } = one.statement();
+            let verb = match act {
+                Act::Author => "wrote",
+                Act::Approve if *no_confirm => "approved, without confirmation,",
+                Act::Approve => "approved",
+                Act::Revoke => "revoked",
+            };
+            let standing = if *act == Act::Author || self.is_listed(one) { "" } else { " (not a listed reviewer)" };
+            format!("{}: {}{standing} {verb} {}", at.strftime("%Y-%m-%d"), self.signer(one), crate::text::list(scripts))
+        };
+        signed.iter().map(line).collect()
+    }
+
+    pub fn by_act(&self, act: Act) -> impl Iterator<Item = &Signed> {
+        self.signed.iter().filter(move |signed| signed.statement().act == act)
+    }
+
+    pub fn is_by_an_author(&self, signed: &Signed) -> bool {
+        self.by_act(Act::Author).any(|author| self.reviewers.are_one_person(author.key(), signed.key()))
+    }
+
+    /// The newest approval that counts, or what is lacking, in words that follow the script's name.
+    pub fn approval(&self, script: &ScriptName) -> Result<Approval, String> {
+        let about = |act| self.by_act(act).filter(|signed| signed.statement().scripts.contains(script));
+        let was_listed =
+            |signed: &Signed| self.folder.join(signed.file_name()).with_added_extension(WAS_LISTED).exists();
+        let revocations: Vec<_> = about(Act::Revoke).filter(|one| self.is_listed(one) || was_listed(one)).collect();
+        let unlifted =
+            |approval: &Signed| revocations.iter().find(|one| !approval.statement().lifts.contains(&one.id()));
+        if self.has_invalid {
+            return Err(format!("has a signature that does not match its statement, in {}", self.folder.display()));
+        }
+        if about(Act::Author).next().is_none() {
+            return Err("has no author's signature for this version".to_owned());
+        }
+        let mut approvals: Vec<_> = about(Act::Approve).collect();
+        approvals.sort_by_key(|signed| std::cmp::Reverse(signed.statement().at));
+        let judge = |signed: &&Signed| match unlifted(signed) {
+            _ if self.is_by_an_author(signed) => Err("was approved only by its own author".to_owned()),
+            _ if !self.is_listed(signed) => Err("was approved by a key that is not among the reviewers".to_owned()),
+            Some(revocation) => Err(format!("was revoked by {}", self.signer(revocation))),
+            None => {
+                let statement = signed.statement();
+                let (digest, by) = (statement.digest.clone(), self.signer(signed));
+                Ok(Approval { digest, no_confirm: statement.no_confirm, by, at: statement.at })
+            }
+        };
+        let mut verdicts = approvals.iter().map(judge);
+        let newest = verdicts.next().unwrap_or_else(|| Err("has no reviewer's signature for this version".to_owned()));
+        newest.or_else(|why| verdicts.flatten().next().ok_or(why))
+    }
+}

@@ -1,0 +1,95 @@
+//! The buttons on a skill's page.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Console;
+use super::layout::{self, Tone};
+use super::request::{Reply, Request};
+use crate::admin::{Admin, Installed, export};
+use crate::approval::{Grant, changed_meanwhile};
+use crate::environment::Environment;
+use crate::error::{Kind, Result};
+use crate::skill::{Digest, ScriptName};
+use crate::store::Snapshot;
+use crate::text;
+
+/// Refuses unless `snapshot` is the version that the page showed.
+pub fn require_shown(request: &Request, snapshot: &Snapshot) -> Result<()> {
+    if request.parse::<Digest>("digest")? == *snapshot.digest() {
+        Ok(())
+    } else {
+        Err(changed_meanwhile(snapshot.name()))
+    }
+}
+
+pub fn approve(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    let name = request.skill()?;
+    let review = console.catalog.review(&name)?;
+    require_shown(request, review.snapshot())?;
+    let chosen = request.all("script").map(str::parse).collect::<Result<Vec<ScriptName>>>()?;
+    if chosen.is_empty() {
+        return Err(Kind::BadInput.because("no script is ticked").hint("Tick the ones to approve."));
+    }
+    let (unasked, asked) =
+        chosen.iter().cloned().partition(|script| request.all("no_confirm").any(|one| one == script.as_str()));
+    let mut grants = vec![Grant { scripts: asked, no_confirm: false }, Grant { scripts: unasked, no_confirm: true }];
+    grants.retain(|grant| !grant.scripts.is_empty());
+    grants.iter().try_for_each(|grant| Admin::check_grant(&review, grant).map(drop))?;
+    grants.iter().try_for_each(|grant| console.admin.approve(&review, grant, None).map(drop))?;
+    console.tell(Tone::Good, format!("Approved {} at {}.", text::list(chosen), review.snapshot().digest().short()));
+    build(console, review.snapshot().clone(), false);
+    Ok(Reply::to_skill(&name))
+}
+
+/// Builds in the background. It waits a moment, so that the next page shows a quick build as done and a slow one as begun.
+pub fn build(console: &Arc<Console>, snapshot: Snapshot, is_afresh: bool) {
+    let (console, (done, ended)) = (console.clone(), std::sync::mpsc::channel::<()>());
+    std::thread::spawn(move || {
+        let _done = done;
+        let Some(environment) = Environment::of(&console.home, &snapshot) else { return };
+        let built = if is_afresh { environment.rebuild(&|_| {}) } else { environment.ensure(&|_| {}) };
+        // A failed build shows in the environment's own state.
+        if let Some(error) = built.err().filter(|_| environment.state().word() != "failed") {
+            console.tell(Tone::Bad, layout::sentence(&error));
+        }
+    });
+    let _ = ended.recv_timeout(Duration::from_millis(400));
+}
+
+pub fn rebuild(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    let name = request.skill()?;
+    let snapshot = console.catalog.approved_snapshot(&name)?;
+    build(console, snapshot, true);
+    Ok(Reply::to_skill(&name))
+}
+
+pub fn revoke(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    let name = request.skill()?;
+    let revoked = console.admin.revoke(&name, &[request.parse("revoke")?])?;
+    console.tell(Tone::Good, format!("Revoked {}. It stops at once, in running servers too.", text::list(revoked)));
+    Ok(Reply::to_skill(&name))
+}
+
+pub fn rollback(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    let name = request.skill()?;
+    let (digest, installed) = console.admin.rollback(&name)?;
+    console.tell(Tone::Good, format!("The approved version {} is back.", digest.short()));
+    if let Installed::Replaced { kept_at, .. } = installed {
+        console.tell(Tone::Quiet, format!("What it replaced is kept in {}.", kept_at.display()));
+    }
+    Ok(Reply::to_skill(&name))
+}
+
+pub fn set_active(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    let name = request.skill()?;
+    console.admin.set_active(&name, request.text("active") == "yes")?;
+    Ok(Reply::to_skill(&name))
+}
+
+pub fn export(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    let snapshot = console.home.snapshot(&request.skill()?)?;
+    let is_signed = request.text("signed") == "yes";
+    let signatures = if is_signed { console.admin.signatures_to_export(&snapshot)? } else { Vec::new() };
+    Ok(Reply::Zip { name: snapshot.name().clone(), bytes: export::zip(&snapshot, &signatures)? })
+}

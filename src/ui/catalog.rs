@@ -1,0 +1,121 @@
+//! The first page: the skills, and adding one.
+
+use std::sync::Arc;
+
+use maud::{Markup, html};
+
+use super::layout::{self, Tone, badge, visible};
+use super::request::{Reply, Request};
+use super::{Console, acts};
+use crate::admin::{Import, Installed, sample_names};
+use crate::approval::Status;
+use crate::catalog::Entry;
+use crate::error::{Kind, Result};
+use crate::skill::SkillName;
+use crate::text;
+
+/// One word for a whole skill.
+pub fn standing(entry: &Entry) -> &'static str {
+    let has = |words: &str| entry.scripts.iter().any(|script| entry.status_words(script) == words);
+    match () {
+        () if entry.record.disabled => "disabled",
+        () if !entry.problems.is_empty() => "has problems",
+        () if has("changed") => "changed",
+        () if has("not approved") => "awaits review",
+        () if has("approved") => "approved",
+        () if has("revoked") => "revoked",
+        () => "instructions only",
+    }
+}
+
+pub fn show(console: &Arc<Console>, _: &Request) -> Result<Reply> {
+    let (mut waiting, mut settled) = (Vec::new(), Vec::new());
+    for entry in console.catalog.entries()? {
+        let needs_a_person = ["has problems", "changed", "awaits review"].contains(&standing(&entry));
+        if needs_a_person { &mut waiting } else { &mut settled }.push(row(&entry));
+    }
+    let body = html! {
+        h1 { "Skills" }
+        p.lead { "A script runs only in the exact version that a person approved." }
+        @for (title, rows) in [("Waiting for you", waiting), ("Installed", settled)] {
+            @if !rows.is_empty() {
+                h2 { (title) " " span.count { (rows.len()) } }
+                ul.cards { @for row in rows { (row) } }
+            }
+        }
+        h2 { "Add a skill" }
+        (layout::form("add", &html! {
+            label.drop {
+                strong { "Drop a ZIP file here, or choose one" }
+                span.hint { "Nothing in it runs until it is approved." }
+                input type="file" name="zip" accept=".zip,.skill" data-submit;
+            }
+            p.actions {
+                span.hint { "Or add a sample:" }
+                @for name in sample_names() { button name="sample" value=(name) { (name) } }
+            }
+        }))
+    };
+    Ok(Reply::page("Skills", body))
+}
+
+fn row(entry: &Entry) -> Markup {
+    let approved = entry.scripts.iter().filter(|script| script.status == Status::Approved).count();
+    let hosts: std::collections::BTreeSet<_> =
+        entry.scripts.iter().flat_map(|one| one.script.network.hosts()).collect();
+    html! {
+        li {
+            .title { a href={ "skills/" (entry.name) } { (entry.name) } (badge(standing(entry))) }
+            @if let Some(snapshot) = &entry.snapshot {
+                p { (visible(&text::cut(snapshot.skill().description(), 240))) }
+                p.facts {
+                    code { (snapshot.digest().short()) }
+                    @if !entry.scripts.is_empty() {
+                        span { (approved) " of " (text::count(entry.scripts.len(), "script")) " approved" }
+                        span { (text::count(snapshot.skill().lock_file.packages().count(), "package")) }
+                        @if hosts.is_empty() { span { "no network" } } @else { span.online { "reaches " (text::list(hosts)) } }
+                    }
+                    @if approved > 0 && entry.environment_word() != "ready" { span { "environment " (badge(entry.environment_word())) } }
+                }
+            }
+        }
+    }
+}
+
+pub fn add(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    let import = match (request.files("zip").next(), request.text("sample")) {
+        (Some(upload), _) => Import::open(&request.path_of(upload).to_string_lossy(), None)
+            .map_err(|error| {
+                let folder = request.path_of("").to_string_lossy().into_owned();
+                error.kind().because(error.to_string().replace(&folder, ""))
+            })?
+            .named(upload),
+        (None, "") => return Err(Kind::BadInput.because("no file was chosen").hint("Choose a ZIP file.")),
+        (None, sample) => Import::open(&format!("sample:{sample}"), None)?,
+    };
+    let mut added = Vec::new();
+    for folder in import.skill_folders(&[])? {
+        match install(console, &import, &folder, &added) {
+            Ok(name) => added.push(name),
+            Err(error) => console.tell(Tone::Bad, layout::sentence(&error)),
+        }
+    }
+    Ok(if let [only] = &added[..] { Reply::to_skill(only) } else { Reply::Go(String::new()) })
+}
+
+fn install(console: &Arc<Console>, import: &Import, folder: &str, earlier: &[SkillName]) -> Result<SkillName> {
+    let candidate = import.read(folder, None, earlier)?;
+    let additions = console.admin.adopted_for(&candidate.snapshot)?;
+    let (snapshot, installed) = console.admin.add(&candidate, &additions, import.source())?;
+    let name = snapshot.name();
+    let tone = if matches!(installed, Installed::Replaced { had_edits: true, .. }) { Tone::Warn } else { Tone::Good };
+    console.tell(tone, installed.report(&snapshot));
+    // The page shows the skill's own warnings.
+    for warning in candidate.warnings.iter().filter(|warning| !snapshot.skill().warnings().contains(warning)) {
+        console.tell(Tone::Warn, warning);
+    }
+    if console.catalog.approved_snapshot(name).is_ok() {
+        acts::build(console, snapshot.clone(), false);
+    }
+    Ok(name.clone())
+}

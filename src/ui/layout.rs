@@ -1,0 +1,127 @@
+//! The frame of every page, and the small parts that pages share.
+
+use maud::{DOCTYPE, Markup, html};
+
+use super::{Console, lock};
+use crate::error::Error;
+use crate::skill::Digest;
+use crate::text;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tone {
+    Good,
+    Warn,
+    Bad,
+    Quiet,
+}
+
+impl Tone {
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Warn => "warn",
+            Self::Bad => "bad",
+            Self::Quiet => "quiet",
+        }
+    }
+}
+
+pub fn page(console: &Console, title: &str, body: &Markup) -> Markup {
+    let messages = std::mem::take(&mut *lock(&console.messages));
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                base href={ "/" (console.token) "/" };
+                title { (title) " · skillgate" }
+                link rel="stylesheet" href="style.css";
+                link rel="icon" href="icon.svg";
+                script src="script.js" defer {}
+            }
+            body {
+                header {
+                    nav aria-label="Main" {
+                        a.brand href="." { img src="icon.svg" alt=""; "skillgate" }
+                        @for (place, name) in [(".", "Skills"), ("log", "Log"), ("new", "New skill"), ("connect", "Connect")] {
+                            a href=(place) aria-current=[(name == title).then_some("page")] { (name) }
+                        }
+                    }
+                }
+                main {
+                    @for (tone, message) in messages { (notice(tone, &message)) }
+                    (body)
+                }
+            }
+        }
+    }
+}
+
+pub fn way_home() -> Markup {
+    html! { p { a href="." { "Back to the skills" } } }
+}
+
+/// Foreign text, with each invisible or direction-changing character spelled out and marked.
+pub fn visible(foreign: &str) -> Markup {
+    marked(&text::block(foreign))
+}
+
+/// For text in which they are spelled out already.
+pub fn marked(spelled: &str) -> Markup {
+    let mut parts = spelled.split("<U+");
+    html! {
+        (parts.next().unwrap_or_default())
+        @for part in parts {
+            @match part.split_once('>').filter(|(digits, _)| digits.bytes().all(|digit| digit.is_ascii_hexdigit())) {
+                Some((digits, rest)) => { mark title="An invisible character" { "<U+" (digits) ">" } (rest) }
+                None => { "<U+" (part) }
+            }
+        }
+    }
+}
+
+pub fn sentence(error: &Error) -> String {
+    let whole = error.to_string();
+    match whole.split_once(' ') {
+        // Not a name, whose case matters.
+        Some((word @ ("the" | "this" | "that" | "there" | "it" | "no" | "a" | "approval"), rest)) => {
+            format!("{}{} {rest}", word[..1].to_uppercase(), &word[1..])
+        }
+        _ => whole,
+    }
+}
+
+/// Commands stand between backticks in our messages.
+pub fn notice(tone: Tone, message: &str) -> Markup {
+    html! {
+        p.notice.(tone.class()) role=(if tone == Tone::Bad { "alert" } else { "status" }) {
+            @for (index, part) in message.split('`').enumerate() {
+                @if index % 2 == 1 { code { (visible(part)) } } @else { (visible(part)) }
+            }
+        }
+    }
+}
+
+pub fn badge(word: &str) -> Markup {
+    let tone = match word {
+        "approved" | "ready" | "ok" => Tone::Good,
+        "not approved" | "changed" | "building" | "awaits review" => Tone::Warn,
+        "disabled" | "missing" | "instructions only" => Tone::Quiet,
+        _ => Tone::Bad,
+    };
+    html! { span.badge.(tone.class()) { (word) } }
+}
+
+pub fn form(action: &str, content: &Markup) -> Markup {
+    html! { form method="post" enctype="multipart/form-data" action=(action) { (content) } }
+}
+
+/// Ties a form to the version that the page shows.
+pub fn shown(digest: &Digest) -> Markup {
+    html! { input type="hidden" name="digest" value=(digest); }
+}
+
+pub fn when(at: jiff::Timestamp) -> Markup {
+    html! { time datetime=(at) { (text::local_time(at)) } }
+}

@@ -1,0 +1,74 @@
+//! Who did what, and one run in full.
+
+use std::sync::Arc;
+
+use maud::{Markup, html};
+
+use super::Console;
+use super::layout::{badge, visible, when};
+use super::request::{Reply, Request};
+use crate::error::Result;
+use crate::store::log::{self, RunDetails};
+
+const MAX_SHOWN: usize = 500;
+
+pub fn list(console: &Arc<Console>, _: &Request) -> Result<Reply> {
+    let entries = log::entries(&console.home, MAX_SHOWN)?;
+    let body = html! {
+        h1 { "Log" }
+        p.lead { "The latest " (MAX_SHOWN) " entries at most, newest first. " code { "skillgate log" } " has them all." }
+        table.list.card {
+            thead { tr { @for title in ["When", "Who", "Action", "What", "Version", "Details"] { th { (title) } } } }
+            @for entry in entries.iter().rev() {
+                tr {
+                    td { (when(entry.at)) }
+                    td { (visible(&entry.by)) }
+                    td { (entry.verb()) }
+                    td { a href={ "skills/" (entry.skill) } { (entry.subject()) } }
+                    td { @if let Some(digest) = &entry.digest { code { (digest.short()) } } }
+                    td {
+                        @if let Some(run) = &entry.run { a href={ "log/" (run.id) } { "Run " (run.id) } " " (badge(&run.outcome)) " " }
+                        (visible(entry.note.as_deref().unwrap_or_default()))
+                    }
+                }
+            }
+        }
+    };
+    Ok(Reply::page("Log", body))
+}
+
+pub fn one(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    let details = log::details(&console.home, &request.parse("run")?)?;
+    let subject = details.entry.subject();
+    Ok(Reply::page(&subject, html! { h1 { (subject) } (run(&details)) }))
+}
+
+pub fn run(details: &RunDetails) -> Markup {
+    let entry = &details.entry;
+    let answer = serde_json::from_str::<serde_json::Value>(&details.answer).map(|result| format!("{result:#}"));
+    html! {
+        .split {
+            section.card #for-model {
+                h3 { "What the model gets" }
+                pre { (visible(answer.as_ref().unwrap_or(&details.answer))) }
+            }
+            section.card #for-you {
+                h3 { "What only you see" }
+                dl {
+                    dt { "When" } dd { (when(entry.at)) ", " (details.milliseconds) " ms" }
+                    dt { "Exit code" } dd { @match details.exit_code { Some(code) => (code), None => "none" } }
+                    dt { "Parameters" } dd { code { (visible(&serde_json::json!(details.parameters).to_string())) } }
+                    @for run in entry.run.iter() {
+                        @for file in &run.inputs { dt { "Input" } dd { (visible(&file.to_string())) } }
+                        @for file in &run.outputs { dt { "Output" } dd { (visible(&file.to_string())) } }
+                    }
+                    @for host in &details.hosts { dt { "Host" } dd { (visible(&host.target)) " " (visible(&host.verdict)) } }
+                }
+                @for (title, printed) in [("stdout", &details.stdout), ("stderr", &details.stderr)] {
+                    h4 { (title) }
+                    @if printed.is_empty() { p.hint { "Nothing in the log." } } @else { pre { (visible(printed)) } }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The review console: pages on loopback, made by the same library calls as the command line.
+//!
+//! Invariant: it decides nothing itself. Every act that rests on what was displayed carries the displayed digest.
+#![expect(clippy::unnecessary_wraps, reason = "every handler has the same type")]
+
+mod acts;
+mod catalog;
+mod code;
+mod connect;
+mod editor;
+mod gate;
+mod layout;
+mod log;
+mod markdown;
+mod request;
+mod skill;
+mod try_it;
+
+use std::net::Ipv4Addr;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
+use layout::Tone;
+use request::{MAX_UPLOAD_BYTES, act, page};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use crate::admin::Admin;
+use crate::admin::connect::UserFolders;
+use crate::catalog::Catalog;
+use crate::error::{Kind, Result};
+use crate::store::Home;
+
+pub struct Settings {
+    pub output_dir: Option<PathBuf>,
+    pub user: UserFolders,
+    pub quit: CancellationToken,
+}
+
+pub struct Console {
+    home: Home,
+    catalog: Catalog,
+    admin: Admin,
+    settings: Settings,
+    port: u16,
+    /// The first part of every path. Unlike a cookie, it is not sent to other ports of this machine.
+    token: String,
+    /// Good for one redirect to the token, since a browser's arguments are visible to other users.
+    ticket: Mutex<Option<String>>,
+    /// For the next page that is shown.
+    messages: Mutex<Vec<(Tone, String)>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn secret() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}
+
+impl Console {
+    pub async fn bind(home: &Home, port: u16, settings: Settings) -> Result<(Arc<Self>, TcpListener)> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|error| {
+            Kind::Refused.because(format!("port {port} cannot be opened: {error}")).hint("Leave out --port.")
+        })?;
+        let console = Self {
+            home: home.clone(),
+            catalog: Catalog::new(home),
+            admin: Admin::new(home),
+            settings,
+            port: listener.local_addr()?.port(),
+            token: secret(),
+            ticket: Mutex::default(),
+            messages: Mutex::default(),
+        };
+        Ok((Arc::new(console), listener))
+    }
+
+    pub fn address(&self) -> String {
+        format!("http://{}:{}/{}/", Ipv4Addr::LOCALHOST, self.port, self.token)
+    }
+
+    pub fn address_for_one_use(&self) -> String {
+        format!("http://{}:{}/{}", Ipv4Addr::LOCALHOST, self.port, lock(&self.ticket).insert(secret()))
+    }
+
+    fn tell(&self, tone: Tone, message: impl Into<String>) {
+        lock(&self.messages).push((tone, message.into()));
+    }
+
+    /// Serves until the settings' `quit` is cancelled.
+    pub async fn serve(self: Arc<Self>, listener: TcpListener) -> Result<()> {
+        let asset = |kind: &'static str, text: &'static str| get(async move || ([(CONTENT_TYPE, kind)], text));
+        let handlers = [
+            ("", page(catalog::show)),
+            ("add", act(catalog::add)),
+            ("new", page(editor::new_form).merge(act(editor::create))),
+            ("connect", page(connect::form).merge(act(connect::submit))),
+            ("log", page(log::list)),
+            ("log/{run}", page(log::one)),
+            ("skills/{skill}", page(skill::show)),
+            ("skills/{skill}/file", page(skill::file)),
+            ("skills/{skill}/environment", page(skill::environment_state)),
+            ("skills/{skill}/export", page(acts::export)),
+            ("skills/{skill}/approve", act(acts::approve)),
+            ("skills/{skill}/revoke", act(acts::revoke)),
+            ("skills/{skill}/rollback", act(acts::rollback)),
+            ("skills/{skill}/rebuild", act(acts::rebuild)),
+            ("skills/{skill}/active", act(acts::set_active)),
+            ("skills/{skill}/edit", page(editor::form).merge(act(editor::save))),
+            ("skills/{skill}/check", act(editor::check)),
+            ("skills/{skill}/attach", act(editor::attach)),
+            ("skills/{skill}/try/{script}", page(try_it::form).merge(act(try_it::run))),
+            ("style.css", asset("text/css", include_str!("assets/style.css"))),
+            ("script.js", asset("text/javascript", include_str!("assets/script.js"))),
+            ("icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg"))),
+        ];
+        let add = |router: Router<_>, (path, handler)| router.route(&format!("/{}/{path}", self.token), handler);
+        let router = handlers
+            .into_iter()
+            .fold(Router::new(), add)
+            .layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES))
+            .layer(axum::middleware::from_fn_with_state(self.clone(), gate::guard))
+            .with_state(self.clone());
+        self.settings.quit.run_until_cancelled(axum::serve(listener, router).into_future()).await.transpose()?;
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! Turns HTTP into plain calls: a handler takes a [`Request`] and gives a [`Reply`], off the serving thread.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use axum::extract::{Multipart, Path, Query, State};
+use axum::http::StatusCode;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::{MethodRouter, get, post};
+use maud::Markup;
+
+use super::Console;
+use super::layout::{self, Tone};
+use crate::error::{Error, Kind, Result};
+use crate::run::Uploads;
+use crate::skill::{SkillName, SkillPath};
+
+pub const MAX_UPLOAD_BYTES: usize = 1 << 30;
+const MAX_TEXT_BYTES: usize = 4 << 20;
+const MAX_PARTS: usize = 6000;
+
+type Pairs = Vec<(String, String)>;
+type Handler = fn(&Arc<Console>, &Request) -> Result<Reply>;
+
+#[derive(Default)]
+pub struct Request {
+    /// From the path, then from the query or the form.
+    values: Pairs,
+    /// Each by its field, with its place among the uploads.
+    files: Vec<(String, String)>,
+    pub uploads: Option<Uploads>,
+}
+
+pub enum Reply {
+    Page {
+        title: String,
+        body: Markup,
+    },
+    Fragment(Markup),
+    /// To this address below the console's own.
+    Go(String),
+    Zip {
+        name: SkillName,
+        bytes: Vec<u8>,
+    },
+}
+
+impl Reply {
+    pub fn page(title: impl Into<String>, body: Markup) -> Self {
+        Self::Page { title: title.into(), body }
+    }
+
+    pub fn to_skill(name: &SkillName) -> Self {
+        Self::Go(format!("skills/{name}"))
+    }
+}
+
+impl Request {
+    pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.values.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Empty if it is missing.
+    pub fn text<'a>(&'a self, name: &'a str) -> &'a str {
+        self.all(name).next().unwrap_or_default()
+    }
+
+    pub fn parse<T: FromStr<Err = Error>>(&self, name: &str) -> Result<T> {
+        self.text(name).trim().parse()
+    }
+
+    pub fn skill(&self) -> Result<SkillName> {
+        self.parse("skill")
+    }
+
+    /// The files of one field, by their places among the uploads.
+    pub fn files<'a>(&'a self, field: &'a str) -> impl Iterator<Item = &'a str> {
+        self.files.iter().filter(move |(key, _)| key == field).map(|(_, place)| place.as_str())
+    }
+
+    pub fn path_of(&self, place: &str) -> PathBuf {
+        self.uploads.iter().map(|uploads| uploads.path().join(place)).collect()
+    }
+
+    async fn receive(console: &Console, values: Pairs, mut form: Multipart) -> Result<Self> {
+        let too_large =
+            |why: String| Kind::BadInput.because(why).hint("A form takes 1 GB and 6,000 files, and a text 4 MB.");
+        let broken = |error: axum::extract::multipart::MultipartError| too_large(error.body_text());
+        let mut request = Self { values, files: Vec::new(), uploads: Some(Uploads::new(&console.home)?) };
+        while let Some(mut part) = form.next_field().await.map_err(broken)? {
+            let (field, mut text) = (part.name().unwrap_or_default().to_owned(), Vec::new());
+            let mut file = match part.file_name() {
+                // A picker in which nothing was chosen.
+                Some("") => continue,
+                Some(name) => Some(request.make_room(&field, &name.parse()?)?),
+                None => None,
+            };
+            while let Some(chunk) = part.chunk().await.map_err(broken)? {
+                match &mut file {
+                    Some(file) => file.write_all(&chunk)?,
+                    None if text.len() < MAX_TEXT_BYTES => text.extend(chunk),
+                    None => return Err(too_large("a text is too long".into())),
+                }
+            }
+            if file.is_none() {
+                // Browsers send every line break as CRLF.
+                request.values.push((field, String::from_utf8_lossy(&text).replace("\r\n", "\n")));
+            }
+            if request.values.len() + request.files.len() > MAX_PARTS {
+                return Err(too_large("there are too many files".into()));
+            }
+        }
+        Ok(request)
+    }
+
+    /// A name that is taken goes into a numbered folder.
+    fn make_room(&mut self, field: &str, name: &SkillPath) -> Result<fs_err::File> {
+        let is_mixed =
+            |top: &str| self.files.iter().any(|(other, place)| other != field && place.split('/').next() == Some(top));
+        let mut places = [name.to_string()].into_iter().chain((2..MAX_PARTS).map(|number| format!("{number}/{name}")));
+        let is_free = |place: &String| !self.path_of(place).exists() && !place.split('/').next().is_some_and(is_mixed);
+        let place = places.find(is_free).unwrap_or_default();
+        let path = self.path_of(&place);
+        path.parent().map_or(Ok(()), fs_err::create_dir_all)?;
+        self.files.push((field.to_owned(), place));
+        Ok(fs_err::File::create_new(path)?)
+    }
+}
+
+pub fn page(handler: Handler) -> MethodRouter<Arc<Console>> {
+    get(async move |State(console), Path(path): Path<Pairs>, Query(query): Query<Pairs>| {
+        answer(console, handler, Ok(Request { values: [path, query].concat(), ..Request::default() }), false).await
+    })
+}
+
+pub fn act(handler: Handler) -> MethodRouter<Arc<Console>> {
+    post(async move |State(console): State<Arc<Console>>, Path(path): Path<Pairs>, form: Multipart| {
+        let request = Request::receive(&console, path, form).await;
+        answer(console, handler, request, true).await
+    })
+}
+
+async fn answer(console: Arc<Console>, handler: Handler, request: Result<Request>, is_act: bool) -> Response {
+    let work = move || {
+        let skill = request.as_ref().ok().and_then(|request| request.skill().ok());
+        let (status, reply) = match request.and_then(|request| handler(&console, &request)) {
+            Ok(reply) => (StatusCode::OK, reply),
+            Err(error) => {
+                console.tell(Tone::Bad, layout::sentence(&error));
+                let back = skill.map_or_else(|| Reply::Go(String::new()), |name| Reply::to_skill(&name));
+                (StatusCode::NOT_FOUND, if is_act { back } else { Reply::page("Not available", layout::way_home()) })
+            }
+        };
+        match reply {
+            Reply::Page { title, body } => (status, Html(layout::page(&console, &title, &body).0)).into_response(),
+            Reply::Fragment(markup) => Html(markup.0).into_response(),
+            Reply::Go(place) => Redirect::to(&format!("/{}/{place}", console.token)).into_response(),
+            Reply::Zip { name, bytes } => {
+                let attachment = format!("attachment; filename=\"{name}.zip\"");
+                ([(CONTENT_TYPE, "application/zip"), (CONTENT_DISPOSITION, &attachment)], bytes).into_response()
+            }
+        }
+    };
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+}

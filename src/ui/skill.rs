@@ -1,0 +1,252 @@
+//! A skill's page: what it may do, what changed, its code, and the decision.
+
+use std::sync::Arc;
+
+use maud::{Markup, html};
+
+use super::layout::{self, Tone, badge, marked, notice, visible};
+use super::request::{Reply, Request};
+use super::{Console, acts, catalog, code, markdown};
+use crate::approval::{FileChange, PermissionChange, Review, Signatures, Status, permissions};
+use crate::catalog::{Entry, ScriptEntry};
+use crate::environment::State;
+use crate::error::Result;
+use crate::skill::{INSTRUCTIONS_FILE, manifest};
+use crate::store::{Mode, Snapshot};
+use crate::{adopt, text};
+
+/// Files other than code are left to pages of their own once the page is this long.
+const MAX_INLINE_BYTES: usize = 300 << 10;
+
+pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    let entry = console.catalog.entry(&request.skill()?)?;
+    let (name, place) = (&entry.name, format!("skills/{}", entry.name));
+    let can_roll_back = entry.record.last_approved.is_some()
+        && entry.record.last_approved.as_ref() != entry.snapshot.as_ref().map(Snapshot::digest);
+    let body = html! {
+        .head {
+            h1 { (name) " " (badge(catalog::standing(&entry))) }
+            .actions {
+                a.button href={ (place) "/edit" } { "Edit" }
+                a.button href={ (place) "/export" } { "Export" }
+                (layout::form(&format!("{place}/active"), &html! {
+                    @if entry.record.disabled { button name="active" value="yes" { "Enable" } }
+                    @else { button name="active" value="no" { "Disable" } }
+                }))
+                @if can_roll_back { (layout::form(&format!("{place}/rollback"), &html! { button { "Roll back" } })) }
+            }
+        }
+        @for snapshot in entry.snapshot.iter() { p.lead { (visible(snapshot.skill().description())) } }
+        @for problem in &entry.problems { (notice(Tone::Bad, problem)) }
+        @if let Some(snapshot) = &entry.snapshot {
+            (review(console, &entry, &console.catalog.review_of(snapshot)))
+        }
+    };
+    Ok(Reply::page(name.as_str(), body))
+}
+
+fn review(console: &Console, entry: &Entry, review: &Review) -> Markup {
+    let (snapshot, skill) = (review.snapshot(), review.snapshot().skill());
+    let files = Review::between(None, snapshot).file_changes();
+    let is_update = review.base_digest().is_some_and(|base| base != snapshot.digest());
+    let signatures = Signatures::of(&console.home, snapshot.digest()).map(|all| all.history()).unwrap_or_default();
+    html! {
+        @for warning in review.notices() { (notice(Tone::Warn, &warning)) }
+        @for warning in skill.warnings() { (notice(Tone::Quiet, warning)) }
+        @if adopt::is_adoptable(snapshot.files()) {
+            @let folder = console.home.skill_folder(&entry.name);
+            (notice(Tone::Quiet, &format!("Its scripts have no manifest, so none can run. `skillgate adopt {}` drafts one.", folder.display())))
+        }
+        dl.card {
+            dt { "Digest" } dd { code { (snapshot.digest()) } }
+            @if let Some(source) = &entry.record.source { dt { "Source" } dd { (visible(&source.to_string())) } }
+            @if let Some(python) = &skill.manifest.python {
+                dt { "Python" } dd { (python) }
+                dt { "Packages" }
+                dd {
+                    @if skill.lock_file.is_empty() { "none" }
+                    @for package in skill.lock_file.packages() { code.chip { (package.requirement()) } " " }
+                }
+                dt { "Environment" } dd #environment aria-live="polite" { (environment(entry)) }
+            }
+            @if !signatures.is_empty() {
+                dt { "Signatures" }
+                dd {
+                    @for line in &signatures { div { (marked(line)) } }
+                    a href={ "skills/" (entry.name) "/export?signed=yes" } { "Export with signatures" }
+                }
+            }
+        }
+        @if is_update { (changes(review, &files)) }
+        @if !entry.scripts.is_empty() {
+            h2 { "What each script may do" }
+            @for script in &entry.scripts { (script_card(entry, script)) }
+        }
+        h2 { "Instructions for the model" }
+        .card { (markdown::instructions(snapshot.files().get_in_any_case(INSTRUCTIONS_FILE).unwrap_or_default())) }
+        (all_files(snapshot, &files, review.base_digest().is_none()))
+        @if !entry.scripts.is_empty() && entry.problems.is_empty() { (decision(console, entry, snapshot)) }
+    }
+}
+
+fn environment(entry: &Entry) -> Markup {
+    let is_building = entry.environment == Some(State::Building);
+    let is_approved = entry.scripts.iter().any(|script| script.status == Status::Approved);
+    html! {
+        .actions data-poll=[is_building.then(|| format!("skills/{}/environment", entry.name))] {
+            (badge(entry.environment_word()))
+            @match &entry.environment {
+                Some(State::Ready(python)) => span { "Python " (python.version_text()) },
+                Some(State::Failed(reason)) => span { (visible(reason)) },
+                Some(State::Missing) if !is_approved => span.hint { "It is built when you approve." },
+                _ => {},
+            }
+            @if is_approved && !is_building {
+                (layout::form(&format!("skills/{}/rebuild", entry.name), &html! { button.small { "Rebuild" } }))
+            }
+        }
+    }
+}
+
+pub fn environment_state(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    Ok(Reply::Fragment(environment(&console.catalog.entry(&request.skill()?)?)))
+}
+
+fn changes(review: &Review, whole_files: &[FileChange]) -> Markup {
+    let permissions = review.permission_changes();
+    html! {
+        h2 { "Changes in permissions and packages" }
+        @if permissions.is_empty() { p.card { "None. The scripts may do what they could before." } } @else {
+            table.list.card {
+                thead { tr { th { "What" } th { "Approved" } th { "Now" } } }
+                @for PermissionChange { subject, before, after } in &permissions {
+                    tr {
+                        th scope="row" { (marked(subject)) }
+                        td { @if let Some(before) = before { del { (marked(before)) } } @else { "–" } }
+                        td { @if let Some(after) = after { ins { (marked(after)) } } @else { "–" } }
+                    }
+                }
+            }
+        }
+        h2 { "Changes in files" }
+        @for file in review.file_changes() {
+            details.file open {
+                summary { code { (marked(&file.path)) } span.hint { (file.change) } }
+                (code::show(&file, Some(whole_files.iter().find(|whole| whole.path == file.path).unwrap_or(&file))))
+            }
+        }
+    }
+}
+
+fn script_card(entry: &Entry, one: &ScriptEntry) -> Markup {
+    let ScriptEntry { id, script, status, lacks, offer } = one;
+    let approval = entry.record.approvals.get(&id.script).filter(|_| *status == Status::Approved);
+    html! {
+        section.card {
+            .head {
+                h3 { (id.script) " " (badge(entry.status_words(one))) }
+                @if approval.is_some() {
+                    .actions {
+                        a.button.small href={ "skills/" (id.skill) "/try/" (id.script) } { "Try it" }
+                        (layout::form(&format!("skills/{}/revoke", id.skill), &html! {
+                            button.small.danger name="revoke" value=(id.script) aria-label={ "Revoke " (id.script) } { "Revoke" }
+                        }))
+                    }
+                }
+            }
+            p { (visible(&script.description)) }
+            dl {
+                dt { "Tool" } dd { code { (id.tool_name()) } }
+                @for (label, value) in permissions(script) {
+                    dt { (label) } dd.online[label == "hosts" && !script.network.is_denied()] { (marked(&value)) }
+                }
+                @if let Some(approval) = approval {
+                    dt { "Approved" }
+                    dd {
+                        "by " (visible(&approval.by)) " on " (layout::when(approval.at)) ", "
+                        (if approval.no_confirm { "runs without confirmation" } else { "confirmed before each run" })
+                    }
+                    @if let Err(why) = offer { dt { "Not offered" } dd { (visible(why.cause())) } }
+                }
+                @if let Some(why) = lacks { dt { "Signatures" } dd { "It " (visible(why)) "." } }
+            }
+        }
+    }
+}
+
+fn all_files(snapshot: &Snapshot, files: &[FileChange], is_first_review: bool) -> Markup {
+    let is_code =
+        |file: &FileChange| [".py", ".sh", manifest::FILE].iter().any(|end| file.path.to_lowercase().ends_with(end));
+    let (code, others): (Vec<_>, Vec<_>) = files.iter().enumerate().partition(|(_, file)| is_code(file));
+    let mut inline = 0;
+    html! {
+        h2 { "Files " span.count { (files.len()) } }
+        @for (index, file) in code.into_iter().chain(others) {
+            @let is_open = is_first_review && is_code(file);
+            @let fits = { inline += code::lines_of(file).map(|line| line.text.len()).sum::<usize>(); inline <= MAX_INLINE_BYTES };
+            details.file open[is_open] {
+                summary { code { (marked(&file.path)) } span.hint { (text::count(code::lines_of(file).count(), "line")) } }
+                @if is_open || fits { (code::show(file, None)) } @else {
+                    p.binary { a href={ "skills/" (snapshot.name()) "/file?digest=" (snapshot.digest()) "&index=" (index) } { "Show this file" } }
+                }
+            }
+        }
+    }
+}
+
+pub fn file(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    let snapshot = console.home.snapshot(&request.skill()?)?;
+    acts::require_shown(request, &snapshot)?;
+    let files = Review::between(None, &snapshot).file_changes();
+    let file = request.text("index").parse().ok().and_then(|index: usize| files.get(index));
+    let body = html! {
+        p { a href={ "skills/" (snapshot.name()) } { "Back to " (snapshot.name()) } }
+        @if let Some(file) = file { h1 { (marked(&file.path)) } .file { (code::show(file, None)) } }
+    };
+    Ok(Reply::page(snapshot.name().as_str(), body))
+}
+
+fn decision(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
+    let (name, digest) = (snapshot.name(), snapshot.digest());
+    let needs_signatures = console.home.policy().is_ok_and(|policy| policy.mode == Mode::TwoParty);
+    let open: Vec<_> = entry
+        .scripts
+        .iter()
+        .filter(|one| !needs_signatures || one.lacks.is_none() && one.status != Status::Approved)
+        .collect();
+    let is_unasked = |one: &ScriptEntry| {
+        one.status == Status::Approved && entry.record.approvals.get(&one.id.script).is_some_and(|it| it.no_confirm)
+    };
+    html! {
+        @if entry.scripts.iter().any(|one| one.lacks.is_some()) {
+            h2 { "Approval takes two people here" }
+            .card.decision {
+                p { "Its author signs it:" }
+                pre { code { "skillgate sign " (name) " --key KEY_FILE" } }
+                p { "Then a listed reviewer signs exactly the version on this page:" }
+                pre { code { "skillgate approve " (name) " --digest " (digest) " --key KEY_FILE" } }
+            }
+        }
+        @if !open.is_empty() {
+            h2 { "Your decision" }
+            (layout::form(&format!("skills/{name}/approve"), &html! {
+                .card.decision {
+                    (layout::shown(digest))
+                    @for one in open {
+                        .choice role="group" aria-label=(one.id.script) {
+                            label { input type="checkbox" name="script" value=(one.id.script) checked[entry.status_words(one) != "revoked"]; strong { (one.id.script) } }
+                            @if !one.script.network.is_denied() { span.hint { "Always confirmed, since it can send your data out" } }
+                            @else if !needs_signatures {
+                                label { input type="checkbox" name="no_confirm" value=(one.id.script) checked[is_unasked(one)]; "Run without confirmation" }
+                            }
+                        }
+                    }
+                    p.actions {
+                        button.primary { "Approve version " (digest.short()) }
+                        span.hint { "Any later change to a file needs a new approval." }
+                    }
+                }
+            }))
+        }
+    }
+}
