@@ -42,7 +42,7 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
-    let runner = Runner::new(home, &Folders { is_unattended: args.agent, ..args.folders.into() })?;
+    let runner = Runner::new(home, &Folders { is_unattended: args.agent, ..args.folders.into() })?.with_spares();
     for missing in args.skill.iter().filter_map(|skill| home.require_installed(skill).err()) {
         super::terminal::warn(missing.cause());
     }

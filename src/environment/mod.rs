@@ -10,10 +10,12 @@ mod venv;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 pub use build::Progress;
 pub use interpreter::Interpreter;
 use serde::{Deserialize, Serialize};
+pub use venv::PRELOAD;
 
 use crate::error::{Kind, Result};
 use crate::skill::manifest::PythonRequirement;
@@ -53,6 +55,8 @@ pub struct Environment<'a> {
 pub struct Lease {
     root: PathBuf,
     interpreter: Interpreter,
+    /// Tells this build from the next.
+    pub built_at: SystemTime,
     _lock: Lock,
 }
 
@@ -136,7 +140,12 @@ impl<'a> Environment<'a> {
         let lock = Lock::try_shared(&self.lock_path())?;
         let interpreter = self.require_ready(if lock.is_some() { self.recorded_state() } else { State::Building })?;
         let lock = lock.ok_or_else(|| Kind::NotReady.because("the environment is being built"))?;
-        Ok(Lease { root: self.root(), interpreter, _lock: lock })
+        Ok(Lease {
+            root: self.root(),
+            interpreter,
+            built_at: fs_err::metadata(self.state_path())?.modified()?,
+            _lock: lock,
+        })
     }
 }
 

@@ -18,8 +18,12 @@ const CRASH_HOOK: &str = "import atexit, os, sys; \
     and open(os.path.join(os.path.dirname(request), 'crashed'), 'w').close(), os.environ.get('CW_REQUEST'))\n";
 
 /// On Windows, the mode that `tempfile` asks for would close a new folder to the script's own container.
-const FOLDER_HOOK: &str = "import os; os.name == 'nt' and 'CW_REQUEST' in os.environ and setattr(os, 'mkdir', \
+const FOLDER_HOOK: &str = "import os; 'CW_REQUEST' in os.environ and setattr(os, 'mkdir', \
     __import__('functools').partial(lambda mkdir, path, mode=0o777, **more: mkdir(path, **more), os.mkdir))\n";
+
+/// The modules for a held interpreter to import, with spaces between them.
+pub const PRELOAD: &str = "SKILLGATE_PRELOAD";
+const WAIT_HOOK: &str = "import os; 'SKILLGATE_HELD' in os.environ and __import__('_skillgate_wait')\n";
 
 pub fn programs(root: &Path) -> PathBuf {
     root.join(if cfg!(windows) { "Scripts" } else { "bin" })
@@ -40,7 +44,9 @@ pub fn create(root: &Path, interpreter: &Interpreter) -> io::Result<()> {
         root.join("pyvenv.cfg"),
         format!("home = {home}\ninclude-system-site-packages = false\nversion = {version}\n"),
     )?;
-    fs_err::write(site_packages.join("skillgate.pth"), [SKILL_ROOT_HOOK, CRASH_HOOK, FOLDER_HOOK].concat())
+    fs_err::write(site_packages.join("_skillgate_wait.py"), include_str!("wait.py"))?;
+    let hooks = [SKILL_ROOT_HOOK, CRASH_HOOK, if cfg!(windows) { FOLDER_HOOK } else { WAIT_HOOK }];
+    fs_err::write(site_packages.join("skillgate.pth"), hooks.concat())
 }
 
 #[cfg(unix)]

@@ -91,7 +91,10 @@ impl ServerHandler for Handler {
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Reply<ListToolsResult> {
-        self.read(|server| Ok(ListToolsResult::with_all_items(tools::all(&server.options, &*server.listing()?)))).await
+        let tools = self.read(|server| Ok(tools::all(&server.options, &*server.listing()?))).await?;
+        let server = self.0.clone();
+        self.0.tracker.spawn_blocking(move || server.runner.probe_ahead());
+        Ok(ListToolsResult::with_all_items(tools))
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Reply<CallToolResponse> {

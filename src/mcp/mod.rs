@@ -75,6 +75,7 @@ pub async fn serve(catalog: Catalog, runner: Runner, options: Options, shutdown:
         }
     }
     server.questions.clear();
+    server.runner.dismiss_spares();
     server.tracker.close();
     let _ = tokio::time::timeout(GRACE, async { tokio::join!(server.tracker.wait(), written) }).await;
     Ok(())

@@ -7,9 +7,9 @@ use tokio_util::sync::CancellationToken;
 use super::delivery::{self, Delivered, Receipt, Renamed, Staged};
 use super::outputs::Outputs;
 use super::{ConfirmedRun, PreparedRun, RunResult, Runner, harvest, invocation, repeats, slots};
-use crate::environment::Environment;
+use crate::environment::{Environment, Lease};
 use crate::error::{Error, Kind, Result};
-use crate::sandbox::{Ending, Outcome};
+use crate::sandbox::{Ending, Job, Outcome, Started};
 use crate::skill::manifest::Stdout;
 use crate::store::log::{self, Action, Entry, HostDecision, LoggedFile, RunDetails};
 
@@ -41,19 +41,25 @@ impl Runner {
         cancel: &CancellationToken,
         on_start: &dyn Fn(),
     ) -> Result<RunResult> {
-        let ConfirmedRun { run, was_asked } = confirmed;
+        let ConfirmedRun { mut run, was_asked } = confirmed;
         let mut trace = Trace::default();
-        let attempt = self.attempt(&run, was_asked, cancel, on_start, &mut trace);
+        let attempt = self.attempt(&mut run, was_asked, cancel, on_start, &mut trace);
+        let has_run = trace.outcome.is_some();
         let mut answer = attempt.map_err(|error| with_run_id(error, &run, &trace));
         if let (Err(error), Ok(result)) = (self.record(&run, trace, &answer), &mut answer) {
             result.warnings.push(format!("The run succeeded but is not in the log: {}.", error.kind()));
+        }
+        let PreparedRun { approved, folder, .. } = run;
+        drop(folder);
+        if let Some(spares) = self.spares.as_ref().filter(|_| has_run) {
+            spares.order(&approved, &self.sandbox()?);
         }
         answer
     }
 
     fn attempt(
         &self,
-        run: &PreparedRun,
+        run: &mut PreparedRun,
         was_asked: bool,
         cancel: &CancellationToken,
         on_start: &dyn Fn(),
@@ -64,8 +70,7 @@ impl Runner {
         self.recheck_before_start(run, was_asked)?;
         let environment =
             Environment::of(&self.home, run.approved.snapshot()).map(|wanted| wanted.lease()).transpose()?;
-        let job = invocation::stage(run, environment.as_ref(), &self.home.config()?)?;
-        self.places.require_outside(&job.readable)?;
+        let started = self.start(run, environment.as_ref())?;
         let mut stdout = fs_err::File::create_new(run.folder.stdout())?;
         let mut checked = Instant::now();
         let mut should_stop = || {
@@ -75,13 +80,30 @@ impl Runner {
             }
             cancel.is_cancelled() || is_due && self.may_go_on(run, cancel).is_err()
         };
-        let outcome = trace.outcome.insert(self.sandbox()?.run(&job, &mut stdout, &mut should_stop)?);
+        let outcome = trace.outcome.insert(started.finish(&mut stdout, &mut should_stop)?);
         drop((slot, environment));
         self.may_go_on(run, cancel)?;
         let (mut result, outputs) = harvest::harvest(run, outcome)?;
         trace.outputs = self.deliver(run, &outputs, cancel, &mut result)?;
         harvest::complete_summary(run.approved.script(), &mut result);
         Ok(result)
+    }
+
+    /// With a waiting interpreter, the run moves into that one's folder.
+    fn start(&self, run: &mut PreparedRun, environment: Option<&Lease>) -> Result<Started> {
+        self.places.require_outside(&environment.map(Lease::readable).unwrap_or_default())?;
+        let spare = self.spares.as_ref().zip(environment).and_then(|(spares, lease)| spares.take(&run.approved, lease));
+        let Some(mut spare) = spare else {
+            let mut job = invocation::stage(&run.approved, &run.folder, environment, &self.home.config()?)?;
+            let (words, stdin) = invocation::stage_call(run)?;
+            job.arguments.extend(words);
+            return self.sandbox()?.start(&Job { stdin, ..job });
+        };
+        spare.folder.take_over(&run.folder)?;
+        std::mem::swap(&mut run.folder, &mut spare.folder);
+        let words: String = invocation::stage_call(run)?.0.iter().flat_map(|word| [word, "\0"]).collect();
+        run.folder.write_for_script("arguments", words.as_bytes())?;
+        Ok(spare.started)
     }
 
     /// Minutes may have passed since the first check, in a question or in the queue.

@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::PreparedRun;
+use super::inputs::Input;
 use super::result::{MAX_STDOUT, Request};
+use super::run_folder::RunFolder;
+use crate::approval::ApprovedScript;
 use crate::environment::Lease;
 use crate::error::{Error, Kind, Result};
 use crate::process;
@@ -16,32 +19,27 @@ use crate::store::{Config, create_private_folder};
 
 const CERTIFICATE_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 
-/// Writes the approved bytes and the request into the run folder, and describes the job.
-pub fn stage(run: &PreparedRun, environment: Option<&Lease>, config: &Config) -> Result<Job> {
-    let (script, folder) = (run.approved.script(), &run.folder);
-    folder::write(&folder.skill(), run.approved.snapshot().files(), Purpose::Running)?;
-    let inputs = run
-        .inputs
-        .named_by(INPUTS)
-        .map(|input| format!("in/{}", text(&input.copy).replace(std::path::MAIN_SEPARATOR, "/")))
-        .collect();
-    let request = Request { parameters: run.arguments.parameters(), inputs };
-    fs_err::write(folder.request(), serde_json::json!(request).to_string())?;
+/// Writes the approved bytes into the run folder, and describes all of the job that is the same for every call.
+pub fn stage(
+    approved: &ApprovedScript,
+    folder: &RunFolder,
+    environment: Option<&Lease>,
+    config: &Config,
+) -> Result<Job> {
+    let script = approved.script();
+    folder::write(&folder.skill(), approved.snapshot().files(), Purpose::Running)?;
+    let start_in = if script.command_line.is_some() { folder.here() } else { folder.work() };
+    for inside in [&start_in, &folder.outputs(), &folder.script_home(), &folder.temporary()] {
+        create_private_folder(inside)?;
+    }
     let entry = text(&folder.skill().join(script.entry.as_str().replace('/', std::path::MAIN_SEPARATOR_STR)));
-    let (program, mut arguments) = match environment {
+    let (program, arguments) = match environment {
         Some(environment) if !script.is_shell() => {
             (environment.python(), vec!["-B".into(), "-X".into(), "utf8".into(), entry])
         }
         _ => (bash()?, vec![entry]),
     };
-    let (mut start_in, mut stdin) = (folder.work(), None);
-    if let Some(line) = &script.command_line {
-        start_in = folder.here();
-        create_private_folder(&start_in)?;
-        arguments.extend(words(run, line)?);
-        stdin = line.stdin.as_deref().map_or(Ok(None), |name| stdin_file(run, name))?;
-    }
-    let mut variables = variables(run, environment)?;
+    let mut variables = variables(folder, environment)?;
     let mut reach = Reach::Nothing;
     if !script.network.is_denied() {
         reach = Reach::Hosts(Rules { hosts: script.network.hosts().clone(), connect_to: config.connect_to() });
@@ -58,12 +56,23 @@ pub fn stage(run: &PreparedRun, environment: Option<&Lease>, config: &Config) ->
         folder: folder.work(),
         readable: environment.map(Lease::readable).into_iter().flatten().chain([folder.skill()]).collect(),
         start_in,
-        stdin,
+        stdin: None,
+        is_held: false,
         reach,
         limits: script.limits,
         timeout: Duration::from_secs(script.timeout_seconds),
         max_stdout: if script.stdout() == Stdout::Json { MAX_STDOUT } else { script.limits.disk_mb << 20 },
     })
+}
+
+/// Writes the request. Returns the call's own part of the job: the script's arguments, and its stdin.
+pub fn stage_call(run: &PreparedRun) -> Result<(Vec<String>, Option<PathBuf>)> {
+    let copy = |input: &Input| format!("in/{}", text(&input.copy).replace(std::path::MAIN_SEPARATOR, "/"));
+    let request =
+        Request { parameters: run.arguments.parameters(), inputs: run.inputs.named_by(INPUTS).map(copy).collect() };
+    run.folder.write_for_script("request.json", serde_json::json!(request).to_string().as_bytes())?;
+    let Some(line) = &run.approved.script().command_line else { return Ok((Vec::new(), None)) };
+    Ok((words(run, line)?, line.stdin.as_deref().map_or(Ok(None), |name| stdin_file(run, name))?))
 }
 
 /// Also makes the output folders that the script expects to find.
@@ -73,8 +82,12 @@ fn words(run: &PreparedRun, line: &CommandLine) -> Result<Vec<String>> {
         let is_output = parameters.properties.get(name)?.kind == Type::Output;
         values.get(name)?.as_str().filter(|_| is_output).map(|value| text(&run.folder.outputs().join(value)))
     };
-    for folder in values.keys().filter_map(|name| output(name)).filter(|path| path.ends_with('/')) {
-        create_private_folder(folder.as_ref())?;
+    for name in values
+        .iter()
+        .filter(|(name, _)| output(name).is_some())
+        .filter_map(|(_, value)| value.as_str()?.strip_suffix('/'))
+    {
+        folder::open(&run.folder.work())?.create_dir(Path::new("out").join(name))?;
     }
     line.words(parameters, values, |name| {
         run.inputs
@@ -90,9 +103,8 @@ fn stdin_file(run: &PreparedRun, name: &str) -> Result<Option<PathBuf>> {
         return Ok(Some(run.folder.inputs().join(&input.copy)));
     }
     let Some(content) = run.arguments.parameters().get(name).and_then(|value| value.as_str()) else { return Ok(None) };
-    let path = run.folder.work().join("stdin");
-    fs_err::write(&path, content)?;
-    Ok(Some(path))
+    run.folder.write_for_script("stdin", content.as_bytes())?;
+    Ok(Some(run.folder.work().join("stdin")))
 }
 
 fn text(path: &Path) -> String {
@@ -118,7 +130,7 @@ pub fn bash() -> Result<PathBuf> {
     })
 }
 
-fn variables(run: &PreparedRun, environment: Option<&Lease>) -> Result<BTreeMap<String, String>> {
+fn variables(folder: &RunFolder, environment: Option<&Lease>) -> Result<BTreeMap<String, String>> {
     let mut variables = process::variables(|name| name == "LANG" || name == "TZ" || name.starts_with("LC_"));
     // The script's own children must speak UTF-8 too.
     variables.retain(|name, value| name == "TZ" || value.to_ascii_lowercase().replace('-', "").contains("utf8"));
@@ -132,16 +144,16 @@ fn variables(run: &PreparedRun, environment: Option<&Lease>) -> Result<BTreeMap<
     })?;
     let ours = [
         ("PATH", path.into()),
-        ("HOME", run.folder.script_home()),
-        ("TMPDIR", run.folder.temporary()),
-        ("CW_REQUEST", run.folder.request()),
-        ("CW_OUTPUT_DIR", run.folder.outputs()),
+        ("HOME", folder.script_home()),
+        ("TMPDIR", folder.temporary()),
+        ("CW_REQUEST", folder.request()),
+        ("CW_OUTPUT_DIR", folder.outputs()),
     ];
     variables.extend(ours.map(|(name, path)| (name.to_owned(), text(&path))));
     if cfg!(windows) {
         // There Python takes no notice of LANG.
         variables.insert("PYTHONUTF8".into(), "1".into());
-        variables.extend(["TEMP", "TMP"].map(|name| (name.to_owned(), text(&run.folder.temporary()))));
+        variables.extend(["TEMP", "TMP"].map(|name| (name.to_owned(), text(&folder.temporary()))));
     }
     Ok(variables)
 }

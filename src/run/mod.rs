@@ -19,8 +19,9 @@ mod repeats;
 mod result;
 mod run_folder;
 mod slots;
+mod spares;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use inputs::Inputs;
 pub use places::{Area, Folders, Places};
@@ -28,6 +29,7 @@ pub use result::{Printed, Request, RunResult};
 use run_folder::RunFolder;
 pub use run_folder::{Uploads, sweep};
 use serde_json::{Map, Value};
+use spares::Spares;
 use tokio_util::sync::CancellationToken;
 
 use crate::approval::ApprovedScript;
@@ -43,13 +45,24 @@ use crate::store::log::{self, Action, Entry, RunId};
 pub struct Runner {
     home: Home,
     places: Places,
-    sandbox: OnceLock<Sandbox>,
+    sandbox: Mutex<Option<Arc<Sandbox>>>,
+    spares: Option<Spares>,
 }
 
 impl Runner {
     pub fn new(home: &Home, folders: &Folders) -> Result<Self> {
         home.config()?;
-        Ok(Self { home: home.clone(), places: Places::new(home, folders)?, sandbox: OnceLock::new() })
+        Ok(Self { home: home.clone(), places: Places::new(home, folders)?, sandbox: Mutex::default(), spares: None })
+    }
+
+    /// For a process that serves many calls: each script that it runs gets an interpreter to wait for the next.
+    #[must_use]
+    pub fn with_spares(self) -> Self {
+        Self { spares: Some(Spares::new(&self.home)), ..self }
+    }
+
+    pub fn dismiss_spares(&self) {
+        self.spares.iter().for_each(Spares::dismiss);
     }
 
     /// For files that a person hands over, in place of a working folder.
@@ -63,13 +76,18 @@ impl Runner {
         &self.places
     }
 
-    /// Probed at the first run. A failure is not kept, since its cause may pass.
-    fn sandbox(&self) -> Result<&Sandbox> {
-        if let Some(sandbox) = self.sandbox.get() {
-            return Ok(sandbox);
+    /// Takes the probe off the first call's time. If it fails, that call tries again and says why.
+    pub fn probe_ahead(&self) {
+        let _ = self.sandbox();
+    }
+
+    /// Probed at the first use. A failure is not kept, since its cause may pass.
+    fn sandbox(&self) -> Result<Arc<Sandbox>> {
+        let mut probed = self.sandbox.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*probed {
+            Some(sandbox) => Ok(sandbox.clone()),
+            None => Ok(probed.insert(Arc::new(Sandbox::probe(&self.home.scratch_folder()?)?)).clone()),
         }
-        let sandbox = Sandbox::probe(&self.home.scratch_folder()?)?;
-        Ok(self.sandbox.get_or_init(|| sandbox))
     }
 
     /// Reads the skill from disk, hashes it and checks the approval.

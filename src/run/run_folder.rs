@@ -35,10 +35,18 @@ impl RunFolder {
         let gate = Lock::shared(&gate(home))?;
         let run = Self { _lock: Lock::exclusive(&path.with_extension("lock"))?, id, path };
         drop(gate);
-        for folder in [run.outputs(), run.script_home(), run.temporary()] {
-            create_private_folder(&folder)?;
-        }
         Ok(run)
+    }
+
+    /// Carries on the run of `other`, whose inputs move here.
+    pub fn take_over(&mut self, other: &Self) -> std::io::Result<()> {
+        self.id = other.id.clone();
+        if other.inputs().exists() { fs_err::rename(other.inputs(), self.inputs()) } else { Ok(()) }
+    }
+
+    /// A waiting interpreter may have left a link under this name, which is refused and never followed.
+    pub fn write_for_script(&self, name: &str, bytes: &[u8]) -> std::io::Result<()> {
+        std::io::Write::write_all(&mut fs_err::File::create_new(self.work().join(name))?, bytes)
     }
 
     pub fn id(&self) -> &RunId {
@@ -93,7 +101,9 @@ pub struct Uploads(RunFolder);
 
 impl Uploads {
     pub fn new(home: &Home) -> Result<Self> {
-        RunFolder::create(home, RunId::random()).map(Self)
+        let uploads = Self(RunFolder::create(home, RunId::random())?);
+        create_private_folder(&uploads.path())?;
+        Ok(uploads)
     }
 
     pub fn path(&self) -> PathBuf {

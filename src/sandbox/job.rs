@@ -10,6 +10,8 @@ use super::proxy::{Decisions, Rules};
 use crate::process;
 use crate::skill::manifest::Limits;
 
+pub const HELD: &str = "SKILLGATE_HELD";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub program: PathBuf,
@@ -24,6 +26,9 @@ pub struct Job {
     pub readable: Vec<PathBuf>,
     /// A file to read as standard input. Without one it is empty.
     pub stdin: Option<PathBuf>,
+    /// The program is started ahead of its time. It must wait for one byte on the descriptor that [`HELD`] names, and
+    /// its time and its use of the disk count from then.
+    pub is_held: bool,
     pub reach: Reach,
     pub limits: Limits,
     pub timeout: Duration,
@@ -42,6 +47,7 @@ impl Job {
             start_in: folder.to_owned(),
             readable: Vec::new(),
             stdin: None,
+            is_held: false,
             reach: Reach::Nothing,
             limits: Limits::default_for(TIMEOUT_SECONDS),
             timeout: Duration::from_secs(TIMEOUT_SECONDS),

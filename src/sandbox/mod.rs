@@ -31,7 +31,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 pub use canary::{CANARY_ARGUMENT, Finding, sing};
-pub use job::{Ending, Job, Outcome, Reach, Resource};
+pub use job::{Ending, HELD, Job, Outcome, Reach, Resource};
 use proof::Proof;
 use proxy::Proxy;
 pub use proxy::Rules;
@@ -54,6 +54,9 @@ trait Backend: Sized {
 
     /// Why scripts with hosts cannot run on this system, if they cannot.
     const HOSTS_REFUSAL: Option<&str> = None;
+
+    /// Whether a job may be held.
+    const CAN_HOLD: bool = false;
 
     /// Finds the strongest confinement that works here, by trying it in the empty folder `scratch`.
     fn probe(scratch: &Path) -> Result<Self>;
@@ -84,6 +87,9 @@ pub struct Description {
 trait Tree {
     /// Returns an ending only when every process of the tree is dead.
     fn wait(&mut self, patience: Duration) -> Result<Option<Ending>>;
+
+    /// Lets a held program go on.
+    fn release(&mut self) {}
 }
 
 struct Streams {
@@ -94,6 +100,8 @@ struct Streams {
 pub struct Sandbox(backend::System);
 
 impl Sandbox {
+    pub const CAN_HOLD: bool = backend::System::CAN_HOLD;
+
     pub fn probe(scratch: &Path) -> Result<Self> {
         let sandbox = Self(backend::System::probe(scratch)?);
         if let Some(version) = backend::System::unproven_version()? {
@@ -132,14 +140,42 @@ impl Sandbox {
         stdout: &mut (dyn Write + Send),
         should_stop: &mut dyn FnMut() -> bool,
     ) -> Result<Outcome> {
-        let started = Instant::now();
+        self.start(job)?.finish(stdout, should_stop)
+    }
+
+    pub fn start(&self, job: &Job) -> Result<Started> {
         let proxy = match &job.reach {
             Reach::Hosts(rules) => {
                 Some(Arc::new(Proxy::start(rules).map_err(|error| failure("starting the proxy", error))?))
             }
             _ => None,
         };
-        let (mut tree, streams) = self.0.start(job, proxy.clone())?;
+        let (tree, streams) = self.0.start(job, proxy.clone())?;
+        Ok(Started { tree, streams, proxy, job: job.clone() })
+    }
+}
+
+/// A job that is under way, or held. Dropping it ends it.
+pub struct Started {
+    tree: <backend::System as Backend>::Tree,
+    streams: Streams,
+    proxy: Option<Arc<Proxy>>,
+    job: Job,
+}
+
+impl Started {
+    /// Whether a held job can still be released.
+    pub fn is_waiting(&mut self) -> bool {
+        // The first report may only say that it has started.
+        (0..2).all(|_| matches!(self.tree.wait(Duration::ZERO), Ok(None)))
+    }
+
+    /// Releases a held job, and stays with the job as [`Sandbox::run`] does.
+    pub fn finish(self, stdout: &mut (dyn Write + Send), should_stop: &mut dyn FnMut() -> bool) -> Result<Outcome> {
+        let (Self { mut tree, streams, proxy, job }, started) = (self, Instant::now());
+        if job.is_held {
+            tree.release();
+        }
         let overflowed = AtomicBool::new(false);
         std::thread::scope(|scope| {
             let copied = scope.spawn(|| capture::copy_up_to(streams.stdout, stdout, job.max_stdout, &overflowed));

@@ -85,7 +85,7 @@ impl FromStr for SkillPath {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Files {
     contents: BTreeMap<SkillPath, Vec<u8>>,
     /// Every file and folder by its case-folded path, with its real spelling.

@@ -30,5 +30,7 @@ mod results;
 mod review;
 mod schemas;
 mod scripts;
+#[cfg(target_os = "linux")]
+mod spares;
 mod support;
 mod two_party;

@@ -87,7 +87,11 @@ impl Channel {
     pub fn is_ready(&self, patience: Duration) -> bool {
         let patience = Timespec::try_from(patience).ok();
         let mut watched = [PollFd::new(&self.socket, PollFlags::IN)];
-        !self.unread.is_empty() || retry_on_intr(|| poll(&mut watched, patience.as_ref())) != Ok(0)
+        self.has_unread() || retry_on_intr(|| poll(&mut watched, patience.as_ref())) != Ok(0)
+    }
+
+    pub fn has_unread(&self) -> bool {
+        !self.unread.is_empty()
     }
 
     pub fn hang_up(&self) {

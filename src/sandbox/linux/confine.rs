@@ -4,16 +4,18 @@
 
 use std::convert::Infallible;
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
+use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, set_parent_process_death_signal, setrlimit, setsid};
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
 use super::channel::Channel;
 use super::{Failure, Order, Step, landlock, seccomp, watchdog};
 use crate::process;
+use crate::sandbox::HELD;
 use crate::sandbox::disk::BLOCK;
 
 const MAX_OPEN_FILES: u64 = 4096;
@@ -21,12 +23,17 @@ const MAX_OPEN_FILES: u64 = 4096;
 /// The child tells the supervisor `Ok` with its seccomp listener, or which step failed.
 pub type Progress = Result<(), Failure>;
 
-pub fn confine_and_execute(order: &Order, supervisor: &Channel) -> Result<Infallible, Failure> {
+pub fn confine_and_execute(
+    order: &Order,
+    supervisor: &Channel,
+    gate: Option<BorrowedFd>,
+) -> Result<Infallible, Failure> {
     let job = &order.job;
     setsid().step("leaving the terminal's session")?;
     set_parent_process_death_signal(Some(Signal::KILL)).step("tying the script to its supervisor")?;
     std::env::set_current_dir(&job.start_in).step("entering the run folder")?;
     close_inherited_descriptors().step("closing descriptors")?;
+    gate.iter().try_for_each(|gate| fcntl_setfd(gate, FdFlags::empty())).step("passing on the gate")?;
     set_limits(order).step("setting limits")?;
     set_no_new_privs(true).step("forbidding new privileges")?;
     let none = CapabilitySet::empty();
@@ -39,7 +46,7 @@ pub fn confine_and_execute(order: &Order, supervisor: &Channel) -> Result<Infall
     let listener = if order.is_installer() { None } else { seccomp::install(order)? };
     supervisor.send(&Progress::Ok(()), listener.as_ref().map(AsFd::as_fd)).step("handing over the seccomp listener")?;
     let mut program = process::command(&job.program);
-    program.args(&job.arguments).envs(&job.variables);
+    program.args(&job.arguments).envs(&job.variables).envs(gate.map(|gate| (HELD, gate.as_raw_fd().to_string())));
     let error = program.stdin(Stdio::inherit()).stdout(Stdio::inherit()).stderr(Stdio::inherit()).exec();
     Err(error).step(format!("starting {}", job.program.display()))
 }

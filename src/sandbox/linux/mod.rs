@@ -74,6 +74,10 @@ impl Order {
     }
 }
 
+/// What the server sends after the order for a held job.
+#[derive(Serialize, Deserialize)]
+struct Release;
+
 /// What the supervisor sends back.
 #[derive(Serialize, Deserialize)]
 enum Report {
@@ -110,6 +114,8 @@ pub struct System {
 
 impl Backend for System {
     type Tree = Supervised;
+
+    const CAN_HOLD: bool = true;
 
     fn probe(scratch: &Path) -> Result<Self> {
         let landlock = landlock::version();
@@ -214,6 +220,11 @@ impl Supervised {
 }
 
 impl Tree for Supervised {
+    fn release(&mut self) {
+        // If the supervisor has gone, its last report says why.
+        let _ = self.channel.send(&Release, None);
+    }
+
     fn wait(&mut self, patience: Duration) -> Result<Option<Ending>> {
         if self.channel.is_ready(patience) {
             let report = self.channel.receive();

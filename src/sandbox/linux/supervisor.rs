@@ -3,7 +3,8 @@
 //! Invariant: when `supervise` returns, no process of the tree is left.
 
 use std::fs::File;
-use std::os::fd::AsFd;
+use std::io::Write;
+use std::os::fd::{AsFd, OwnedFd};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -18,22 +19,26 @@ use super::confine::{Progress, confine_and_execute};
 use super::launcher::{exit, fork, release_output};
 use super::notifications::Listener;
 use super::watchdog::Watchdog;
-use super::{Failure, Order, Report, Step};
-use crate::sandbox::Ending;
+use super::{Failure, Order, Release, Report, Step};
+use crate::sandbox::{Ending, Resource};
 
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
+const TICK_WHILE_HELD: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+/// The server puts the inputs in place a moment before it releases the job.
+const ARRIVAL: Duration = Duration::from_secs(1);
 
-pub fn supervise(order: &Order, server: &Channel, nothing: &File) -> Result<Ending, Failure> {
+pub fn supervise(order: &Order, server: &mut Channel, nothing: &File) -> Result<Ending, Failure> {
     set_child_subreaper(Some(getpid())).step("adopting orphans")?;
     let (mut from_child, to_supervisor) = Channel::pair().step("opening a channel")?;
-    let mut watchdog = Watchdog::new(order);
+    let (gate, latch) = order.job.is_held.then(std::io::pipe).transpose().step("opening a pipe")?.unzip();
+    let watchdog = Watchdog::new(order);
     let Some(script) = fork()? else {
         let supervisor = Channel::over(to_supervisor);
-        let Err(failure) = confine_and_execute(order, &supervisor);
+        let Err(failure) = confine_and_execute(order, &supervisor, gate.as_ref().map(AsFd::as_fd));
         let _ = supervisor.send(&Progress::Err(failure), None);
         exit(127);
     };
-    drop(to_supervisor);
+    drop((to_supervisor, gate));
     let tree = ProcessTree { script, has_namespace: order.tier.namespaces };
     release_output(nothing)?;
     if !order.tier.namespaces {
@@ -43,48 +48,58 @@ pub fn supervise(order: &Order, server: &Channel, nothing: &File) -> Result<Endi
     while let Some(progress) = from_child.receive::<Progress>().step("confining the script")? {
         progress?;
     }
-    let ending = watch(
-        script,
-        from_child.take_descriptor().map(Listener::new).as_ref(),
-        server,
-        &mut watchdog,
-        order.job.timeout,
-    )?;
+    let exited = pidfd_open(script, PidfdFlags::empty()).step("watching the script")?;
+    let mut watch = Watch { script, exited, listener: from_child.take_descriptor().map(Listener::new), watchdog };
+    if let Some(mut latch) = latch {
+        let ending = watch.until_server_speaks(server, None)?;
+        let has_inputs = ending == Ending::Exceeded(Resource::Disk) && server.is_ready(ARRIVAL);
+        if ending != Ending::Stopped && !has_inputs || !matches!(server.receive(), Ok(Some(Release))) {
+            return Ok(ending);
+        }
+        watch.watchdog.count_disk_from_now();
+        // If the script has gone, the next look finds out how.
+        let _ = latch.write_all(&[0]);
+    }
+    let ending = watch.until_server_speaks(server, Some(order.job.timeout))?;
     drop(tree);
-    Ok(watchdog.last_look().map_or(ending, Ending::Exceeded))
+    Ok(watch.watchdog.last_look().map_or(ending, Ending::Exceeded))
 }
 
-fn watch(
+struct Watch<'a> {
     script: Pid,
-    listener: Option<&Listener>,
-    server: &Channel,
-    watchdog: &mut Watchdog,
-    timeout: Duration,
-) -> Result<Ending, Failure> {
-    let started = Instant::now();
-    let exited = pidfd_open(script, PidfdFlags::empty()).step("watching the script")?;
-    let sources = [server.as_fd(), exited.as_fd()].into_iter().chain(listener.map(AsFd::as_fd));
-    let mut sources: Vec<_> = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
-    loop {
-        retry_on_intr(|| poll(&mut sources, Some(&TICK))).step("watching the script")?;
-        if !sources[0].revents().is_empty() {
-            return Ok(Ending::Stopped);
-        }
-        while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
-            if pid == script {
-                return Ok(ending_of(status));
+    exited: OwnedFd,
+    listener: Option<Listener>,
+    watchdog: Watchdog<'a>,
+}
+
+impl Watch<'_> {
+    /// [`Ending::Stopped`] means that the server has sent something or hung up. A held job has no `timeout`.
+    fn until_server_speaks(&mut self, server: &Channel, timeout: Option<Duration>) -> Result<Ending, Failure> {
+        let (started, tick) = (Instant::now(), if timeout.is_some() { TICK } else { TICK_WHILE_HELD });
+        let sources = [server.as_fd(), self.exited.as_fd()].into_iter().chain(self.listener.as_ref().map(AsFd::as_fd));
+        let mut sources: Vec<_> = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
+        // A release may have been read together with the order.
+        while !server.has_unread() {
+            retry_on_intr(|| poll(&mut sources, Some(&tick))).step("watching the script")?;
+            if !sources[0].revents().is_empty() {
+                break;
+            }
+            while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
+                if pid == self.script {
+                    return Ok(ending_of(status));
+                }
+            }
+            if let Some(listener) = self.listener.as_ref().filter(|_| sources[2].revents().contains(PollFlags::IN)) {
+                listener.answer(self.script, server);
+            }
+            if timeout.is_some_and(|timeout| started.elapsed() >= timeout) {
+                return Ok(Ending::TimedOut);
+            }
+            if let Some(resource) = self.watchdog.look(self.script) {
+                return Ok(Ending::Exceeded(resource));
             }
         }
-        if let Some(listener) = listener.filter(|_| sources[2].revents().contains(PollFlags::IN)) {
-            listener.answer(script, server);
-        }
-        // The server watches the time too, but it may have been suspended.
-        if started.elapsed() >= timeout {
-            return Ok(Ending::TimedOut);
-        }
-        if let Some(resource) = watchdog.look(script) {
-            return Ok(Ending::Exceeded(resource));
-        }
+        Ok(Ending::Stopped)
     }
 }
 

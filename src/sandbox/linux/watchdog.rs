@@ -74,6 +74,10 @@ impl<'a> Watchdog<'a> {
         }
     }
 
+    pub fn count_disk_from_now(&mut self) {
+        self.disk_at_start = folder_size(&self.order.job.folder, u64::MAX);
+    }
+
     /// The limit that the tree has passed, if any.
     pub fn look(&mut self, group: Pid) -> Option<Resource> {
         let began = self.processes_due.begin()?;

@@ -200,8 +200,9 @@ impl World {
         write(self.markers("started")[0].with_file_name("go"), "");
     }
 
+    /// A waiting interpreter has a folder too, with nothing but the skill in it.
     pub fn has_no_run_folders(&self) -> bool {
-        fs::read_dir(self.home.join("runs")).into_iter().flatten().next().is_none()
+        files_in(self.home.join("runs")).iter().all(|file| file.contains("/skill/") || !file.contains('/'))
     }
 }
 
