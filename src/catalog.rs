@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::approval::{Approvals, ApprovedScript, Review, Status};
+use crate::approval::{Approvals, ApprovedScript, REVOKED, Review, Status};
 use crate::environment::{self, Environment, State};
 use crate::error::{Kind, Result};
 use crate::run::check_ready;
@@ -182,6 +182,7 @@ impl Entry {
     pub fn status_words(&self, script: &ScriptEntry) -> &'static str {
         match script.status {
             Status::NotApproved if self.record.revoked.contains(&script.id.script) => "revoked",
+            _ if script.lacks.as_ref().is_some_and(|why| why.starts_with(REVOKED)) => "revoked",
             Status::NotApproved => "not approved",
             Status::Approved => "approved",
             Status::Changed => "changed",

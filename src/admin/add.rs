@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use super::{Admin, Candidate};
-use crate::approval::Act;
+use crate::approval::{Act, Signatures};
 use crate::error::Result;
 use crate::skill::{LockFile, lock_file, manifest};
 use crate::store::log::{Action, Entry};
 use crate::store::{Editor, Record, Snapshot, Source};
+use crate::text;
 
 /// A file that was made here for a skill that came without it.
 pub type Addition = (&'static str, Vec<u8>);
@@ -61,6 +62,14 @@ impl Admin {
         Ok(additions)
     }
 
+    /// Under any policy, a person should know that someone has revoked this version.
+    pub fn revocation_warning(&self, snapshot: &Snapshot) -> Option<String> {
+        let scripts = text::list(Signatures::of(&self.home, snapshot.digest()).ok()?.contested());
+        let name = snapshot.name();
+        (!scripts.is_empty())
+            .then(|| format!("there is a signed revocation of {name}/{scripts}; `skillgate show {name}` says whose"))
+    }
+
     /// Returns the version that is now installed.
     pub fn add(&self, candidate: &Candidate, additions: &[Addition], source: &Source) -> Result<(Snapshot, Installed)> {
         let received = &candidate.snapshot;
@@ -73,7 +82,6 @@ impl Admin {
         // Revocations first, so that no kill leaves an approval without the one that came with it.
         let (revocations, others): (Vec<_>, Vec<_>) =
             candidate.signatures.iter().partition(|one| one.statement().act == Act::Revoke);
-        let others = others.into_iter().filter(|one| one.statement().digest == *snapshot.digest());
         revocations.into_iter().chain(others).try_for_each(|signed| self.file(&editor, signed))?;
         let installed = install(&editor, &snapshot, &record)?;
         let updated = Record {

@@ -77,7 +77,7 @@ impl Admin {
         let notes = grant.no_confirm.then(|| "without confirmation".to_owned()).into_iter();
         let notes: Vec<_> =
             notes.chain(signed.iter().map(|signed| format!("signed by {}", signed.fingerprint()))).collect();
-        self.record_approval(&editor, snapshot, &scripts, grant.no_confirm, &notes.join(", "))?;
+        self.record_approval(&editor, snapshot, &scripts, Some(grant), &notes.join(", "))?;
         signed.iter().try_for_each(|signed| self.file(&editor, signed))?;
         Ok(scripts)
     }
@@ -85,10 +85,11 @@ impl Admin {
     /// Records what the policy approves without a person here. A revocation stays.
     pub(super) fn approve_by_policy(&self, editor: &Editor, snapshot: &Snapshot) -> Result<()> {
         let (mode, record) = (self.home.policy()?.mode, self.home.record(snapshot.name())?);
-        let approvals = Approvals::of(&self.home, snapshot)?;
+        let (approvals, signatures) =
+            (Approvals::of(&self.home, snapshot)?, Signatures::of(&self.home, snapshot.digest())?);
         let is_due = |script: &&ScriptName| match mode {
             _ if record.approvals.get(*script).is_some_and(|approval| approval.digest == *snapshot.digest()) => false,
-            Mode::OnAdd => !record.revoked.contains(*script),
+            Mode::OnAdd => !record.revoked.contains(*script) && !signatures.contested().contains(*script),
             Mode::TwoParty => approvals.status(script) == Status::Approved,
             Mode::Local => false,
         };
@@ -98,22 +99,25 @@ impl Admin {
             return Ok(());
         }
         let note = if mode == Mode::OnAdd { "by being added" } else { "by its signatures" };
-        self.record_approval(editor, snapshot, &scripts, false, note)
+        self.record_approval(editor, snapshot, &scripts, None, note)
     }
 
+    /// Without a `grant`, it is the policy's.
     fn record_approval(
         &self,
         editor: &Editor,
         snapshot: &Snapshot,
         scripts: &[ScriptName],
-        no_confirm: bool,
+        grant: Option<&Grant>,
         note: &str,
     ) -> Result<()> {
         let (name, digest) = (snapshot.name(), snapshot.digest());
         self.check_tool_names(editor, name, scripts)?;
         editor.keep_version(snapshot)?;
         let mut record = self.home.record(name)?;
-        let approval = Approval { digest: digest.clone(), no_confirm, by: log::user_name(), at: Timestamp::now() };
+        let (no_confirm, is_by_policy) = (grant.is_some_and(|grant| grant.no_confirm), grant.is_none());
+        let approval =
+            Approval { digest: digest.clone(), no_confirm, is_by_policy, by: log::user_name(), at: Timestamp::now() };
         record.last_approved = Some(digest.clone());
         record.revoked.retain(|script| !scripts.contains(script));
         record.approvals.retain(|script, _| snapshot.skill().manifest.script(script).is_some());

@@ -30,7 +30,7 @@ pub fn zip(snapshot: &Snapshot, signatures: &[Signed]) -> Result<Vec<u8>> {
     Ok(zip.finish().map_err(std::io::Error::from)?.into_inner())
 }
 
-/// `copy` is the skill's folder in a repository. Files that are there already stay as they are.
+/// `copy` is the skill's folder in a repository.
 pub fn signatures_into(copy: &Path, snapshot: &Snapshot, signatures: &[Signed]) -> Result<()> {
     if read_draft(copy)?.digest() != snapshot.digest() {
         return Err(Kind::Changed
@@ -41,7 +41,7 @@ pub fn signatures_into(copy: &Path, snapshot: &Snapshot, signatures: &[Signed]) 
     fs_err::create_dir_all(&target)?;
     // git must not convert their line endings.
     let files = signatures.iter().flat_map(Signed::files).chain([(".gitattributes".to_owned(), &b"* -text\n"[..])]);
-    files
-        .filter(|(name, _)| !target.join(name).exists())
-        .try_for_each(|(name, bytes)| folder::write_new(&target.join(name), bytes))
+    let is_there =
+        |(name, bytes): &(String, &[u8])| std::fs::read(target.join(name)).is_ok_and(|there| there == *bytes);
+    files.filter(|file| !is_there(file)).try_for_each(|(name, bytes)| folder::write_new(&target.join(name), bytes))
 }

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use jiff::Timestamp;
 
 use super::Admin;
-use crate::approval::{Act, Grant, NAMESPACE, Review, Signatures, Signed, Statement, WAS_LISTED, script_named};
+use crate::approval::{Act, Grant, NAMESPACE, Review, Signatures, Signed, Statement, WAS_LISTED};
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, ScriptName, SkillName};
 use crate::store::log::{self, Action, Entry};
@@ -54,29 +54,66 @@ impl Admin {
         self.require_listed(&signatures, signed)
     }
 
-    /// Signs the revocation of the installed version, and of the last approved one.
-    pub fn sign_revocation(&self, name: &SkillName, scripts: &[ScriptName], key: &Path) -> Result<()> {
-        let approved = self.home.record(name)?.last_approved.and_then(|digest| self.home.version(&digest));
-        let mut versions: Vec<_> = self
-            .home
-            .snapshot(name)
-            .into_iter()
-            .chain(approved.map(|files| Snapshot::of(name.clone(), files)))
+    /// The signatures of the installed version, and of every other that this home knows of the same skill.
+    fn all_versions(&self, name: &SkillName) -> Result<Vec<(Digest, Signatures)>> {
+        let record = self.home.record(name)?;
+        let installed = self.home.snapshot(name).ok().map(|snapshot| snapshot.digest().clone());
+        let own: Vec<_> = [installed, record.last_added, record.last_approved].into_iter().flatten().collect();
+        let digests =
+            names_in(&self.home.signatures_folder())?.into_iter().filter_map(|name| name.parse::<Digest>().ok());
+        let mut all = digests
+            .map(|digest| Ok((digest.clone(), Signatures::of(&self.home, &digest)?)))
+            .collect::<Result<Vec<_>>>()?;
+        // Its signers may know it by another name.
+        let names_in = |signatures: &Signatures| {
+            signatures.all().iter().map(|one| one.statement().skill.clone()).collect::<Vec<_>>()
+        };
+        let names: Vec<_> = all
+            .iter()
+            .filter(|(digest, _)| own.contains(digest))
+            .flat_map(|(_, signed)| names_in(signed))
+            .chain([name.clone()])
             .collect();
-        versions.dedup_by_key(|version| version.digest().clone());
-        for version in versions {
-            let all = version.skill().manifest.scripts.iter().map(|script| script.name.clone());
-            let is_known = |script: &ScriptName| script_named(&version, script).is_ok();
-            let scripts = if scripts.is_empty() {
-                all.collect()
-            } else {
-                scripts.iter().filter(|one| is_known(one)).cloned().collect()
-            };
-            let signed = sign(&statement(Act::Revoke, name, version.digest(), scripts), key)?;
-            let signed = self.require_listed(&Signatures::of(&self.home, version.digest())?, signed)?;
-            self.file(&Editor::open(&self.home)?, &signed)?;
+        all.retain(|(digest, signed)| own.contains(digest) || names_in(signed).iter().any(|name| names.contains(name)));
+        Ok(all)
+    }
+
+    /// Signs a revocation for each version in which one of the scripts has an approval. Returns their digests.
+    pub fn sign_revocation(&self, name: &SkillName, scripts: &[ScriptName], key: &Path) -> Result<Vec<Digest>> {
+        let mut revoked = Vec::new();
+        for (digest, signatures) in self.all_versions(name)? {
+            let mut approved = signatures.ever_approved();
+            approved.retain(|script| scripts.is_empty() || scripts.contains(script));
+            if !approved.is_empty() {
+                let signed =
+                    self.require_listed(&signatures, sign(&statement(Act::Revoke, name, &digest, approved), key)?)?;
+                self.file(&Editor::open(&self.home)?, &signed)?;
+                revoked.push(digest);
+            }
         }
-        Ok(())
+        if revoked.is_empty() {
+            return Err(Kind::Refused
+                .because(format!("this home knows no signed approval of {name} to revoke"))
+                .hint("Add it from where its signatures are, then revoke it."));
+        }
+        Ok(revoked)
+    }
+
+    /// What a reviewer must read before signing: everything, except what a listed reviewer has vouched for.
+    pub fn review_to_sign(&self, name: &SkillName) -> Result<Review> {
+        let snapshot = self.home.snapshot(name)?;
+        let is_vouched = |digest: &Digest| {
+            let files = self.home.version(digest).filter(|_| digest != snapshot.digest())?;
+            let (signatures, base) =
+                (Signatures::of(&self.home, digest).ok()?, Snapshot::of(name.clone(), files.clone()));
+            base.skill()
+                .manifest
+                .scripts
+                .iter()
+                .all(|script| signatures.approval(&script.name).is_ok())
+                .then_some(files)
+        };
+        Ok(Review::between(self.home.record(name)?.last_approved.as_ref().and_then(is_vouched), &snapshot))
     }
 
     fn require_listed(&self, signatures: &Signatures, signed: Signed) -> Result<Signed> {
@@ -107,12 +144,16 @@ impl Admin {
 
     /// What travels with this version: all that is signed about it, and the revocations of the skill's others.
     pub fn signatures_to_export(&self, snapshot: &Snapshot) -> Result<Vec<Signed>> {
-        let mut all = self.require_author(snapshot)?.all().to_vec();
-        let others =
-            names_in(&self.home.signatures_folder())?.into_iter().filter_map(|name| name.parse::<Digest>().ok());
-        for digest in others.filter(|digest| digest != snapshot.digest()) {
-            let signatures = Signatures::of(&self.home, &digest)?;
-            all.extend(signatures.by_act(Act::Revoke).filter(|one| one.statement().skill == *snapshot.name()).cloned());
+        let mut all = Vec::new();
+        for (digest, signatures) in self.all_versions(snapshot.name())? {
+            signatures
+                .damage()
+                .map_or(Ok(()), |why| Err(Kind::Refused.because(format!("{} {why}", snapshot.name()))))?;
+            let travels = |one: &&Signed| digest == *snapshot.digest() || one.statement().act == Act::Revoke;
+            all.extend(signatures.all().iter().filter(travels).cloned());
+        }
+        if all.is_empty() {
+            self.require_author(snapshot)?;
         }
         Ok(all)
     }

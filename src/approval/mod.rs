@@ -13,14 +13,15 @@ use std::collections::BTreeMap;
 
 pub use diff::{Body, FileChange, Line};
 pub use review::{PermissionChange, Review, permissions};
+pub use reviewers::Reviewers;
 use serde::Serialize;
-pub use signatures::{Signatures, WAS_LISTED};
+pub use signatures::{REVOKED, Signatures, WAS_LISTED};
 pub use statement::{Act, NAMESPACE, Signed, Statement};
 
 use crate::error::{Kind, Result};
 use crate::skill::manifest::Script;
 use crate::skill::{ScriptId, ScriptName};
-use crate::store::{Home, MACHINE_FILE, Mode, Record, Snapshot};
+use crate::store::{Approval, Home, MACHINE_FILE, Mode, Record, Snapshot};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -51,13 +52,20 @@ pub struct Approvals {
 impl Approvals {
     pub fn of(home: &Home, snapshot: &Snapshot) -> Result<Self> {
         let (mut record, mut lacking) = (home.record(snapshot.name())?, BTreeMap::new());
-        if home.policy()?.mode == Mode::TwoParty {
+        let mode = home.policy()?.mode;
+        let is_void = |approval: &Approval| approval.is_by_policy && mode != Mode::OnAdd;
+        record.approvals.retain(|_, approval| approval.digest != *snapshot.digest() || !is_void(approval));
+        if mode == Mode::TwoParty {
             let signatures = Signatures::of(home, snapshot.digest())?;
-            record.approvals.retain(|_, approval| approval.digest != *snapshot.digest());
             for Script { name, .. } in &snapshot.skill().manifest.scripts {
+                let own = record.approvals.extract_if(name..=name, |_, own| own.digest == *snapshot.digest()).next();
                 match signatures.approval(name) {
                     Ok(_) if record.revoked.contains(name) => {}
-                    Ok(approval) => drop(record.approvals.insert(name.clone(), approval)),
+                    Ok(mut signed) => {
+                        // A person here can ask for confirmation, but not waive it.
+                        signed.no_confirm &= own.is_none_or(|(_, own)| own.no_confirm);
+                        record.approvals.insert(name.clone(), signed);
+                    }
                     Err(why) => drop(lacking.insert(name.clone(), why)),
                 }
             }
@@ -89,6 +97,9 @@ impl Approvals {
     pub fn admit(&self, name: &ScriptName) -> Result<ApprovedScript> {
         let (snapshot, skill) = (&self.snapshot, self.snapshot.name());
         let approve = match self.lacks(name) {
+            Some(why) if why.starts_with(REVOKED) => {
+                format!("Only a listed reviewer's `skillgate approve {skill} --key FILE` lifts that")
+            }
             Some(_) => format!(
                 "It needs `skillgate sign {skill} --key FILE` from its author and `skillgate approve {skill} --key FILE` from a listed reviewer"
             ),
@@ -101,8 +112,9 @@ impl Approvals {
         }
         let status = self.status(name);
         if status == Status::Changed {
+            let lacks = self.lacks(name).map(|why| format!(", and {why}")).unwrap_or_default();
             return Err(Kind::Changed
-                .because(format!("{skill}/{name} has changed since it was approved"))
+                .because(format!("{skill}/{name} has changed since it was approved{lacks}"))
                 .hint(format!("{approve}, or `skillgate rollback {skill}` undoes the change.")));
         }
         if !snapshot.skill().problems.is_empty() {

@@ -10,9 +10,9 @@ use ssh_key::public::KeyData;
 use super::statement::NAMESPACE;
 use crate::error::{Error, Kind, Result};
 
-/// The keys that may approve now, each with its principals.
+/// Each key with its principals, and whether it may approve now.
 #[derive(Default)]
-pub struct Reviewers(Vec<(KeyData, String)>);
+pub struct Reviewers(Vec<(KeyData, String, bool)>);
 
 impl Reviewers {
     pub fn read(path: &Path) -> Result<Self> {
@@ -20,31 +20,31 @@ impl Reviewers {
         Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, Timestamp::now()).map_err(|error| error.about(path.display()))
     }
 
-    fn parse(text: &str, now: Timestamp) -> Result<Self> {
+    pub fn parse(text: &str, now: Timestamp) -> Result<Self> {
         let mut reviewers = Vec::new();
         for (number, line) in (1..).zip(text.lines().map(str::trim)) {
             if line.is_empty() || line.starts_with('#') {
                 continue;
             }
-            let (key, principals, is_in_force) = parse_line(line, now).ok_or_else(|| {
+            let reviewer = parse_line(line, now).ok_or_else(|| {
                 Kind::Refused
                     .because(format!("line {number} is not a reviewer"))
                     .hint("Write a name, a space, and the contents of their .pub file.")
             })?;
-            reviewers.extend(is_in_force.then_some((key, principals)));
+            reviewers.push(reviewer);
         }
         Ok(Self(reviewers))
     }
 
     pub fn name_of(&self, key: &KeyData) -> Option<&str> {
-        self.0.iter().find(|(listed, _)| listed == key).map(|(_, name)| name.as_str())
+        self.0.iter().find(|(listed, _, is_in_force)| listed == key && *is_in_force).map(|(_, name, _)| name.as_str())
     }
 
     /// Whether the keys are the same, or are listed for the same person.
     pub fn are_one_person(&self, one: &KeyData, other: &KeyData) -> bool {
         let names = |key: &KeyData| -> Vec<&str> {
-            let listed = self.0.iter().filter(|(listed, _)| listed == key);
-            listed.flat_map(|(_, names)| names.split(',')).filter(|name| !name.contains('*')).collect()
+            let listed = self.0.iter().filter(|(listed, ..)| listed == key);
+            listed.flat_map(|(_, names, _)| names.split(',')).filter(|name| !name.contains('*')).collect()
         };
         one == other || names(one).iter().any(|name| names(other).contains(name))
     }
@@ -116,7 +116,8 @@ mod tests {
     fn count(options: &str) -> Result<usize> {
         let key = PublicKey::from(ssh_key::public::Ed25519PublicKey([7; 32])).to_openssh().unwrap();
         let text = format!("# team\r\n\r\n\"a b\",c\t{options}  {key} a comment\r\n");
-        Reviewers::parse(&text, "2026-06-01T00:00:00Z".parse().unwrap()).map(|reviewers| reviewers.0.len())
+        Reviewers::parse(&text, "2026-06-01T00:00:00Z".parse().unwrap())
+            .map(|reviewers| reviewers.0.iter().filter(|(.., is_in_force)| *is_in_force).count())
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! Invariant: they are read and verified anew for each decision. They are filed by digest and never deleted, so no
 //! other name, older commit or `remove` gets around a revocation that this home has seen.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::reviewers::Reviewers;
@@ -13,6 +14,9 @@ use crate::store::{Approval, Home, names_in};
 
 /// Beside a revocation whose key was listed when it arrived. It then outlasts that reviewer's place on the list.
 pub const WAS_LISTED: &str = "listed";
+
+/// How the reason starts when a revocation is what stands in the way.
+pub const REVOKED: &str = "was revoked";
 
 /// All that is signed about one version.
 pub struct Signatures {
@@ -79,6 +83,24 @@ impl Signatures {
         self.by_act(Act::Author).any(|author| self.reviewers.are_one_person(author.key(), signed.key()))
     }
 
+    pub fn damage(&self) -> Option<String> {
+        let folder = self.folder.display();
+        self.has_invalid.then(|| format!("has a signature in {folder} that does not match its statement, which adding it again from its source mends"))
+    }
+
+    /// The scripts that any key has approved, listed or not.
+    pub fn ever_approved(&self) -> Vec<ScriptName> {
+        let scripts: BTreeSet<_> = self.by_act(Act::Approve).flat_map(|one| &one.statement().scripts).collect();
+        scripts.into_iter().cloned().collect()
+    }
+
+    /// The scripts with a revocation, by any key, that no approval has lifted.
+    pub fn contested(&self) -> BTreeSet<&ScriptName> {
+        let is_lifted =
+            |one: &Signed| self.by_act(Act::Approve).any(|approval| approval.statement().lifts.contains(&one.id()));
+        self.by_act(Act::Revoke).filter(|one| !is_lifted(one)).flat_map(|one| &one.statement().scripts).collect()
+    }
+
     /// The newest approval that counts, or what is lacking, in words that follow the script's name.
     pub fn approval(&self, script: &ScriptName) -> Result<Approval, String> {
         let about = |act| self.by_act(act).filter(|signed| signed.statement().scripts.contains(script));
@@ -87,9 +109,7 @@ impl Signatures {
         let revocations: Vec<_> = about(Act::Revoke).filter(|one| self.is_listed(one) || was_listed(one)).collect();
         let unlifted =
             |approval: &Signed| revocations.iter().find(|one| !approval.statement().lifts.contains(&one.id()));
-        if self.has_invalid {
-            return Err(format!("has a signature that does not match its statement, in {}", self.folder.display()));
-        }
+        self.damage().map_or(Ok(()), Err)?;
         if about(Act::Author).next().is_none() {
             return Err("has no author's signature for this version".to_owned());
         }
@@ -98,11 +118,11 @@ impl Signatures {
         let judge = |signed: &&Signed| match unlifted(signed) {
             _ if self.is_by_an_author(signed) => Err("was approved only by its own author".to_owned()),
             _ if !self.is_listed(signed) => Err("was approved by a key that is not among the reviewers".to_owned()),
-            Some(revocation) => Err(format!("was revoked by {}", self.signer(revocation))),
+            Some(revocation) => Err(format!("{REVOKED} by {}", self.signer(revocation))),
             None => {
                 let statement = signed.statement();
                 let (digest, by) = (statement.digest.clone(), self.signer(signed));
-                Ok(Approval { digest, no_confirm: statement.no_confirm, by, at: statement.at })
+                Ok(Approval { digest, no_confirm: statement.no_confirm, by, at: statement.at, is_by_policy: true })
             }
         };
         let mut verdicts = approvals.iter().map(judge);

@@ -87,6 +87,7 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
     for warning in &candidate.warnings {
         terminal::warn(&format!("{name}: {warning}"));
     }
+    admin.revocation_warning(&snapshot).iter().for_each(|warning| terminal::warn(warning));
     say_next_step(home, &snapshot)
 }
 

@@ -37,10 +37,10 @@ fn digest_prefix(written: &str) -> Result<String, String> {
 }
 
 pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm, key }: Args) -> Result<()> {
-    let review = Catalog::new(home).review(&skill)?;
+    let admin = Admin::new(home);
+    let review = if key.is_some() { admin.review_to_sign(&skill)? } else { Catalog::new(home).review(&skill)? };
     let grant = Grant { scripts, no_confirm };
     let scripts = Admin::check_grant(&review, &grant)?;
-    let admin = Admin::new(home);
     match key {
         Some(_) => drop(admin.require_author(review.snapshot())?),
         None => admin.check_policy(review.snapshot(), &scripts, &grant)?,

@@ -1,7 +1,7 @@
 use super::terminal::say;
 use crate::admin::Admin;
 use crate::error::Result;
-use crate::skill::{ScriptName, SkillName};
+use crate::skill::{Digest, ScriptName, SkillName};
 use crate::store::Home;
 use crate::text;
 
@@ -17,15 +17,20 @@ pub struct Args {
 
 pub fn run(home: &Home, Args { skill, scripts, key }: &Args) -> Result<()> {
     let admin = Admin::new(home);
-    match admin.revoke(skill, scripts)?.as_slice() {
-        [] => say(&format!("{skill} has no approved script.")),
-        revoked => {
-            say(&format!("Revoked {skill}/{}. Only `skillgate approve {skill}` undoes this.", text::list(revoked)))
-        }
-    }
+    let revoked = admin.revoke(skill, scripts)?;
     if let Some(key) = key {
-        admin.sign_revocation(skill, scripts, key)?;
-        say(&format!("The revocation is signed. To pass it on: skillgate export {skill} --signed -o FILE"));
+        let digests = admin
+            .sign_revocation(skill, scripts, key)
+            .map_err(|error| error.detail("it is revoked in this home only"))?;
+        let digests = text::list(digests.iter().map(Digest::short));
+        say(&format!(
+            "Signed the revocation of {skill} at {digests}. Only a reviewer's `skillgate approve {skill} --key FILE` lifts it."
+        ));
+        say(&format!("To pass it on: skillgate export {skill} --signed -o FILE"));
+    } else if revoked.is_empty() {
+        say(&format!("{skill} has no approved script."));
+    } else {
+        say(&format!("Revoked {skill}/{}. Only `skillgate approve {skill}` undoes this.", text::list(revoked)));
     }
     Ok(())
 }

@@ -50,6 +50,8 @@ impl std::fmt::Display for Source {
 pub struct Approval {
     pub digest: Digest,
     pub no_confirm: bool,
+    /// Nobody here gave it, so it holds only under the policy that did.
+    pub is_by_policy: bool,
     pub by: String,
     pub at: Timestamp,
 }

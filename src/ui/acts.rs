@@ -11,7 +11,7 @@ use crate::approval::{Grant, changed_meanwhile};
 use crate::environment::Environment;
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, ScriptName};
-use crate::store::Snapshot;
+use crate::store::{Mode, Snapshot};
 use crate::text;
 
 /// Refuses unless `snapshot` is the version that the page showed.
@@ -68,6 +68,12 @@ pub fn revoke(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let name = request.skill()?;
     let revoked = console.admin.revoke(&name, &[request.parse("revoke")?])?;
     console.tell(Tone::Good, format!("Revoked {}. It stops at once, in running servers too.", text::list(revoked)));
+    if console.home.policy()?.mode == Mode::TwoParty {
+        console.tell(
+            Tone::Warn,
+            format!("That holds on this computer only. For everyone: `skillgate revoke {name} --key KEY_FILE`"),
+        );
+    }
     Ok(Reply::to_skill(&name))
 }
 

@@ -114,6 +114,7 @@ fn install(console: &Arc<Console>, import: &Import, folder: &str, earlier: &[Ski
     for warning in candidate.warnings.iter().filter(|warning| !snapshot.skill().warnings().contains(warning)) {
         console.tell(Tone::Warn, warning);
     }
+    console.admin.revocation_warning(&snapshot).into_iter().for_each(|warning| console.tell(Tone::Warn, warning));
     if console.catalog.approved_snapshot(name).is_ok() {
         acts::build(console, snapshot.clone(), false);
     }

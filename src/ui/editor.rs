@@ -136,8 +136,11 @@ pub fn save(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let saved = now.clone().and_then(|now| console.admin.save(&name, Some(&shown), edited(now.files(), request)?));
     let (snapshot, unsaved) = match saved {
         Ok(saved) => {
-            let message =
-                if *saved.digest() == shown { "Nothing has changed." } else { "Saved. This version is not approved." };
+            let message = if *saved.digest() == shown {
+                "Nothing has changed."
+            } else {
+                "Saved. No approval of another version holds for this one."
+            };
             console.tell(Tone::Good, message);
             (saved, None)
         }
@@ -160,6 +163,9 @@ pub fn attach(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         files = files.with(path.trim_start_matches('/'), &fs_err::read(request.path_of(upload))?)?;
     }
     console.admin.save(snapshot.name(), Some(snapshot.digest()), files)?;
-    console.tell(Tone::Good, format!("Attached {}. This version is not approved.", text::list(request.files("files"))));
+    console.tell(
+        Tone::Good,
+        format!("Attached {}. No approval of another version holds for this one.", text::list(request.files("files"))),
+    );
     Ok(Reply::Go(format!("skills/{}/edit", snapshot.name())))
 }

@@ -1,6 +1,6 @@
 //! Renders a skill's instructions.
 //!
-//! Invariant: what a model would read, a reviewer sees. HTML and comments show as text, and so do the addresses of
+//! Invariant: nothing in them is markup. HTML and comments show as text, and so do the addresses of
 //! links and images, none of which is followed or loaded.
 
 use maud::{Markup, PreEscaped, html};

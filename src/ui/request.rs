@@ -29,8 +29,8 @@ type Handler = fn(&Arc<Console>, &Request) -> Result<Reply>;
 pub struct Request {
     /// From the path, then from the query or the form.
     values: Pairs,
-    /// Each by its field, with its place among the uploads.
-    files: Vec<(String, String)>,
+    /// Each by its field, with its place among the uploads and the name that it came with.
+    files: Vec<(String, String, SkillPath)>,
     pub uploads: Option<Uploads>,
 }
 
@@ -78,7 +78,13 @@ impl Request {
 
     /// The files of one field, by their places among the uploads.
     pub fn files<'a>(&'a self, field: &'a str) -> impl Iterator<Item = &'a str> {
-        self.files.iter().filter(move |(key, _)| key == field).map(|(_, place)| place.as_str())
+        self.files.iter().filter(move |(key, ..)| key == field).map(|(_, place, _)| place.as_str())
+    }
+
+    /// The place of the folder that was chosen in one field.
+    pub fn folder(&self, field: &str) -> Option<&str> {
+        let (_, place, name) = self.files.iter().find(|(key, ..)| key == field)?;
+        place.strip_suffix(name.as_str().split_once('/')?.1)
     }
 
     pub fn path_of(&self, place: &str) -> PathBuf {
@@ -118,14 +124,15 @@ impl Request {
 
     /// A name that is taken goes into a numbered folder.
     fn make_room(&mut self, field: &str, name: &SkillPath) -> Result<fs_err::File> {
-        let is_mixed =
-            |top: &str| self.files.iter().any(|(other, place)| other != field && place.split('/').next() == Some(top));
+        let is_mixed = |top: &str| {
+            self.files.iter().any(|(other, place, _)| other != field && place.split('/').next() == Some(top))
+        };
         let mut places = [name.to_string()].into_iter().chain((2..MAX_PARTS).map(|number| format!("{number}/{name}")));
         let is_free = |place: &String| !self.path_of(place).exists() && !place.split('/').next().is_some_and(is_mixed);
         let place = places.find(is_free).unwrap_or_default();
         let path = self.path_of(&place);
         path.parent().map_or(Ok(()), fs_err::create_dir_all)?;
-        self.files.push((field.to_owned(), place));
+        self.files.push((field.to_owned(), place, name.clone()));
         Ok(fs_err::File::create_new(path)?)
     }
 }

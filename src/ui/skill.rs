@@ -175,8 +175,10 @@ fn script_card(entry: &Entry, one: &ScriptEntry) -> Markup {
 }
 
 fn all_files(snapshot: &Snapshot, files: &[FileChange], is_first_review: bool) -> Markup {
-    let is_code =
-        |file: &FileChange| [".py", ".sh", manifest::FILE].iter().any(|end| file.path.to_lowercase().ends_with(end));
+    // The instructions too, since rendering leaves out some text that the model reads.
+    let is_code = |file: &FileChange| {
+        [".py", ".sh", manifest::FILE, INSTRUCTIONS_FILE].iter().any(|end| file.path.to_lowercase().ends_with(end))
+    };
     let (code, others): (Vec<_>, Vec<_>) = files.iter().enumerate().partition(|(_, file)| is_code(file));
     let mut inline = 0;
     html! {

@@ -96,7 +96,7 @@ fn assignments(approved: &ApprovedScript, request: &Request) -> Result<Vec<Assig
         let field = field_of(name);
         let values: Vec<_> = match parameter.single().kind {
             Type::File => request.files(&field).collect(),
-            Type::Folder => request.files(&field).take(1).filter_map(|file| file.split('/').next()).collect(),
+            Type::Folder => request.folder(&field).into_iter().collect(),
             _ if parameter.kind == Type::Array => request.text(&field).lines().collect(),
             _ => vec![request.text(&field)],
         };

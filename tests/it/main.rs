@@ -13,6 +13,7 @@ mod containment;
 mod delivery;
 mod disclosure;
 mod environments;
+mod fuzz;
 mod git;
 mod home;
 #[cfg(unix)]
@@ -23,6 +24,8 @@ mod lifetime;
 mod limits;
 mod long_runs;
 mod manifest;
+#[cfg(target_os = "linux")]
+mod oversize;
 mod policy;
 mod properties;
 mod protocol;

@@ -12,6 +12,9 @@ fn on_add_approves_each_added_version_but_no_edit_and_no_revoked_script() {
     world.run(&[]).fails("changed");
     world.add(&world.source("t", "", "done(2)")).ok();
     assert_eq!(world.run(&[]).summary(), "2");
+    write(world.home.join("config.toml"), "approval = \"local\"");
+    world.run(&[]).fails("not_approved");
+    write(world.home.join("config.toml"), "approval = \"on-add\"");
     world.cli(&["revoke", "t"]).ok();
     world.add(&world.source("t", "", "done(3)")).ok();
     world.run(&[]).fails("not_approved");

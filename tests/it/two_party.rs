@@ -196,6 +196,60 @@ fn a_signed_revocation_travels_and_only_a_new_approval_lifts_it() {
 }
 
 #[test]
+fn a_revocation_covers_older_versions_and_damage_does_not_drop_it() {
+    let team = Team::new();
+    team.require_two(&team.office);
+    let first = team.sign_approve_and_publish();
+    team.office.add(&team.office.source("t", "", "done(2)")).ok();
+    team.sign_approve_and_publish();
+    write(team.office.installed("t/note"), "");
+    team.office.cli(&["revoke", "t", "--key", "reviewer"]).ok();
+    team.office.cli(&["export", "t", "--signed", "-o", "edited.zip"]).ok();
+    team.office.cli(&["rollback", "t"]).ok();
+    team.publish();
+    let laptop = team.laptop();
+    laptop.cli(&["add", &team.repository.url(), "--ref", &first]).ok().says("signed revocation");
+    laptop.run(&[]).fails("not_approved").says("revoked");
+
+    let careless = World::new();
+    write(careless.home.join("config.toml"), "approval = 'on-add'");
+    careless.cli(&["add", &team.repository.url()]).ok().says("signed revocation");
+    careless.run(&[]).fails("not_approved");
+
+    let folder = team.repository.root.join("t/.skill-signatures");
+    for name in files_in(&folder).iter().filter(|name| name.starts_with("revoke") && !name.contains(".sig")) {
+        write(folder.join(name), read(folder.join(name)).replace('\n', "\r\n"));
+    }
+    team.repository.commit();
+    team.laptop().run(&[]).fails("not_approved");
+    team.office.cli(&["export", "t", "--signed", "-o", "sources/t"]).fails("refused");
+}
+
+#[test]
+fn a_reviewer_is_shown_all_that_no_listed_reviewer_vouches_for() {
+    let team = Team::new();
+    team.require_two(&team.office);
+    team.sign_approve_and_publish();
+    team.list(&["stranger"]);
+    team.office.approve("t", &["--key", "stranger"]).ok().says("def write(name");
+    team.office.add(&team.office.source("t", "", "pass\npass\npass\npass\ndone()")).ok();
+    team.sign();
+    team.office.approve("t", &["--key", "stranger"]).ok().says("+ pass").omits("def done(summary");
+}
+
+#[test]
+fn a_user_can_ask_for_the_confirmation_that_a_reviewer_waived() {
+    let team = Team::new();
+    team.sign();
+    team.office.approve("t", &["--key", "reviewer", "--no-confirm"]).ok();
+    team.publish();
+    let laptop = team.laptop();
+    assert_eq!(laptop.serve(&[]).call("t__main", &json!({}))["structuredContent"]["summary"], "done");
+    laptop.approve("t", &[]).ok().says("before each run");
+    assert_eq!(laptop.serve(&[]).call("t__main", &json!({}))["resultType"], "input_required");
+}
+
+#[test]
 fn a_local_revocation_outlasts_adding_the_skill_again() {
     let team = Team::new();
     team.sign_approve_and_publish();

@@ -16,7 +16,7 @@ pub use samples::names as sample_names;
 use walkdir::WalkDir;
 
 use super::scaffold::SCHEMA_FILE;
-use crate::approval::Signed;
+use crate::approval::{Act, Signed};
 use crate::error::{Kind, Result};
 use crate::skill::{Files, INSTRUCTIONS_FILE, Skill, SkillName, SkillPath, is_litter};
 use crate::store::{Snapshot, Source, folder};
@@ -203,14 +203,18 @@ impl Import {
             Contents::Packed(container) => container.read(&folder)?,
             _ => Files::default(),
         };
+        let mut is_whole = true;
         for (path, text) in files.iter().filter(|(path, _)| path.has_extension(".json")) {
-            match files.get(&format!("{path}.sig")).and_then(|signature| Signed::verify(text, signature)) {
-                Some(signed) => candidate.signatures.push(signed),
-                None => candidate
-                    .warnings
-                    .push(format!("{SIGNATURES_FOLDER}/{path} does not match its signature, and is ignored")),
+            let signed = files.get(&format!("{path}.sig")).and_then(|signature| Signed::verify(text, signature));
+            if signed.is_none() {
+                is_whole = false;
+                let what = "does not match its signature, so no approval is taken from this source";
+                candidate.warnings.push(format!("{SIGNATURES_FOLDER}/{path} {what}"));
             }
+            candidate.signatures.extend(signed);
         }
+        // What is damaged may have been a revocation.
+        candidate.signatures.retain(|signed| is_whole || signed.statement().act != Act::Approve);
         Ok(candidate)
     }
 

@@ -1,0 +1,40 @@
+"""A throwaway home with the benchmark's skills."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from stdio_client import Client
+
+ROOT = Path(__file__).parents[2]
+PROGRAM = ROOT / "target/release/skillgate"
+DONE = 'import json\nprint(json.dumps({"summary": "done"}))\n'
+
+
+class Home:
+    def __init__(self, root: Path) -> None:
+        self.root, self.work = root, root / "work"
+        self.work.mkdir(parents=True)
+
+    def cli(self, *arguments: object) -> str:
+        command = [PROGRAM, "--home", self.root / "home", *map(str, arguments)]
+        return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
+
+    def install(self, name: str, code: str = DONE, keys: str = "", files: "dict[str, str] | None" = None) -> Path:
+        """Returns the script's source file."""
+        manifest = f'python: ">=3.9"\nscripts:\n  - {{ name: main, description: Runs, entry: main.py, {keys} }}\n'
+        own = {"SKILL.md": f"---\nname: {name}\ndescription: {name}\n---\n", "skill-scripts.yaml": manifest}
+        source = self.root / "sources" / name
+        source.mkdir(parents=True)
+        for path, text in {**own, "main.py": code, **(files or {})}.items():
+            (source / path).write_text(text)
+        self.cli("add", source)
+        self.cli("approve", name, "--no-confirm", "--digest", json.loads(self.cli("show", name, "--json"))["digest"])
+        return source / "main.py"
+
+    def python_with(self, package: str) -> Path:
+        """An environment's own interpreter, so that a bare run has the same Python, packages and bytecode."""
+        return next(self.root.glob(f"home/environments/*/venv/lib/*/site-packages/{package}")).parents[3] / "bin/python"
+
+    def serve(self) -> Client:
+        return Client([PROGRAM, "serve", "--home", self.root / "home", "--workdir", self.work])
