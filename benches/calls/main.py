@@ -56,8 +56,8 @@ def trivial(home: Home) -> None:
     script, settings = home.install("trivial"), home.root / "srt.json"
     python, server = real_python(home), [TOOLS / "bin/python", Path(__file__).with_name("fastmcp_server.py")]
     print(subprocess.run([python, "-V"], capture_output=True, text=True).stdout)
-    rules = {"allowedDomains": [], "deniedDomains": []}, {"denyRead": [], "allowWrite": [], "denyWrite": []}
-    settings.write_text(json.dumps({"network": rules[0], "filesystem": rules[1]}))
+    network, files = ["allowedDomains", "deniedDomains"], ["denyRead", "allowWrite", "denyWrite"]
+    settings.write_text(json.dumps({"network": dict.fromkeys(network, ()), "filesystem": dict.fromkeys(files, ())}))
     confined = [TOOLS / "node_modules/.bin/srt", "--settings", settings]
     clients = [
         Client([*server, python, "-I", script]),

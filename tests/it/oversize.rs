@@ -50,7 +50,7 @@ fn a_zip_that_unpacks_to_too_much() {
     );
     zip.start_file("SKILL.md", zip::write::SimpleFileOptions::default()).unwrap();
     zip.write_all(&vec![b' '; 1 << 20]).unwrap();
-    (0..1000).for_each(|number| zip.deep_copy_file("SKILL.md", number.to_string()).unwrap());
+    (0..1000).for_each(|number| zip.deep_copy_file("SKILL.md", &number.to_string()).unwrap());
     zip.finish().unwrap();
     cli(&world, &["add", "t.zip"]).fails("bad_input").says("200 MB");
 }
