@@ -98,8 +98,14 @@ impl Admin {
         if scripts.is_empty() || !snapshot.skill().problems.is_empty() {
             return Ok(());
         }
-        let note = if mode == Mode::OnAdd { "by being added" } else { "by its signatures" };
-        self.record_approval(editor, snapshot, &scripts, None, note)
+        let signers: std::collections::BTreeSet<_> =
+            scripts.iter().flat_map(|script| signatures.approval(script)).map(|signed| signed.by).collect();
+        let note = if mode == Mode::OnAdd {
+            "by being added".to_owned()
+        } else {
+            format!("signed by {}", text::list(signers))
+        };
+        self.record_approval(editor, snapshot, &scripts, None, &note)
     }
 
     /// Without a `grant`, it is the policy's.

@@ -25,7 +25,7 @@ pub fn run(home: &Home, Args { skill, signed, output }: Args) -> Result<()> {
     if signed && path.is_dir() {
         export::signatures_into(&path, &snapshot, &signatures)?;
         say(&format!(
-            "{} now holds {}. Commit them with the skill.",
+            "{} now holds {}. Commit the folder.",
             path.display(),
             text::count(signatures.len(), "signature")
         ));

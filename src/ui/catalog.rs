@@ -10,7 +10,7 @@ use super::{Console, acts};
 use crate::admin::{Import, Installed, sample_names};
 use crate::approval::Status;
 use crate::catalog::Entry;
-use crate::error::{Kind, Result};
+use crate::error::{Error, Result};
 use crate::skill::SkillName;
 use crate::text;
 
@@ -48,7 +48,7 @@ pub fn show(console: &Arc<Console>, _: &Request) -> Result<Reply> {
             label.drop {
                 strong { "Drop a ZIP file here, or choose one" }
                 span.hint { "Nothing in it runs until it is approved." }
-                input type="file" name="zip" accept=".zip,.skill" data-submit;
+                input type="file" name="zip" accept=".zip,.skill" multiple data-submit;
             }
             p.actions {
                 span.hint { "Or add a sample:" }
@@ -83,21 +83,19 @@ fn row(entry: &Entry) -> Markup {
 }
 
 pub fn add(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    let import = match (request.files("zip").next(), request.text("sample")) {
-        (Some(upload), _) => Import::open(&request.path_of(upload).to_string_lossy(), None)
-            .map_err(|error| {
-                let folder = request.path_of("").to_string_lossy().into_owned();
-                error.kind().because(error.to_string().replace(&folder, ""))
-            })?
-            .named(upload),
-        (None, "") => return Err(Kind::BadInput.because("no file was chosen").hint("Choose a ZIP file.")),
-        (None, sample) => Import::open(&format!("sample:{sample}"), None)?,
+    let open = |upload: &str| {
+        let hide_folder =
+            |error: Error| error.kind().because(error.to_string().replace(&*request.path_of("").to_string_lossy(), ""));
+        Import::open(&request.path_of(upload).to_string_lossy(), None)
+            .map(|import| import.named(upload))
+            .map_err(hide_folder)
     };
-    let mut added = Vec::new();
-    for folder in import.skill_folders(&[])? {
-        match install(console, &import, &folder, &added) {
-            Ok(name) => added.push(name),
-            Err(error) => console.tell(Tone::Bad, layout::sentence(&error)),
+    let samples = request.all("sample").map(|sample| Import::open(&format!("sample:{sample}"), None));
+    let (mut added, complain) = (Vec::new(), |error: Error| console.tell(Tone::Bad, layout::sentence(&error)));
+    for import in request.files("zip").map(open).chain(samples).filter_map(|import| import.map_err(complain).ok()) {
+        for folder in import.skill_folders(&[]).map_err(complain).unwrap_or_default() {
+            let name = install(console, &import, &folder, &added).map_err(complain);
+            added.extend(name);
         }
     }
     Ok(if let [only] = &added[..] { Reply::to_skill(only) } else { Reply::Go(String::new()) })

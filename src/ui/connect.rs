@@ -7,11 +7,13 @@ use maud::html;
 use super::Console;
 use super::layout::{self, Tone, visible};
 use super::request::{Reply, Request};
-use crate::admin::connect::{self, Client, Launch};
+use crate::admin::connect::{self, Client, Launch, UserFolders};
 use crate::error::{Kind, Result};
 use crate::run::Folders;
 
 pub fn form(console: &Arc<Console>, _: &Request) -> Result<Reply> {
+    // Some assistants keep their settings in the project, which here is the working folder.
+    let user = UserFolders { project: "<working folder>".into(), ..console.settings.user.clone() };
     let body = html! {
         h1 { "Connect an assistant" }
         p.lead { "This adds skillgate to the assistant's settings. The rest of them stays, and the old file is kept." }
@@ -20,7 +22,7 @@ pub fn form(console: &Arc<Console>, _: &Request) -> Result<Reply> {
                 fieldset {
                     legend { "Assistant" }
                     @for client in Client::ALL {
-                        @let file = client.config_file(&console.settings.user);
+                        @let file = client.config_file(&user);
                         .choice {
                             label {
                                 input type="radio" name="client" value=(client.title()) required;
@@ -55,8 +57,12 @@ fn edit_settings(console: &Console, request: &Request) -> Result<Vec<String>> {
     let client = client.ok_or_else(|| Kind::BadInput.because("no assistant is chosen").hint("Choose one."))?;
     let (user, written) = (&console.settings.user, request.text("workdir").trim());
     let workdir = written.strip_prefix("~/").map_or_else(|| written.into(), |below| user.home.join(below));
-    let launch =
-        Launch::new(client, &console.home, &Folders { workdir: Some(workdir), ..Folders::default() }, Vec::new())?;
-    let file = client.config_file(user);
+    let launch = Launch::new(
+        client,
+        &console.home,
+        &Folders { workdir: Some(workdir.clone()), ..Folders::default() },
+        Vec::new(),
+    )?;
+    let file = client.config_file(&UserFolders { project: dunce::canonicalize(workdir)?, ..user.clone() });
     Ok(connect::connect(client, &file, &launch)?.report(client, &file))
 }

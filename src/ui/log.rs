@@ -8,7 +8,8 @@ use super::Console;
 use super::layout::{badge, visible, when};
 use super::request::{Reply, Request};
 use crate::error::Result;
-use crate::store::log::{self, RunDetails};
+use crate::store::log::{self, LoggedFile, RunDetails};
+use crate::text;
 
 const MAX_SHOWN: usize = 500;
 
@@ -43,6 +44,10 @@ pub fn one(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     Ok(Reply::page(&subject, html! { h1 { (subject) } (run(&details)) }))
 }
 
+fn file_facts(file: &LoggedFile) -> Markup {
+    html! { (visible(&file.name)) " " span.hint title={ "SHA-256 " (file.sha256) } { (text::size(file.bytes)) ", " (file.sha256.short()) } }
+}
+
 pub fn run(details: &RunDetails) -> Markup {
     let entry = &details.entry;
     let answer = serde_json::from_str::<serde_json::Value>(&details.answer).map(|result| format!("{result:#}"));
@@ -59,8 +64,8 @@ pub fn run(details: &RunDetails) -> Markup {
                     dt { "Exit code" } dd { @match details.exit_code { Some(code) => (code), None => "none" } }
                     dt { "Parameters" } dd { code { (visible(&serde_json::json!(details.parameters).to_string())) } }
                     @for run in entry.run.iter() {
-                        @for file in &run.inputs { dt { "Input" } dd { (visible(&file.to_string())) } }
-                        @for file in &run.outputs { dt { "Output" } dd { (visible(&file.to_string())) } }
+                        @for file in &run.inputs { dt { "Input" } dd { (file_facts(file)) } }
+                        @for file in &run.outputs { dt { "Output" } dd { (file_facts(file)) } }
                     }
                     @for host in &details.hosts { dt { "Host" } dd { (visible(&host.target)) " " (visible(&host.verdict)) } }
                 }

@@ -1,6 +1,6 @@
 //! Renders a skill's instructions.
 //!
-//! Invariant: nothing in them is markup. HTML and comments show as text, and so do the addresses of
+//! Invariant: every word that a model would read is shown, and none is markup. HTML and comments show as text, and so do the addresses of
 //! links and images, none of which is followed or loaded.
 
 use maud::{Markup, PreEscaped, html};
@@ -11,13 +11,27 @@ use crate::skill::front_matter;
 
 pub fn instructions(bytes: &[u8]) -> Markup {
     let whole = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
-    let source = front_matter::split(&whole).map_or(whole.as_str(), |(_, body)| body);
+    let (header, source) = front_matter::split(&whole).unwrap_or(("", &whole));
     let parser = Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
-    let mut definitions: Vec<_> = parser.reference_definitions().iter().map(|(_, found)| found.span.clone()).collect();
-    definitions.sort_by_key(|span| span.start);
+    let mut is_shown = vec![false; source.len()];
     let ours = |markup: Markup| Event::InlineHtml(markup.0.into());
     let mut addresses = Vec::new();
-    let events = parser.map(|event| match event {
+    let events = parser.into_offset_iter().map(|(event, span)| {
+        let end = match &event {
+            Event::Text(_)
+            | Event::Html(_)
+            | Event::InlineHtml(_)
+            | Event::Code(_)
+            | Event::Start(Tag::Link { .. } | Tag::Image { .. }) => span.end,
+            Event::Start(Tag::CodeBlock(_)) => {
+                source[span.clone()].find('\n').map_or(span.end, |length| span.start + length)
+            }
+            _ => span.start,
+        };
+        is_shown[span.start..end].fill(true);
+        event
+    });
+    let events = events.map(|event| match event {
         Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => ours(visible(&text)),
         Event::Code(text) => ours(html! { code { (visible(&text)) } }),
         Event::Start(Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. }) => {
@@ -44,10 +58,21 @@ pub fn instructions(bytes: &[u8]) -> Markup {
     pulldown_cmark::html::push_html(&mut rendered, events);
     html! {
         .prose {
+            @if !header.is_empty() { pre.address { (visible(header.trim().trim_start_matches("---").trim())) } }
             (PreEscaped(rendered))
-            @for span in definitions { pre { code { (visible(&source[span])) } } }
+            @for line in left_out(source, &is_shown) { pre { code { (visible(line)) } } }
         }
     }
+}
+
+/// The lines with words that rendering drops, such as the definition of a link or a cell beyond a table's columns.
+fn left_out<'a>(source: &'a str, is_shown: &'a [bool]) -> impl Iterator<Item = &'a str> {
+    let mut end = 0;
+    source.split_inclusive('\n').filter(move |line| {
+        end += line.len();
+        let is_word = |character: char| character.is_alphabetic() || !character.is_ascii();
+        line.char_indices().any(|(at, character)| is_word(character) && !is_shown[end - line.len() + at])
+    })
 }
 
 fn below_ours(level: HeadingLevel) -> HeadingLevel {

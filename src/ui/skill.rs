@@ -27,6 +27,9 @@ pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         .head {
             h1 { (name) " " (badge(catalog::standing(&entry))) }
             .actions {
+                @if entry.problems.is_empty() && entry.scripts.iter().any(|script| script.status != Status::Approved) {
+                    a.button href={ (place) "#decision" } { "Go to the decision" }
+                }
                 a.button href={ (place) "/edit" } { "Edit" }
                 a.button href={ (place) "/export" } { "Export" }
                 (layout::form(&format!("{place}/active"), &html! {
@@ -85,7 +88,7 @@ fn review(console: &Console, entry: &Entry, review: &Review) -> Markup {
         h2 { "Instructions for the model" }
         .card { (markdown::instructions(snapshot.files().get_in_any_case(INSTRUCTIONS_FILE).unwrap_or_default())) }
         (all_files(snapshot, &files, review.base_digest().is_none()))
-        @if !entry.scripts.is_empty() && entry.problems.is_empty() { (decision(console, entry, snapshot)) }
+        @if !entry.scripts.is_empty() && entry.problems.is_empty() { #decision { (decision(console, entry, snapshot)) } }
     }
 }
 
@@ -117,7 +120,7 @@ fn changes(review: &Review, whole_files: &[FileChange]) -> Markup {
     html! {
         h2 { "Changes in permissions and packages" }
         @if permissions.is_empty() { p.card { "None. The scripts may do what they could before." } } @else {
-            table.list.card {
+            table.list.card.changes {
                 thead { tr { th { "What" } th { "Approved" } th { "Now" } } }
                 @for PermissionChange { subject, before, after } in &permissions {
                     tr {
@@ -175,10 +178,8 @@ fn script_card(entry: &Entry, one: &ScriptEntry) -> Markup {
 }
 
 fn all_files(snapshot: &Snapshot, files: &[FileChange], is_first_review: bool) -> Markup {
-    // The instructions too, since rendering leaves out some text that the model reads.
-    let is_code = |file: &FileChange| {
-        [".py", ".sh", manifest::FILE, INSTRUCTIONS_FILE].iter().any(|end| file.path.to_lowercase().ends_with(end))
-    };
+    let is_code =
+        |file: &FileChange| [".py", ".sh", manifest::FILE].iter().any(|end| file.path.to_lowercase().ends_with(end));
     let (code, others): (Vec<_>, Vec<_>) = files.iter().enumerate().partition(|(_, file)| is_code(file));
     let mut inline = 0;
     html! {

@@ -121,7 +121,7 @@ pub fn run(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let outcome = match (details(&console.home, &id), result) {
         (Ok(details), result) => html! {
             @if result.is_ok_and(|result| !result.files.is_empty()) {
-                (notice(Tone::Good, &format!("The files are in {}.", runner.places().output().display())))
+                (notice(Tone::Good, &format!("The files are in {}, which the model knows as `out:`.", runner.places().output().display())))
             }
             (log::run(&details))
             h2 { "Run it again" }
