@@ -3,6 +3,7 @@ scripts:
   - name: merge
     description: "Merges CSV files that have the same columns, in any order, into one file."
     entry: scripts/merge.py
+    preload: [csv, dataclasses, decimal, pathlib, typing, unicodedata]
     parameters:
       properties:
         separator: &separator
@@ -23,6 +24,7 @@ scripts:
   - name: keep_rows
     description: "Writes the rows of a CSV file whose cell in one column passes a test."
     entry: scripts/keep_rows.py
+    preload: [csv, dataclasses, decimal, pathlib, typing, unicodedata]
     parameters:
       properties:
         column:

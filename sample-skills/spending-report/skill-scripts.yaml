@@ -3,6 +3,7 @@ scripts:
   - name: report
     description: "Turns CSV files of transactions (date, amount, currency, category) into an Excel workbook with totals and charts by category and by month."
     entry: scripts/report.py
+    preload: [csv, decimal, xlsxwriter]
     parameters:
       properties:
         currency:

@@ -4,6 +4,7 @@
 //! into a hidden folder at the destination and renamed from there. A note in the run folder lets the next
 //! start finish or remove a delivery that a kill cut short.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,16 @@ struct Note {
     folder_name: String,
     /// Set once the files are whole and nothing can stop their delivery.
     receipt: Option<Receipt>,
+    /// Noted before each rename to a numbered name, so that it is known however the delivery ends.
+    detour: Option<Detour>,
+}
+
+/// Where files go when a name is taken.
+#[derive(Serialize, Deserialize)]
+struct Detour {
+    taken: String,
+    /// Each staged name, and what stands for it.
+    names: BTreeMap<String, String>,
 }
 
 /// What must be recorded of a delivery, by the next start if its own process is killed.
@@ -71,8 +82,8 @@ fn undeliverable(destination: &Path, error: &io::Error) -> Error {
 impl Staged {
     pub fn copy(outputs: &Outputs, run: &RunFolder, destination: &Path, folder_name: &str) -> Result<Self> {
         let staging = destination.join(format!(".skillgate-{}", run.id()));
-        let note = Note { staging, folder_name: folder_name.to_owned(), receipt: None };
-        write_json(&run.private().join(NOTE), &note, Durability::Cached)?;
+        let note = Note { staging, folder_name: folder_name.to_owned(), receipt: None, detour: None };
+        note.save(run.private())?;
         let mut staged = Self { note, files: Vec::new() };
         for (name, source) in outputs.files() {
             source.and_then(|source| staged.add(name, source)).map_err(|error| undeliverable(destination, &error))?;
@@ -97,23 +108,13 @@ impl Staged {
 
     pub fn publish(mut self, run: &RunFolder, receipt: Receipt) -> Result<Delivered> {
         self.note.receipt = Some(receipt);
-        write_json(&run.private().join(NOTE), &self.note, Durability::Cached)?;
-        let destination = self.note.destination();
-        let placement = self.note.publish().map_err(|error| undeliverable(destination, &error))?;
-        let mut files = std::mem::take(&mut self.files);
-        let mut renamed = None;
-        for file in &mut files {
-            let (taken, instead) = match &placement {
-                Placement::AsNamed => break,
-                Placement::Numbered { taken, instead } => (taken, format!("{instead}{}", &file.name[taken.len()..])),
-                Placement::InFolder { taken, folder } => (taken, format!("{folder}/{}", file.name)),
-            };
-            if Path::new(&file.name).starts_with(taken) {
-                renamed.get_or_insert_with(|| Renamed { taken: file.name.clone(), instead: instead.clone() });
-            }
-            file.name = instead;
-        }
-        Ok(Delivered { files, renamed })
+        self.note.save(run.private())?;
+        self.note.publish(run.private()).map_err(|error| undeliverable(self.note.destination(), &error))?;
+        let is_taken =
+            |name: &&str| self.note.detour.as_ref().is_some_and(|detour| Path::new(name).starts_with(&detour.taken));
+        let taken = self.files.iter().map(|file| file.name.as_str()).find(is_taken);
+        let renamed = taken.map(|taken| Renamed { taken: taken.to_owned(), instead: self.note.final_name(taken) });
+        Ok(Delivered { files: self.note.as_delivered(&self.files), renamed })
     }
 }
 
@@ -130,23 +131,18 @@ pub fn take_turn(home: &Home) -> io::Result<Lock> {
 
 /// Finishes and records, or else removes, the delivery that a dead run left.
 pub fn settle(home: &Home, run_folder: &Path) -> Result<()> {
-    let Ok(Some(note)) = read_json::<Note>(&run_folder.join(NOTE), "") else { return Ok(()) };
-    let finished = note.receipt.as_ref().map_or(Ok(()), |Receipt { fingerprint, entry }| {
-        let Some(run) = entry.run.as_ref().filter(|run| log::details(home, &run.id).is_err()) else { return Ok(()) };
+    let Ok(Some(mut note)) = read_json::<Note>(&run_folder.join(NOTE), "") else { return Ok(()) };
+    let finished = note.receipt.clone().map_or(Ok(()), |Receipt { fingerprint, mut entry }| {
+        let Some(run) = entry.run.as_mut().filter(|run| log::details(home, &run.id).is_err()) else { return Ok(()) };
         let _turn = take_turn(home)?;
+        let published = note.publish(run_folder);
+        run.outputs = note.as_delivered(&run.outputs);
         let names: Vec<_> = run.outputs.iter().map(|file| file.name.clone()).collect();
-        repeats::remember(home, fingerprint, &run.id, note.destination(), &names)?;
-        log::append(home, entry)?;
-        note.publish().map(drop)
+        repeats::remember(home, &fingerprint, &run.id, note.destination(), &names)?;
+        log::append(home, &entry).and(published)
     });
     folder::remove(&note.staging)?;
     Ok(finished?)
-}
-
-enum Placement {
-    AsNamed,
-    Numbered { taken: String, instead: String },
-    InFolder { taken: String, folder: String },
 }
 
 impl Note {
@@ -154,27 +150,46 @@ impl Note {
         self.staging.parent().unwrap_or(&self.staging)
     }
 
-    /// An existing folder counts as a taken name, so a script never adds files to the user's own folders.
-    fn publish(&self) -> io::Result<Placement> {
-        let destination = self.destination();
-        let entries = names_in(&self.staging)?;
-        let taken = match entries.iter().find(|name| is_taken(&destination.join(name))) {
-            Some(taken) => taken.clone(),
-            None => match self.move_all(&entries)? {
-                Some(taken) => taken,
-                None => return Ok(Placement::AsNamed),
-            },
-        };
-        if entries.len() > 1 {
-            return Ok(Placement::InFolder {
-                taken,
-                folder: move_to_numbered(&self.staging, destination, &self.folder_name, "")?,
-            });
+    fn save(&self, run_folder: &Path) -> io::Result<()> {
+        write_json(&run_folder.join(NOTE), self, Durability::Cached)
+    }
+
+    fn final_name(&self, name: &str) -> String {
+        let (top, below) = name.split_at(name.find('/').unwrap_or(name.len()));
+        format!("{}{below}", self.detour.as_ref().and_then(|detour| detour.names.get(top)).map_or(top, String::as_str))
+    }
+
+    fn as_delivered(&self, files: &[LoggedFile]) -> Vec<LoggedFile> {
+        files.iter().map(|file| LoggedFile { name: self.final_name(&file.name), ..file.clone() }).collect()
+    }
+
+    /// An existing folder counts as a taken name, so a script never adds files to the user's own folders. Files
+    /// that appeared before a kill stay where they are, since someone may have begun to use them.
+    fn publish(&mut self, run_folder: &Path) -> io::Result<()> {
+        let (destination, entries) = (self.destination().to_owned(), names_in(&self.staging)?);
+        if !entries.is_empty() && self.detour.take().is_some() {
+            self.save(run_folder)?;
         }
-        let source = self.staging.join(&taken);
-        let (stem, extension) = if source.is_dir() { (taken.as_str(), "") } else { split_extension(&taken) };
-        let instead = move_to_numbered(&source, destination, stem, extension)?;
-        Ok(Placement::Numbered { taken, instead })
+        let taken = entries.iter().find(|name| is_taken(&destination.join(name))).cloned();
+        let Some(taken) = taken.map_or_else(|| self.move_all(&entries), |taken| Ok(Some(taken)))? else {
+            return Ok(());
+        };
+        let is_alone = entries.len() == 1;
+        let source = if is_alone { self.staging.join(&taken) } else { self.staging.clone() };
+        let name = if is_alone { taken.clone() } else { self.folder_name.clone() };
+        let (stem, extension) = if source.is_dir() { (name.as_str(), "") } else { split_extension(&name) };
+        let numbered = |number: u64| format!("{stem}-{number}{extension}");
+        loop {
+            let free = numbered(free_number(|number| is_taken(&destination.join(numbered(number)))));
+            let instead =
+                |entry: &String| (entry.clone(), if is_alone { free.clone() } else { format!("{free}/{entry}") });
+            self.detour = Some(Detour { taken: taken.clone(), names: entries.iter().map(instead).collect() });
+            self.save(run_folder)?;
+            match move_without_replacing(&source, &destination.join(&free)) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                moved => return moved,
+            }
+        }
     }
 
     /// Moves every entry or none. Returns the name that someone else took in the meantime, if any.
@@ -199,17 +214,6 @@ fn split_extension(name: &str) -> (&str, &str) {
 
 fn is_taken(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
-}
-
-fn move_to_numbered(source: &Path, destination: &Path, stem: &str, extension: &str) -> io::Result<String> {
-    let name = |number: u64| format!("{stem}-{number}{extension}");
-    loop {
-        let free = name(free_number(|number| is_taken(&destination.join(name(number)))));
-        match move_without_replacing(source, &destination.join(&free)) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            moved => return moved.map(|()| free),
-        }
-    }
 }
 
 /// A free number from 2 up that follows a taken one, in a few looks even among thousands.

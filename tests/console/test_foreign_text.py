@@ -166,7 +166,7 @@ def test_invisible_characters_are_spelled_out_and_marked(console, page):
     text = f"Grüße{hidden}!"
     console.install(description=text, body=text, code=f"x = '{text}'\n", scripts=[script(description="a\u202eb")])
     console.open("skills/greeter")
-    for part in [page.locator(".lead"), page.locator(".prose"), console.file("main.py")]:
+    for part in [page.locator(".lead"), page.locator(".prose p"), console.file("main.py")]:
         expect(part.locator("mark")).to_have_text(marks)
         expect(part).to_contain_text("Grüße")
     expect(page.locator("section.card mark")).to_have_text(["<U+202E>"])

@@ -37,7 +37,7 @@ def test_a_retry_names_the_file_that_was_delivered_and_not_the_users_own(world):
     assert f"That made {scene.destination(0)};" in warning
 
 
-def test_the_files_stay_together_if_a_name_is_taken_before_the_next_start(world):
+def test_every_file_is_delivered_and_logged_if_a_name_is_taken_before_the_next_start(world):
     scene = DeliverSeveral(world)
     scene.files = 100
     # Files are moved in the order of their names.
@@ -47,6 +47,7 @@ def test_the_files_stay_together_if_a_name_is_taken_before_the_next_start(world)
     world("list")
     world.check_nothing_is_left()
     assert last.read_bytes() == b"mine"
-    folders = [name.rpartition("/")[0] for name in read_tree(world.work) if name not in ("in.csv", last.name)]
-    counts = {folder: folders.count(folder) for folder in folders}
-    assert counts in ({}, {"main-2": scene.files})
+    delivered = {name for name in read_tree(world.work) if name not in ("in.csv", last.name)}
+    runs = [entry["run"] for entry in json.loads(world("log", "--json")) if "run" in entry]
+    assert len(delivered) == scene.files
+    assert {file["name"] for file in runs[-1]["outputs"]} == delivered

@@ -11,9 +11,14 @@ use super::{Failure, Order, Step};
 use crate::sandbox::Reach;
 
 const POLICY: &str = include_str!("../../../sandbox/linux-syscalls.toml");
-/// The opcodes `BPF_RET | BPF_K` and `BPF_JMP | BPF_JA`.
+/// Opcodes of classic BPF, each with a constant.
 const RETURN: u16 = 0x06;
 const JUMP: u16 = 0x05;
+const IF_EQUAL: u16 = 0x15;
+const IF_ABOVE: u16 = 0x25;
+const IF_AT_LEAST: u16 = 0x35;
+/// seccompiler starts each filter by checking the architecture and loading the call's number.
+const PROLOGUE: usize = 4;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -105,15 +110,18 @@ fn compile(arch: TargetArch, features: &[Feature]) -> Result<BpfProgram, Failure
     const STEP: &str = "compiling the seccomp policy";
     let policy: Policy = toml::from_str(POLICY).step(STEP)?;
     let applies = |rule: &&Rule| rule.when.is_none_or(|feature| features.contains(&feature));
-    let rules: Vec<_> = policy.rule.iter().filter(applies).map(|rule| (rule.action, rule.matches(arch))).collect();
+    let rules: Vec<_> = policy.rule.iter().filter(applies).map(|rule| (rule, rule.matches(arch))).collect();
     let filters = rules.iter().enumerate().filter(|(_, (_, calls))| !calls.is_empty()).map(|(index, (_, calls))| {
         (index.to_string(), json!({"match_action": "allow", "mismatch_action": "log", "filter": calls}))
     });
     let mut parts =
         seccompiler::compile_from_json(filters.collect::<Value>().to_string().as_bytes(), arch).step(STEP)?;
     let mut program = BpfProgram::new();
-    for (index, (action, _)) in rules.iter().enumerate() {
-        let part = parts.remove(&index.to_string()).unwrap_or_default();
+    for (index, (Rule { action, condition, .. }, _)) in rules.iter().enumerate() {
+        let mut part = parts.remove(&index.to_string()).unwrap_or_default();
+        if condition.is_none() && !part.is_empty() {
+            part = as_ranges(&part);
+        }
         let remaining = (0..u32::try_from(part.len()).step(STEP)?).rev();
         program.extend(part.into_iter().zip(remaining).map(|(instruction, remaining)| match instruction {
             sock_filter { code: RETURN, k: libc::SECCOMP_RET_ALLOW, .. } => {
@@ -127,6 +135,21 @@ fn compile(arch: TargetArch, features: &[Feature]) -> Result<BpfProgram, Failure
     }
     program.push(sock_filter { code: RETURN, jt: 0, jf: 0, k: errno(libc::ENOSYS) });
     Ok(program)
+}
+
+/// The same filter, for one that looks at no argument, in a fraction of the instructions. The kernel takes
+/// milliseconds to load the long form.
+fn as_ranges(filter: &[sock_filter]) -> BpfProgram {
+    let (prologue, tests) = filter.split_at(PROLOGUE);
+    let mut numbers: Vec<_> = tests.iter().filter(|test| test.code == IF_EQUAL).map(|test| test.k).collect();
+    numbers.sort_unstable();
+    let step = |code, k, jt, jf| sock_filter { code, jt, jf, k };
+    let test = |run: &[u32]| {
+        let allow = step(RETURN, libc::SECCOMP_RET_ALLOW, 0, 0);
+        [step(IF_AT_LEAST, run[0], 0, 2), step(IF_ABOVE, run[run.len() - 1], 1, 0), allow]
+    };
+    let ranges = numbers.chunk_by(|one, next| one + 1 == *next).flat_map(test);
+    prologue.iter().cloned().chain(ranges).chain([step(RETURN, libc::SECCOMP_RET_LOG, 0, 0)]).collect()
 }
 
 /// Returns the listener on which the supervisor hears the calls that it decides, if there are any.
@@ -166,11 +189,46 @@ fn load(program: &BpfProgram, flags: libc::c_ulong) -> io::Result<i32> {
 mod tests {
     use super::*;
 
+    /// Runs a filter that looks at no argument, from the end of its prologue.
+    fn verdict(filter: &[sock_filter], call: u32) -> u32 {
+        let mut at = PROLOGUE;
+        loop {
+            let sock_filter { code, jt, jf, k } = filter[at];
+            let branch = |holds| usize::from(if holds { jt } else { jf });
+            at += 1 + match code {
+                RETURN => return k,
+                JUMP => k as usize,
+                IF_EQUAL => branch(call == k),
+                IF_ABOVE => branch(call > k),
+                IF_AT_LEAST => branch(call >= k),
+                other => panic!("seccompiler now writes the opcode {other}"),
+            };
+        }
+    }
+
+    #[test]
+    fn ranges_decide_every_call_as_the_long_form_does() {
+        let policy: Policy = toml::from_str(POLICY).unwrap();
+        for arch in [TargetArch::x86_64, TargetArch::aarch64] {
+            let plain = policy.rule.iter().filter(|rule| rule.condition.is_none()).map(|rule| rule.matches(arch));
+            for calls in plain.filter(|calls| !calls.is_empty()) {
+                let rule = json!({"it": {"match_action": "allow", "mismatch_action": "log", "filter": calls}});
+                let long = &seccompiler::compile_from_json(rule.to_string().as_bytes(), arch).unwrap()["it"];
+                let short = as_ranges(long);
+                let matched = (0..1000).chain([0x4000_0000, u32::MAX]).filter(|&call| {
+                    assert_eq!(verdict(&short, call), verdict(long, call));
+                    verdict(&short, call) == libc::SECCOMP_RET_ALLOW
+                });
+                assert_eq!(matched.count(), calls.len());
+            }
+        }
+    }
+
     #[test]
     fn the_policy_compiles_for_both_architectures_within_the_kernels_limit() {
         for arch in [TargetArch::x86_64, TargetArch::aarch64] {
             let program = compile(arch, &[Feature::Namespaces, Feature::ScopedSignals, Feature::Hosts]).unwrap();
-            assert!((500..4096).contains(&program.len()));
+            assert!((200..4096).contains(&program.len()));
             assert!(!program.iter().any(|step| step.code == RETURN && step.k == libc::SECCOMP_RET_LOG));
         }
     }
