@@ -3,7 +3,7 @@ scripts:
   - name: sepa_from_csv
     description: "Turns a CSV payment list (name, iban, amount; optionally purpose, bic) into a SEPA bulk transfer file (pain.001.001.09) for upload to a bank. Sends no money."
     entry: scripts/sepa_from_csv.py
-    preload: [csv, datetime, decimal, hashlib, pathlib, secrets, typing, unicodedata, xml.etree.ElementTree]
+    preload: [csv, datetime, decimal, hashlib, pathlib, secrets, typing, unicodedata]
     parameters:
       properties:
         execution_date:

@@ -7,7 +7,7 @@ use landlock::{
     RulesetCreatedAttr, RulesetStatus, Scope,
 };
 
-use super::paths::{self, Access};
+use super::paths::Access;
 use super::{Failure, Order, Step};
 
 /// The newest version whose rights the policy was written for.
@@ -35,7 +35,7 @@ pub fn restrict(order: &Order) -> Result<(), Failure> {
     }
     let mut ruleset = ruleset.create().step(STEP)?;
     let private_memory = order.tier.namespaces.then_some((Path::new("/dev/shm"), Access::Write));
-    for (path, access) in paths::granted(&order.job).chain(private_memory) {
+    for (path, access) in order.granted().chain(private_memory) {
         // What cannot be opened is not granted, which is the safe side.
         let Ok(opened) = PathFd::new(path) else { continue };
         let mut rights = match access {

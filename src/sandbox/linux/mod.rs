@@ -66,9 +66,15 @@ impl Tier {
 struct Order {
     tier: Tier,
     job: Job,
+    granted: Vec<(PathBuf, paths::Access)>,
+    filter: seccomp::Filter,
 }
 
 impl Order {
+    fn granted(&self) -> impl Iterator<Item = (&Path, paths::Access)> {
+        self.granted.iter().map(|(path, access)| (path.as_path(), *access))
+    }
+
     fn is_installer(&self) -> bool {
         matches!(self.job.reach, Reach::Installer { .. })
     }
@@ -96,6 +102,12 @@ struct Failure {
     cause: String,
 }
 
+impl From<Failure> for crate::error::Error {
+    fn from(Failure { step, cause }: Failure) -> Self {
+        failure(&step, cause)
+    }
+}
+
 trait Step<T> {
     fn step(self, step: impl Display) -> Result<T, Failure>;
 }
@@ -110,6 +122,8 @@ pub struct System {
     tier: Tier,
     /// Why the stronger tier is not in use.
     no_namespaces: Option<String>,
+    /// For jobs without hosts. Compiling it for each would add milliseconds.
+    filter: seccomp::Filter,
 }
 
 impl Backend for System {
@@ -119,7 +133,7 @@ impl Backend for System {
 
     fn probe(scratch: &Path) -> Result<Self> {
         let landlock = landlock::version();
-        let with_namespaces = Self { tier: Tier { namespaces: true, landlock }, no_namespaces: None };
+        let with_namespaces = Self::new(Tier { namespaces: true, landlock }, None)?;
         let Err(no_namespaces) = with_namespaces.rehearse(scratch) else { return Ok(with_namespaces) };
         if landlock < LANDLOCK_FLOOR {
             return Err(Kind::Sandbox
@@ -129,8 +143,7 @@ impl Backend for System {
                 ))
                 .hint(format!("Use Linux 6.2 or later with Landlock enabled, or allow user namespaces. {ALLOW_NAMESPACES}")));
         }
-        let without =
-            Self { tier: Tier { namespaces: false, landlock }, no_namespaces: Some(no_namespaces.cause().to_owned()) };
+        let without = Self::new(Tier { namespaces: false, landlock }, Some(no_namespaces.cause().to_owned()))?;
         without.rehearse(scratch).map(|()| without)
     }
 
@@ -181,12 +194,19 @@ impl Backend for System {
         let streams = launcher.stdout.take().zip(launcher.stderr.take());
         let tree = Supervised { launcher: Some(launcher), channel, proxy, group: None, is_over: false };
         let (stdout, stderr) = streams.ok_or_else(|| failure("starting the launcher", "it has no output"))?;
-        tree.channel.send(&Order { tier: self.tier, job }, None).map_err(starting)?;
+        let has_hosts = matches!(job.reach, Reach::Hosts(_));
+        let filter = if has_hosts { seccomp::filter(self.tier, true)? } else { self.filter.clone() };
+        let granted = paths::granted(&job).map(|(path, access)| (path.to_owned(), access)).collect();
+        tree.channel.send(&Order { tier: self.tier, job, granted, filter }, None).map_err(starting)?;
         Ok((tree, Streams { stdout: Box::new(stdout), stderr: Box::new(stderr) }))
     }
 }
 
 impl System {
+    fn new(tier: Tier, no_namespaces: Option<String>) -> Result<Self> {
+        Ok(Self { tier, no_namespaces, filter: seccomp::filter(tier, false)? })
+    }
+
     /// Takes every step of a real run, since a system can allow the first and refuse a later one.
     fn rehearse(&self, scratch: &Path) -> Result<()> {
         let job = Job::new(Path::new("/bin/sh"), &["-c", ":"], scratch);
@@ -233,7 +253,7 @@ impl Tree for Supervised {
                 Ok(Some(Report::Group(group))) => self.group = Pid::from_raw(group),
                 Ok(Some(Report::Connection)) => self.connect_to_proxy(),
                 Ok(Some(Report::Ended(ending))) => return Ok(Some(ending)),
-                Ok(Some(Report::Failed(Failure { step, cause }))) => return Err(failure(&step, cause)),
+                Ok(Some(Report::Failed(failed))) => return Err(failed.into()),
                 Ok(None) | Err(_) => {
                     if let Some(group) = self.group {
                         let _ = kill_process_group(group, Signal::KILL);

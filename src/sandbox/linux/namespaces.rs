@@ -14,9 +14,8 @@ use rustix::mount::{
 use rustix::process::{getegid, geteuid, pivot_root};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
-use super::paths::{self, Access};
+use super::paths::Access;
 use super::{Failure, Order, Step};
-use crate::sandbox::Job;
 
 /// The new root is assembled over this folder, which every system has. Its contents are taken first.
 const WORKSHOP: &str = "/dev";
@@ -35,7 +34,7 @@ pub fn enter(order: &Order) -> Result<(), Failure> {
 
 pub fn build_root(order: &Order) -> Result<(), Failure> {
     mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC).step("making mounts private")?;
-    let Layout { mounts, links } = Layout::of(&order.job);
+    let Layout { mounts, links } = Layout::of(order);
     let mut trees = Vec::new();
     for (path, access) in &mounts {
         trees.push(detached_copy(path, *access).step(format_args!("sharing {}", path.display()))?);
@@ -61,12 +60,12 @@ struct Layout {
 }
 
 impl Layout {
-    fn of(job: &Job) -> Self {
+    fn of(order: &Order) -> Self {
         let standard = [("fd", "fd"), ("stdin", "fd/0"), ("stdout", "fd/1"), ("stderr", "fd/2")];
         let mut links =
             BTreeMap::from(standard.map(|(name, to)| (Path::new("/dev").join(name), Path::new("/proc/self").join(to))));
         let mut all = BTreeMap::new();
-        for (path, access) in paths::granted(job).filter(|(path, _)| !path.starts_with("/proc")) {
+        for (path, access) in order.granted().filter(|(path, _)| !path.starts_with("/proc")) {
             let Ok(real) = std::fs::canonicalize(path) else { continue };
             if real != path {
                 links.insert(path.to_owned(), real.clone());

@@ -7,7 +7,7 @@ use seccompiler::{BpfProgram, TargetArch, sock_filter};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Failure, Order, Step};
+use super::{Failure, Order, Step, Tier};
 use crate::sandbox::Reach;
 
 const POLICY: &str = include_str!("../../../sandbox/linux-syscalls.toml");
@@ -152,17 +152,25 @@ fn as_ranges(filter: &[sock_filter]) -> BpfProgram {
     prologue.iter().cloned().chain(ranges).chain([step(RETURN, libc::SECCOMP_RET_LOG, 0, 0)]).collect()
 }
 
+/// A compiled filter, in a form that can be sent to the launcher.
+pub type Filter = Vec<(u16, u8, u8, u32)>;
+
+pub fn filter(tier: Tier, has_hosts: bool) -> Result<Filter, Failure> {
+    let features = [
+        tier.namespaces.then_some(Feature::Namespaces),
+        tier.scopes_signals().then_some(Feature::ScopedSignals),
+        has_hosts.then_some(Feature::Hosts),
+    ];
+    let features: Vec<_> = features.into_iter().flatten().collect();
+    let program = compile(std::env::consts::ARCH.try_into().step("choosing the seccomp policy")?, &features)?;
+    Ok(program.into_iter().map(|sock_filter { code, jt, jf, k }| (code, jt, jf, k)).collect())
+}
+
 /// Returns the listener on which the supervisor hears the calls that it decides, if there are any.
 pub fn install(order: &Order) -> Result<Option<OwnedFd>, Failure> {
     const STEP: &str = "installing the seccomp filter";
     let has_hosts = matches!(order.job.reach, Reach::Hosts(_));
-    let features = [
-        order.tier.namespaces.then_some(Feature::Namespaces),
-        order.tier.scopes_signals().then_some(Feature::ScopedSignals),
-        has_hosts.then_some(Feature::Hosts),
-    ];
-    let features: Vec<_> = features.into_iter().flatten().collect();
-    let program = compile(std::env::consts::ARCH.try_into().step(STEP)?, &features)?;
+    let program = order.filter.iter().map(|&(code, jt, jf, k)| sock_filter { code, jt, jf, k }).collect();
     if has_hosts || !order.tier.scopes_signals() {
         match load(&program, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER) {
             // SAFETY: with this flag the call returns a new descriptor, which nothing else owns.

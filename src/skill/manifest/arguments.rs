@@ -58,8 +58,8 @@ impl Script {
                 .hint("Pass large data as a file."));
         }
         let schema = self.arguments_schema(Parameter::schema);
-        let validator =
-            jsonschema::validator_for(&schema).map_err(|error| Kind::BadInput.because(error.to_string()))?;
+        // Our keywords mean the same in every later draft, whose meta-schemas take milliseconds to load.
+        let validator = jsonschema::draft7::new(&schema).map_err(|error| Kind::BadInput.because(error.to_string()))?;
         let describe = |error: jsonschema::ValidationError| {
             let place = error.instance_path().to_string();
             let colon = if place.is_empty() { "" } else { ": " };

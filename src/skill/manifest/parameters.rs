@@ -210,7 +210,7 @@ impl Parameter {
         if self.pattern.is_none() && self.choices.is_none() && self.default.is_none() {
             return;
         }
-        let Ok(validator) = jsonschema::validator_for(&self.schema()) else {
+        let Ok(validator) = jsonschema::draft7::new(&self.schema()) else {
             if self.pattern.is_some() {
                 fields.problem("pattern", "this is not a regular expression", "Check its brackets and escapes.");
             }
