@@ -13,7 +13,7 @@ use rustix::process::{Resource, Rlimit, Signal, getrlimit, set_parent_process_de
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
 
 use super::channel::Channel;
-use super::{Failure, Order, Step, landlock, seccomp, watchdog};
+use super::{Failure, Order, Release, Step, landlock, seccomp, watchdog};
 use crate::process;
 use crate::sandbox::HELD;
 use crate::sandbox::disk::BLOCK;
@@ -25,13 +25,12 @@ pub type Progress = Result<(), Failure>;
 
 pub fn confine_and_execute(
     order: &Order,
-    supervisor: &Channel,
+    supervisor: &mut Channel,
     gate: Option<BorrowedFd>,
 ) -> Result<Infallible, Failure> {
     let job = &order.job;
     setsid().step("leaving the terminal's session")?;
     set_parent_process_death_signal(Some(Signal::KILL)).step("tying the script to its supervisor")?;
-    std::env::set_current_dir(&job.start_in).step("entering the run folder")?;
     close_inherited_descriptors().step("closing descriptors")?;
     gate.iter().try_for_each(|gate| fcntl_setfd(gate, FdFlags::empty())).step("passing on the gate")?;
     set_limits(order).step("setting limits")?;
@@ -39,11 +38,16 @@ pub fn confine_and_execute(
     let none = CapabilitySet::empty();
     set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })
         .step("dropping capabilities")?;
+    // An installer needs real sockets and file modes.
+    let listener = if order.is_installer() { None } else { seccomp::install(order)? };
+    if order.tier.namespaces {
+        const STEP: &str = "waiting for the new root";
+        supervisor.receive::<Release>().step(STEP)?.ok_or("the supervisor has gone").step(STEP)?;
+    }
+    std::env::set_current_dir(&job.start_in).step("entering the run folder")?;
     if order.tier.uses_landlock() {
         landlock::restrict(order)?;
     }
-    // An installer needs real sockets and file modes.
-    let listener = if order.is_installer() { None } else { seccomp::install(order)? };
     supervisor.send(&Progress::Ok(()), listener.as_ref().map(AsFd::as_fd)).step("handing over the seccomp listener")?;
     let mut program = process::command(&job.program);
     program.args(&job.arguments).envs(&job.variables).envs(gate.map(|gate| (HELD, gate.as_raw_fd().to_string())));

@@ -34,7 +34,6 @@ fn serve(server: &mut Channel) -> Result<Option<Ending>, Failure> {
             let _ = waitpid(Some(first), WaitOptions::empty());
             return Ok(None);
         }
-        namespaces::build_root(&order)?;
     }
     supervisor::supervise(&order, server, &nothing).map(Some)
 }

@@ -13,13 +13,12 @@ mod namespaces;
 mod notifications;
 mod paths;
 mod seccomp;
+mod standby;
 mod supervisor;
 mod usage;
 mod watchdog;
 
 use std::fmt::Display;
-use std::os::fd::OwnedFd;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::sync::Arc;
@@ -29,10 +28,11 @@ use channel::Channel;
 pub use launcher::launch;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
+use standby::{Launcher, Standby};
 
-use super::{Backend, Description, Ending, Job, LAUNCH_ARGUMENT, Proxy, Reach, Streams, Tree, failure};
+use super::{Backend, Description, Ending, Job, Proxy, Reach, Streams, Tree, failure};
 use crate::error::{Kind, Result};
-use crate::{process, text};
+use crate::text;
 
 /// The first Landlock version that stops a script from truncating files outside its folder.
 const LANDLOCK_FLOOR: u32 = 3;
@@ -80,7 +80,7 @@ impl Order {
     }
 }
 
-/// What the server sends after the order for a held job.
+/// Lets the other side go on: a held job's supervisor, or a child that waits for its root.
 #[derive(Serialize, Deserialize)]
 struct Release;
 
@@ -122,6 +122,7 @@ pub struct System {
     tier: Tier,
     /// Why the stronger tier is not in use.
     no_namespaces: Option<String>,
+    standby: Arc<Standby>,
     /// For jobs without hosts. Compiling it for each would add milliseconds.
     filter: seccomp::Filter,
 }
@@ -182,17 +183,16 @@ impl Backend for System {
         let mut job = job.clone();
         job.variables.extend(proxy.iter().flat_map(|_| Proxy::variables(PROXY_URL)));
         let starting = |error| failure("starting the launcher", error);
-        let (channel, theirs) = Channel::pair().map_err(starting)?;
-        // This path is the running program even after an upgrade has replaced its file.
-        let mut launcher = process::command("/proc/self/exe")
-            .arg0("skillgate")
-            .arg(LAUNCH_ARGUMENT)
-            .stdin(OwnedFd::from(theirs))
-            .process_group(0)
-            .spawn()
-            .map_err(starting)?;
+        let Launcher { process: mut launcher, channel } = self.standby.take().map_err(starting)?;
         let streams = launcher.stdout.take().zip(launcher.stderr.take());
-        let tree = Supervised { launcher: Some(launcher), channel, proxy, group: None, is_over: false };
+        let tree = Supervised {
+            launcher: Some(launcher),
+            standby: self.standby.clone(),
+            channel,
+            proxy,
+            group: None,
+            is_over: false,
+        };
         let (stdout, stderr) = streams.ok_or_else(|| failure("starting the launcher", "it has no output"))?;
         let has_hosts = matches!(job.reach, Reach::Hosts(_));
         let filter = if has_hosts { seccomp::filter(self.tier, true)? } else { self.filter.clone() };
@@ -204,7 +204,7 @@ impl Backend for System {
 
 impl System {
     fn new(tier: Tier, no_namespaces: Option<String>) -> Result<Self> {
-        Ok(Self { tier, no_namespaces, filter: seccomp::filter(tier, false)? })
+        Ok(Self { tier, no_namespaces, standby: Arc::default(), filter: seccomp::filter(tier, false)? })
     }
 
     /// Takes every step of a real run, since a system can allow the first and refuse a later one.
@@ -224,6 +224,7 @@ impl System {
 
 pub struct Supervised {
     launcher: Option<Child>,
+    standby: Arc<Standby>,
     channel: Channel,
     proxy: Option<Arc<Proxy>>,
     group: Option<Pid>,
@@ -272,9 +273,6 @@ impl Drop for Supervised {
         while !self.is_over && self.channel.is_ready(PATIENCE) {
             let _ = self.wait(Duration::ZERO);
         }
-        // The kernel takes milliseconds to dismantle namespaces, which the caller need not wait for.
-        if let Some(mut launcher) = self.launcher.take() {
-            std::thread::spawn(move || launcher.wait());
-        }
+        self.launcher.take().into_iter().for_each(|used| self.standby.replace(used));
     }
 }

@@ -19,7 +19,7 @@ use super::confine::{Progress, confine_and_execute};
 use super::launcher::{exit, fork, release_output};
 use super::notifications::Listener;
 use super::watchdog::Watchdog;
-use super::{Failure, Order, Release, Report, Step};
+use super::{Failure, Order, Release, Report, Step, namespaces};
 use crate::sandbox::{Ending, Resource};
 
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
@@ -33,15 +33,21 @@ pub fn supervise(order: &Order, server: &mut Channel, nothing: &File) -> Result<
     let (gate, latch) = order.job.is_held.then(std::io::pipe).transpose().step("opening a pipe")?.unzip();
     let watchdog = Watchdog::new(order);
     let Some(script) = fork()? else {
-        let supervisor = Channel::over(to_supervisor);
-        let Err(failure) = confine_and_execute(order, &supervisor, gate.as_ref().map(AsFd::as_fd));
+        drop(from_child);
+        let mut supervisor = Channel::over(to_supervisor);
+        let Err(failure) = confine_and_execute(order, &mut supervisor, gate.as_ref().map(AsFd::as_fd));
         let _ = supervisor.send(&Progress::Err(failure), None);
         exit(127);
     };
     drop((to_supervisor, gate));
     let tree = ProcessTree { script, has_namespace: order.tier.namespaces };
     release_output(nothing)?;
-    if !order.tier.namespaces {
+    if order.tier.namespaces {
+        // Meanwhile the child loads its filter, which takes as long. Switching the root moves the child's too.
+        namespaces::build_root(order)?;
+        // If the child has failed already, its report says how.
+        let _ = from_child.send(&Release, None);
+    } else {
         server.send(&Report::Group(script.as_raw_pid()), None).step("reporting to the server")?;
     }
     // The channel closes when the child executes the program.

@@ -1,0 +1,61 @@
+//! Starts launchers, and keeps one started, since loading this program takes a third of a sandbox's set-up.
+//!
+//! Invariant: a launcher on standby knows of no job, and exits when the server's end of its channel closes.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::process::Child;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::channel::Channel;
+use crate::process;
+use crate::sandbox::LAUNCH_ARGUMENT;
+
+pub struct Launcher {
+    pub process: Child,
+    pub channel: Channel,
+}
+
+impl Launcher {
+    fn spawn() -> io::Result<Self> {
+        let (channel, theirs) = Channel::pair()?;
+        // This path is the running program even after an upgrade has replaced its file.
+        let mut command = process::command("/proc/self/exe");
+        command.arg0("skillgate").arg(LAUNCH_ARGUMENT).stdin(OwnedFd::from(theirs)).process_group(0);
+        Ok(Self { process: command.spawn()?, channel })
+    }
+}
+
+#[derive(Default)]
+pub struct Standby(Mutex<Option<Launcher>>);
+
+impl Standby {
+    pub fn take(&self) -> io::Result<Launcher> {
+        let waiting = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let alive =
+            waiting.and_then(|mut launcher| matches!(launcher.process.try_wait(), Ok(None)).then_some(launcher));
+        alive.map_or_else(Launcher::spawn, Ok)
+    }
+
+    /// In the background, collects a launcher that has done its job and starts the next. The kernel takes
+    /// milliseconds to dismantle namespaces, which nobody need wait for.
+    pub fn replace(self: &Arc<Self>, mut used: Child) {
+        let standby = Arc::downgrade(self);
+        std::thread::spawn(move || {
+            let _ = used.wait();
+            if let Some(standby) = standby.upgrade() {
+                let mut place = standby.0.lock().unwrap_or_else(PoisonError::into_inner);
+                *place = place.take().or_else(|| Launcher::spawn().ok());
+            }
+        });
+    }
+}
+
+impl Drop for Standby {
+    fn drop(&mut self) {
+        if let Some(Launcher { mut process, .. }) = self.0.get_mut().ok().and_then(Option::take) {
+            let _ = process.kill().and_then(|()| process.wait());
+        }
+    }
+}
