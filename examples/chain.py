@@ -6,6 +6,7 @@ Reports on one category of spending in a folder of CSV exports. See docs/agents.
 import argparse
 import asyncio
 import json
+import os
 import sys
 from typing import Any
 
@@ -57,7 +58,8 @@ async def main() -> int:
     parser.add_argument("results", help="the folder for what the scripts write")
     parser.add_argument("category", help="the value to keep in the column `category`")
     parser.add_argument("--skillgate", default="skillgate", help="the program, if it is not on PATH")
-    parser.add_argument("--home", help="skillgate's home, if it is not the default")
+    # The SDK passes few variables on to a server, and not this one.
+    parser.add_argument("--home", default=os.environ.get("SKILLGATE_HOME"), help="skillgate's home")
     options = parser.parse_args()
 
     serve = ["serve", "--agent", "--workdir", options.exports, "--output-dir", options.results]

@@ -45,7 +45,8 @@ pub fn create(root: &Path, interpreter: &Interpreter) -> io::Result<()> {
         format!("home = {home}\ninclude-system-site-packages = false\nversion = {version}\n"),
     )?;
     fs_err::write(site_packages.join("_skillgate_wait.py"), include_str!("wait.py"))?;
-    let hooks = [SKILL_ROOT_HOOK, CRASH_HOOK, if cfg!(windows) { FOLDER_HOOK } else { WAIT_HOOK }];
+    // The skill's root comes last, so that no file of the skill can stand in for a module of ours.
+    let hooks = [if cfg!(windows) { FOLDER_HOOK } else { WAIT_HOOK }, CRASH_HOOK, SKILL_ROOT_HOOK];
     fs_err::write(site_packages.join("skillgate.pth"), hooks.concat())
 }
 

@@ -3,7 +3,6 @@
 Python then runs the script itself, as after any other start, so there is nothing to imitate.
 """
 
-import gc
 import os
 import site
 import sys
@@ -21,20 +20,27 @@ def import_json(folders: "list[str]") -> None:
             del sys.modules[name]
 
 
+def preload(modules: "list[str]", own_folder: str) -> bool:
+    """Returns whether all were imported, and left the search path as a fresh start would have it."""
+    sys.path.insert(0, own_folder)
+    path = sys.path[:]
+    try:
+        for name in modules:
+            __import__(name)
+    except BaseException:
+        return False
+    return sys.path == path and sys.path.pop(0) == own_folder
+
+
 def wait() -> None:
+    variables = dict(os.environ)
     gate, modules = int(os.environ.pop("SKILLGATE_HELD")), os.environ.pop("SKILLGATE_PRELOAD").split()
     work, own_folder = os.path.dirname(os.environ["CW_REQUEST"]), os.path.dirname(sys.argv[0])
-    os.set_inheritable(gate, False)
     import_json([own_folder, os.path.join(os.path.dirname(work), "skill")])
-    sys.path.insert(0, own_folder)
-    for name in modules:
-        try:  # noqa: SIM105
-            __import__(name)
-        except BaseException:
-            pass  # The script's own import meets the same fault, and reports it in the usual way.
-    sys.path.remove(own_folder)
-    # Otherwise most of a short run goes to searching these modules for garbage at exit.
-    gc.freeze()
+    if not preload(modules, own_folder):
+        # Start again without them, and the script's own import meets whatever happened in the usual way.
+        command = [sys.executable, "-B", "-X", "utf8", sys.argv[0]]
+        os.execve(sys.executable, command, {**variables, "SKILLGATE_PRELOAD": ""})
     if not os.read(gate, 1):
         os._exit(1)
     os.close(gate)

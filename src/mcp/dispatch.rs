@@ -75,8 +75,17 @@ impl Server {
             }
             _ if self.options.compact => return Ok(None),
             (tool, _) => {
+                // A script that an agent was started with gets its reason, even if it is not installed.
+                let named = self
+                    .options
+                    .agent
+                    .iter()
+                    .flat_map(|agent| &agent.scripts)
+                    .find(|id| id.tool_name() == tool)
+                    .cloned();
                 let tool = tool.to_owned();
-                let Some(id) = self.blocking(move |server| server.catalog.script_of_tool(&tool)).await? else {
+                let Some(id) = self.blocking(move |server| server.catalog.script_of_tool(&tool)).await?.or(named)
+                else {
                     return Ok(None);
                 };
                 self.begin(id, arguments, context)

@@ -44,14 +44,13 @@ impl Runner {
         let ConfirmedRun { mut run, was_asked } = confirmed;
         let mut trace = Trace::default();
         let attempt = self.attempt(&mut run, was_asked, cancel, on_start, &mut trace);
-        let has_run = trace.outcome.is_some();
         let mut answer = attempt.map_err(|error| with_run_id(error, &run, &trace));
         if let (Err(error), Ok(result)) = (self.record(&run, trace, &answer), &mut answer) {
             result.warnings.push(format!("The run succeeded but is not in the log: {}.", error.kind()));
         }
         let PreparedRun { approved, folder, .. } = run;
         drop(folder);
-        if let Some(spares) = self.spares.as_ref().filter(|_| has_run) {
+        if let Some(spares) = self.spares.as_ref().filter(|_| answer.is_ok()) {
             spares.order(&approved, &self.sandbox()?);
         }
         answer

@@ -18,7 +18,7 @@ use crate::store::{Home, folder};
 
 const MAX_SPARES: usize = 3;
 const LIFETIME: Duration = Duration::from_mins(5);
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// A spare's skill is kept in memory, and hashed at every look.
 const MAX_SKILL_BYTES: usize = 8 << 20;
 

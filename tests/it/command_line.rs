@@ -19,7 +19,7 @@ fn words(world: &World, arguments: &Value) -> Value {
 fn each_kind_of_argument_becomes_its_words() {
     let world = world(
         "source: {type: file}, n: {type: integer, default: 3}, on: {type: boolean}, off: {type: boolean}, \
-         tags: {type: array, items: {type: string}}, sizes: {type: array, items: {type: number}}, \
+         tags: {type: array, items: {type: string}}, sizes: {type: array, items: {type: number, minimum: -9}}, \
          sort: {type: string}, unset: {type: string}",
         "--quiet, 7, {param: source}, {param: n, flag: -n}, {param: on, flag: --on}, {param: off, flag: --off}, \
          {param: tags, flag: -t, repeat: true}, {param: sizes, flag: --sizes}, {param: sort, flag: --sort=}, \
@@ -28,7 +28,7 @@ fn each_kind_of_argument_becomes_its_words() {
         ECHO,
     );
     write(world.work.join("-a b.csv"), "");
-    let given = json!({"source": "-a b.csv", "on": true, "off": false, "tags": ["$(x); y", ""], "sizes": [1, 2.5], "sort": "-year"});
+    let given = json!({"source": "-a b.csv", "on": true, "off": false, "tags": ["$(x); y", ""], "sizes": [1, -2.5], "sort": "-year"});
     let expected = [
         "--quiet",
         "7",
@@ -42,7 +42,7 @@ fn each_kind_of_argument_becomes_its_words() {
         "",
         "--sizes",
         "1",
-        "2.5",
+        "-2.5",
         "--sort=-year",
     ];
     assert_eq!(words(&world, &given), json!(expected));

@@ -11,7 +11,7 @@ const EARLY: &str = "import os\nwork = os.path.dirname(os.environ['CW_REQUEST'])
     if 'request.json' not in seen: open(work + '/tmp/waiting', 'w').close()\n";
 
 fn install(world: &World, name: &str, keys: &str, code: &str) {
-    let source = world.source(name, &format!("preload: [early, absent]\n{keys}"), &format!("import early\n{code}"));
+    let source = world.source(name, &format!("preload: [early]\n{keys}"), &format!("import early\n{code}"));
     write(source.join("scripts/early.py"), EARLY);
     world.add(&source).ok();
     world.approve(name, &["--no-confirm"]).ok();
@@ -40,8 +40,8 @@ fn call_spare(world: &World, client: &mut Client, arguments: &Value) -> Value {
 
 #[test]
 fn a_script_cannot_tell_the_difference() {
-    let code = "import atexit, signal, sys, threading, traceback, __main__
-view = [__name__, __file__, __spec__, __package__, type(__loader__).__name__, __main__.__dict__ is globals(), sorted(globals()),
+    let code = "import atexit, signal, sys, threading, traceback
+view = [__name__, __file__, __spec__, __package__, type(__loader__).__name__, sys.modules['__main__'].__dict__ is globals(), sorted(globals()),
     sys.argv, getattr(sys, 'orig_argv', 0), sys.path, repr(sys.flags), sys.stdin.read(), sys.stdout.encoding, len(traceback.extract_stack()),
     dict(os.environ), os.getcwd(), os.listdir('.'), sorted(os.listdir(early.work)), repr(signal.getsignal(2)), callable(exit),
     [fd for fd in range(64) if subprocess_sees(fd)], open(sys.argv[1]).read(), [name for name in sys.modules if 'skillgate' in name]]
@@ -97,6 +97,7 @@ fn a_crash_the_limits_and_the_timeout_are_the_same() {
         ("held = b'x' * (150 << 20); time.sleep(20)", "limit"),
         ("time.sleep(20)", "timeout"),
     ] {
+        client.call("t__main", &json!({"code": ""}));
         assert_fails(&call_spare(&world, &mut client, &json!({"code": code})), word);
     }
 }
@@ -142,12 +143,32 @@ fn a_skills_own_module_still_hides_a_standard_one() {
     let source = world.source("t", "preload: [early]", "");
     write(source.join("scripts/early.py"), EARLY);
     write(source.join("scripts/main.py"), "import json; print(json.RESULT)");
+    write(source.join("_skillgate_wait.py"), "");
     write(source.join("scripts/json.py"), "RESULT = '{\"summary\": \"own\"}'");
     world.add(&source).ok();
     world.approve("t", &["--no-confirm"]).ok();
     let mut client = world.serve(&[]);
     client.call("t__main", &json!({}));
     assert_eq!(call_spare(&world, &mut client, &json!({}))["structuredContent"]["summary"], "own");
+}
+
+#[test]
+fn a_preload_that_fails_or_moves_the_path_leaves_no_trace() {
+    for ending in ["open(os.environ['CW_REQUEST'])", "sys.path.insert(0, '/first')"] {
+        let world = World::new();
+        let source = world.source(
+            "t",
+            "preload: [early]\nargs: []\nstdout: summary",
+            "import early\nprint(sys.path[0] == '/first')",
+        );
+        write(source.join("scripts/early.py"), format!("{EARLY}import sys\nprint('banner')\n{ending}"));
+        world.add(&source).ok();
+        world.approve("t", &["--no-confirm"]).ok();
+        let mut client = world.serve(&[]);
+        let fresh = client.call("t__main", &json!({}))["structuredContent"]["summary"].clone();
+        assert!(fresh.as_str().unwrap().starts_with("banner\n"));
+        assert_eq!(call_spare(&world, &mut client, &json!({}))["structuredContent"]["summary"], fresh);
+    }
 }
 
 #[test]

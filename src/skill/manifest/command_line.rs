@@ -171,7 +171,11 @@ impl Arg {
         if repeat && !(is_array && flag.is_some()) {
             fields.problem("repeat", "only the flag of an array can be repeated", "Remove this key.");
         } else if is_array && !repeat && flag.as_ref().is_some_and(|flag| flag.ends_with('=')) {
-            fields.problem("flag", "a joined flag takes one value", "Add `repeat: true`, or remove the `=`.");
+            fields.problem(
+                "flag",
+                "a joined flag takes one value",
+                "Remove the `=`, or add `repeat: true` if the script collects a repeated flag.",
+            );
         }
         Some(Self::Parameter { param, flag, repeat })
     }

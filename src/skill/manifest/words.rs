@@ -68,13 +68,24 @@ fn word(name: &str, parameter: &Parameter, value: &Value, is_joined: bool) -> Re
     let refuse = |why: &str| -> Error { Kind::BadInput.because(format!("{name} {why}")).hint("Give another value.") };
     // What the manifest spells out was reviewed, like a literal.
     let is_reviewed = items(parameter.default.as_ref()).contains(&value)
-        || parameter.single().choices.as_ref().is_some_and(|choices| choices.contains(value));
+        || parameter.single().choices.as_ref().is_some_and(|choices| choices.contains(value))
+        || parameter
+            .single()
+            .minimum
+            .as_ref()
+            .and_then(serde_json::Number::as_f64)
+            .is_some_and(|minimum| minimum < 0.0);
     if text.contains('\0') {
         return Err(refuse("holds a NUL character"));
     }
     // argparse reads more arguments from a file that is named after an @.
     if text.starts_with(['-', '@']) && !is_joined && !is_reviewed {
-        return Err(refuse("starts with - or @, which the script could take for an option"));
+        let error = refuse("starts with - or @, which the script could take for an option");
+        return Err(if value.is_number() {
+            error.hint("The manifest can allow it with a `minimum` below 0.")
+        } else {
+            error
+        });
     }
     Ok(text)
 }
