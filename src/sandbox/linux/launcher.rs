@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 use super::channel::Channel;
+use super::namespaces::Isolation;
 use super::{Failure, Order, Report, Step, namespaces, supervisor};
 use crate::sandbox::Ending;
 
@@ -22,12 +23,20 @@ pub fn launch() -> ! {
 
 /// Returns no ending in the process that only waits outside the pid namespace.
 fn serve(server: &mut Channel) -> Result<Option<Ending>, Failure> {
-    let order = server.receive::<Order>().step("reading the job")?.ok_or("there is none").step("reading the job")?;
+    const STEP: &str = "reading the job";
+    let isolation = server.receive().step(STEP)?.ok_or("there is none").step(STEP)?;
+    // A failure waits for the order, so that the server is there to hear it.
+    let entered = namespaces::enter(isolation);
+    let order = server.receive::<Order>().step(STEP)?.ok_or("there is none").step(STEP)?;
+    entered?;
+    if isolation != Isolation::of(order.tier, order.is_installer()) {
+        return Err("it needs other namespaces").step(STEP);
+    }
     let nothing = std::fs::File::open("/dev/null").step("opening /dev/null")?;
     let input = order.job.stdin.as_ref().map(std::fs::File::open).transpose().step("opening stdin")?;
     rustix::stdio::dup2_stdin(input.as_ref().unwrap_or(&nothing)).step("replacing stdin")?;
     if order.tier.namespaces {
-        namespaces::enter(&order)?;
+        namespaces::copy_mounts()?;
         // Only a child is born into the new pid namespace. As its first process, it takes all others with it.
         if let Some(first) = fork()? {
             release_output(&nothing)?;

@@ -26,6 +26,7 @@ use std::time::Duration;
 
 use channel::Channel;
 pub use launcher::launch;
+use namespaces::Isolation;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
 use standby::{Launcher, Standby};
@@ -183,7 +184,11 @@ impl Backend for System {
         let mut job = job.clone();
         job.variables.extend(proxy.iter().flat_map(|_| Proxy::variables(PROXY_URL)));
         let starting = |error| failure("starting the launcher", error);
-        let Launcher { process: mut launcher, channel } = self.standby.take().map_err(starting)?;
+        let launcher = match job.reach {
+            Reach::Installer { .. } => Launcher::spawn(Isolation::of(self.tier, true)),
+            _ => self.standby.take(),
+        };
+        let Launcher { process: mut launcher, channel } = launcher.map_err(starting)?;
         let streams = launcher.stdout.take().zip(launcher.stderr.take());
         let tree = Supervised {
             launcher: Some(launcher),
@@ -204,7 +209,12 @@ impl Backend for System {
 
 impl System {
     fn new(tier: Tier, no_namespaces: Option<String>) -> Result<Self> {
-        Ok(Self { tier, no_namespaces, standby: Arc::default(), filter: seccomp::filter(tier, false)? })
+        Ok(Self {
+            tier,
+            no_namespaces,
+            standby: Standby::new(Isolation::of(tier, false)),
+            filter: seccomp::filter(tier, false)?,
+        })
     }
 
     /// Takes every step of a real run, since a system can allow the first and refuse a later one.

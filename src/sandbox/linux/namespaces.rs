@@ -14,22 +14,51 @@ use rustix::mount::{
 use rustix::process::{getegid, geteuid, pivot_root};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
+use serde::{Deserialize, Serialize};
+
 use super::paths::Access;
-use super::{Failure, Order, Step};
+use super::{Failure, Order, Step, Tier};
 
 /// The new root is assembled over this folder, which every system has. Its contents are taken first.
 const WORKSHOP: &str = "/dev";
 const PLAIN: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
 
-pub fn enter(order: &Order) -> Result<(), Failure> {
+/// The namespaces that do not depend on the job. A launcher is told this first, and enters them while it waits.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Isolation {
+    None,
+    KeepingTheNetwork,
+    Whole,
+}
+
+impl Isolation {
+    pub fn of(tier: Tier, is_installer: bool) -> Self {
+        match (tier.namespaces, is_installer) {
+            (false, _) => Self::None,
+            (true, true) => Self::KeepingTheNetwork,
+            (true, false) => Self::Whole,
+        }
+    }
+}
+
+pub fn enter(isolation: Isolation) -> Result<(), Failure> {
+    if isolation == Isolation::None {
+        return Ok(());
+    }
     let (user, group) = (geteuid().as_raw(), getegid().as_raw());
-    let mut kinds = UnshareFlags::NEWUSER | UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC;
-    kinds.set(UnshareFlags::NEWNET, !order.is_installer());
+    let mut kinds = UnshareFlags::NEWUSER | UnshareFlags::NEWPID | UnshareFlags::NEWIPC;
+    kinds.set(UnshareFlags::NEWNET, isolation == Isolation::Whole);
     // SAFETY: the descriptor table is not among what is unshared, and there is one thread.
     unsafe { unshare_unsafe(kinds) }.step("creating namespaces")?;
     std::fs::write("/proc/self/setgroups", "deny").step("fixing the groups")?;
     std::fs::write("/proc/self/uid_map", format!("{user} {user} 1")).step("mapping the user")?;
     std::fs::write("/proc/self/gid_map", format!("{group} {group} 1")).step("mapping the group")
+}
+
+/// Not before the job is known, since a copy of the mounts would grow stale and keep disks busy.
+pub fn copy_mounts() -> Result<(), Failure> {
+    // SAFETY: the descriptor table is not among what is unshared, and there is one thread.
+    unsafe { unshare_unsafe(UnshareFlags::NEWNS) }.step("creating namespaces")
 }
 
 pub fn build_root(order: &Order) -> Result<(), Failure> {

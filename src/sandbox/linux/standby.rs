@@ -1,4 +1,5 @@
-//! Starts launchers, and keeps one started, since loading this program takes a third of a sandbox's set-up.
+//! Starts launchers, and keeps one started, since loading this program and making its namespaces take half of a
+//! sandbox's set-up.
 //!
 //! Invariant: a launcher on standby knows of no job, and exits when the server's end of its channel closes.
 
@@ -9,6 +10,7 @@ use std::process::Child;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::channel::Channel;
+use super::namespaces::Isolation;
 use crate::process;
 use crate::sandbox::LAUNCH_ARGUMENT;
 
@@ -18,24 +20,31 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    fn spawn() -> io::Result<Self> {
+    pub fn spawn(isolation: Isolation) -> io::Result<Self> {
         let (channel, theirs) = Channel::pair()?;
         // This path is the running program even after an upgrade has replaced its file.
         let mut command = process::command("/proc/self/exe");
         command.arg0("skillgate").arg(LAUNCH_ARGUMENT).stdin(OwnedFd::from(theirs)).process_group(0);
+        channel.send(&isolation, None)?;
         Ok(Self { process: command.spawn()?, channel })
     }
 }
 
-#[derive(Default)]
-pub struct Standby(Mutex<Option<Launcher>>);
+pub struct Standby {
+    isolation: Isolation,
+    waiting: Mutex<Option<Launcher>>,
+}
 
 impl Standby {
+    pub fn new(isolation: Isolation) -> Arc<Self> {
+        Arc::new(Self { isolation, waiting: Mutex::default() })
+    }
+
     pub fn take(&self) -> io::Result<Launcher> {
-        let waiting = self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner).take();
         let alive =
             waiting.and_then(|mut launcher| matches!(launcher.process.try_wait(), Ok(None)).then_some(launcher));
-        alive.map_or_else(Launcher::spawn, Ok)
+        alive.map_or_else(|| Launcher::spawn(self.isolation), Ok)
     }
 
     /// In the background, collects a launcher that has done its job and starts the next. The kernel takes
@@ -45,8 +54,8 @@ impl Standby {
         std::thread::spawn(move || {
             let _ = used.wait();
             if let Some(standby) = standby.upgrade() {
-                let mut place = standby.0.lock().unwrap_or_else(PoisonError::into_inner);
-                *place = place.take().or_else(|| Launcher::spawn().ok());
+                let mut place = standby.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+                *place = place.take().or_else(|| Launcher::spawn(standby.isolation).ok());
             }
         });
     }
@@ -54,7 +63,7 @@ impl Standby {
 
 impl Drop for Standby {
     fn drop(&mut self) {
-        if let Some(Launcher { mut process, .. }) = self.0.get_mut().ok().and_then(Option::take) {
+        if let Some(Launcher { mut process, .. }) = self.waiting.get_mut().ok().and_then(Option::take) {
             let _ = process.kill().and_then(|()| process.wait());
         }
     }
