@@ -7,7 +7,7 @@ use std::net::{IpAddr, Ipv4Addr, ToSocketAddrs, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
-use http_body_util::{Either, Empty, Full};
+use http_body_util::{BodyExt, Either, Empty, Full};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::{HOST, PROXY_AUTHORIZATION};
 use hyper::http::uri::Authority;
@@ -43,19 +43,25 @@ pub async fn handle(shared: Arc<Shared>, place: Place, request: Request<Incoming
     let default_port = if request.method() == Method::CONNECT { 443 } else { 80 };
     let port = request.uri().port_u16().unwrap_or(default_port);
     let shown = format!("{}:{port}", request.uri().host().unwrap_or("(no host)").to_ascii_lowercase());
-    let (status, verdict) = match decide(&shared, &request, port).await {
-        Err(why) => (StatusCode::FORBIDDEN, format!("refused: {why}")),
+    let turn_down = |status, verdict: String| {
+        let reply = reply(status, format!("skillgate: {shown} {verdict}\n"));
+        shared.log(&shown, verdict);
+        reply
+    };
+    match decide(&shared, &request, port).await {
+        Err(why) => {
+            let refusal = turn_down(StatusCode::FORBIDDEN, format!("refused: {why}"));
+            // Hanging up on a body that is still coming would show the script a reset, and not the reason.
+            let mut body = request.into_body();
+            let _ = tokio::time::timeout(PATIENCE, async { while let Some(Ok(_)) = body.frame().await {} }).await;
+            Ok(refusal)
+        }
         Ok((target, route)) => {
             shared.log(&shown, "allowed".to_owned());
-            match carry(request, &target, route, place).await {
-                Ok(reply) => return Ok(reply),
-                Err(failure) => (StatusCode::BAD_GATEWAY, format!("then failed: {failure}")),
-            }
+            let carried = carry(request, &target, route, place).await;
+            Ok(carried.unwrap_or_else(|failure| turn_down(StatusCode::BAD_GATEWAY, format!("then failed: {failure}"))))
         }
-    };
-    let reply = reply(status, format!("skillgate: {shown} {verdict}\n"));
-    shared.log(&shown, verdict);
-    Ok(reply)
+    }
 }
 
 fn reply(status: StatusCode, text: String) -> Reply {
