@@ -94,8 +94,9 @@ class Crowd:
         for skill in SKILLS:
             self.world("revoke", skill)
         pids = [server.process.pid for server in self.servers]
+        # A server at rest has one child, the launcher for its next run.
         until(
-            lambda: not any(map(children, pids)) and not self.world.names("home/runs"),
+            lambda: all(len(children(pid)) == 1 for pid in pids) and not self.world.names("home/runs"),
             lambda: f"the servers to rest: {[usage(pid) for pid in pids]}",
         )
         return [least_usage(pid) for pid in pids]
