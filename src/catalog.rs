@@ -84,11 +84,11 @@ impl Catalog {
     pub fn read(&self, name: SkillName) -> Entry {
         let mut problems = Vec::new();
         let snapshot = self.home.snapshot(&name).map_err(|error| problems.push(error.to_string())).ok();
-        let mut record = self.home.record(&name).unwrap_or_default();
+        let mut record = None;
         let mut scripts = Vec::new();
         if let Some(snapshot) = &snapshot {
             let approvals = Approvals::of(&self.home, snapshot).inspect_err(|error| problems.push(error.to_string()));
-            approvals.iter().for_each(|approvals| record.clone_from(approvals.record()));
+            record = approvals.as_ref().ok().map(|approvals| approvals.record().clone());
             problems.extend(snapshot.skill().problems.iter().map(ToString::to_string));
             for script in &snapshot.skill().manifest.scripts {
                 let admitted =
@@ -108,6 +108,7 @@ impl Catalog {
         }
         let environment =
             snapshot.as_ref().and_then(|snapshot| Environment::of(&self.home, snapshot)).map(|wanted| wanted.state());
+        let record = record.unwrap_or_else(|| self.home.record(&name).unwrap_or_default());
         Entry { name, snapshot, record, problems, environment, scripts }
     }
 
@@ -163,14 +164,12 @@ impl Catalog {
 
     /// The skill as it is now, against the version that was approved last.
     pub fn review(&self, name: &SkillName) -> Result<Review> {
-        self.home.record(name)?;
-        Ok(self.review_of(&self.home.snapshot(name)?))
+        let record = self.home.record(name)?;
+        Ok(self.review_of(&self.home.snapshot(name)?, &record))
     }
 
-    pub fn review_of(&self, snapshot: &Snapshot) -> Review {
-        let approved =
-            self.home.record(snapshot.name()).ok().and_then(|record| self.home.version(&record.last_approved?));
-        Review::between(approved, snapshot)
+    pub fn review_of(&self, snapshot: &Snapshot, record: &Record) -> Review {
+        Review::between(record.last_approved.as_ref().and_then(|digest| self.home.version(digest)), snapshot)
     }
 }
 

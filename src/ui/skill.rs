@@ -42,7 +42,7 @@ pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         @for snapshot in entry.snapshot.iter() { p.lead { (visible(snapshot.skill().description())) } }
         @for problem in &entry.problems { (notice(Tone::Bad, problem)) }
         @if let Some(snapshot) = &entry.snapshot {
-            (review(console, &entry, &console.catalog.review_of(snapshot)))
+            (review(console, &entry, &console.catalog.review_of(snapshot, &entry.record)))
         }
     };
     Ok(Reply::page(name.as_str(), body))
