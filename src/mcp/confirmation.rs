@@ -21,6 +21,7 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Kind, Result};
+use crate::mutex::lock;
 use crate::run::{Consent, PreparedRun};
 
 pub const EXPIRY: Duration = Duration::from_mins(10);
@@ -93,7 +94,7 @@ pub struct OpenQuestions(Arc<Mutex<VecDeque<OpenQuestion>>>);
 
 impl OpenQuestions {
     fn lock(&self) -> MutexGuard<'_, VecDeque<OpenQuestion>> {
-        super::lock(&self.0)
+        lock(&self.0)
     }
 
     pub fn ask(&self, call: &CallToolRequestParams, run: PreparedRun) -> InputRequiredResult {

@@ -12,6 +12,7 @@ use super::{Options, Server, tools};
 use crate::catalog::{Catalog, Entry, Stamp};
 use crate::environment::State;
 use crate::error::Result;
+use crate::mutex::lock;
 use crate::skill::manifest::Inputs;
 use crate::skill::{ScriptId, SkillName};
 use crate::text;
@@ -150,7 +151,7 @@ impl Server {
     }
 
     pub(super) fn listing_within(&self, age: Duration) -> Result<Arc<Listing>> {
-        let mut kept = super::lock(&self.shelf.kept);
+        let mut kept = lock(&self.shelf.kept);
         let stamp = self.catalog.stamp();
         if let Some(kept) =
             kept.as_ref().filter(|kept| kept.stamp == stamp && kept.listing.is_settled && kept.at.elapsed() < age)

@@ -17,7 +17,7 @@ mod stdio;
 mod tools;
 mod waiting;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::task_manager::TaskManager;
@@ -79,10 +79,6 @@ pub async fn serve(catalog: Catalog, runner: Runner, options: Options, shutdown:
     server.tracker.close();
     let _ = tokio::time::timeout(GRACE, async { tokio::join!(server.tracker.wait(), written) }).await;
     Ok(())
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Server {

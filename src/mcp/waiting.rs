@@ -16,9 +16,9 @@ use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use super::confirmation::EXPIRY;
-use super::lock;
 use super::{Server, tools};
 use crate::error::{Kind, Result};
+use crate::mutex::lock;
 use crate::run::{PreparedRun, RunResult};
 use crate::store::log::RunId;
 

@@ -21,7 +21,7 @@ mod run_folder;
 mod slots;
 mod spares;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use inputs::Inputs;
 pub use places::{Area, Folders, Places};
@@ -35,6 +35,7 @@ use tokio_util::sync::CancellationToken;
 use crate::approval::ApprovedScript;
 use crate::environment::Environment;
 use crate::error::{Error, Kind, Result};
+use crate::mutex::lock;
 use crate::sandbox::Sandbox;
 use crate::skill::ScriptId;
 use crate::skill::manifest::Arguments;
@@ -83,7 +84,7 @@ impl Runner {
 
     /// Probed at the first use. A failure is not kept, since its cause may pass.
     fn sandbox(&self) -> Result<Arc<Sandbox>> {
-        let mut probed = self.sandbox.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut probed = lock(&self.sandbox);
         match &*probed {
             Some(sandbox) => Ok(sandbox.clone()),
             None => Ok(probed.insert(Arc::new(Sandbox::probe(&self.home.scratch_folder()?)?)).clone()),

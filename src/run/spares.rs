@@ -4,7 +4,7 @@
 //! network. It is used only for a call that was admitted from the bytes on disk, and only if it holds those bytes.
 
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::invocation;
@@ -12,6 +12,7 @@ use super::run_folder::RunFolder;
 use crate::approval::ApprovedScript;
 use crate::environment::{Environment, Lease, PRELOAD};
 use crate::error::Result;
+use crate::mutex::lock;
 use crate::sandbox::{Job, Sandbox, Started};
 use crate::store::log::RunId;
 use crate::store::{Home, folder};
@@ -37,10 +38,6 @@ type Pool = Mutex<Option<Vec<Spare>>>;
 pub struct Spares {
     pool: Arc<Pool>,
     orders: Sender<(ApprovedScript, Arc<Sandbox>)>,
-}
-
-fn lock(pool: &Pool) -> MutexGuard<'_, Option<Vec<Spare>>> {
-    pool.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Spares {

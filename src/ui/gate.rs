@@ -8,7 +8,8 @@ use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
-use super::{Console, lock};
+use super::Console;
+use crate::mutex::lock;
 use crate::skill::Digest;
 
 /// Even markup that got through could load nothing and run nothing.

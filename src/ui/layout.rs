@@ -2,8 +2,9 @@
 
 use maud::{DOCTYPE, Markup, html};
 
-use super::{Console, lock};
+use super::Console;
 use crate::error::Error;
+use crate::mutex::lock;
 use crate::skill::Digest;
 use crate::text;
 

@@ -18,7 +18,7 @@ mod try_it;
 
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
@@ -33,6 +33,7 @@ use crate::admin::Admin;
 use crate::admin::connect::UserFolders;
 use crate::catalog::Catalog;
 use crate::error::{Kind, Result};
+use crate::mutex::lock;
 use crate::store::Home;
 
 pub struct Settings {
@@ -53,10 +54,6 @@ pub struct Console {
     ticket: Mutex<Option<String>>,
     /// For the next page that is shown.
     messages: Mutex<Vec<(Tone, String)>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn secret() -> String {

@@ -7,10 +7,11 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::Child;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::channel::Channel;
 use super::namespaces::Isolation;
+use crate::mutex::lock;
 use crate::process;
 use crate::sandbox::LAUNCH_ARGUMENT;
 
@@ -41,7 +42,7 @@ impl Standby {
     }
 
     pub fn take(&self) -> io::Result<Launcher> {
-        let waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let waiting = lock(&self.waiting).take();
         let alive =
             waiting.and_then(|mut launcher| matches!(launcher.process.try_wait(), Ok(None)).then_some(launcher));
         alive.map_or_else(|| Launcher::spawn(self.isolation), Ok)
@@ -54,7 +55,7 @@ impl Standby {
         std::thread::spawn(move || {
             let _ = used.wait();
             if let Some(standby) = standby.upgrade() {
-                let mut place = standby.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut place = lock(&standby.waiting);
                 *place = place.take().or_else(|| Launcher::spawn(standby.isolation).ok());
             }
         });

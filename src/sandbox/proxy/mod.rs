@@ -6,7 +6,7 @@ mod forward;
 mod port;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use decision::Rules;
 use hyper_util::client::proxy::matcher::Matcher;
@@ -14,6 +14,8 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
+
+use crate::mutex::lock;
 
 /// Keeps a script from using up the server's descriptors.
 const MAX_CONNECTIONS: usize = 128;
@@ -32,7 +34,7 @@ struct Shared {
 
 impl Shared {
     fn log(&self, target: &str, verdict: String) {
-        let mut decisions = self.decisions.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut decisions = lock(&self.decisions);
         let mut key = (crate::text::cut(target, 300), verdict);
         if decisions.len() >= MAX_LOGGED && key.1 != "allowed" && !decisions.contains_key(&key) {
             key = ("other hosts".to_owned(), "refused".to_owned());
@@ -92,6 +94,6 @@ impl Proxy {
     }
 
     pub fn decisions(&self) -> Decisions {
-        self.shared.decisions.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        lock(&self.shared.decisions).clone()
     }
 }
