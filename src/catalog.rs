@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::approval::{Approvals, ApprovedScript, REVOKED, Review, Status};
+use crate::approval::{Approvals, ApprovedScript, Lack, Review, Status};
 use crate::environment::{self, Environment, State};
 use crate::error::{Kind, Result};
 use crate::run::check_ready;
@@ -37,8 +37,7 @@ pub struct ScriptEntry {
     pub id: ScriptId,
     pub script: Script,
     pub status: Status,
-    /// Which signature it lacks, in words that follow its name.
-    pub lacks: Option<String>,
+    pub lacks: Option<Lack>,
     /// The script as it would run, or why it would not.
     pub offer: Result<ApprovedScript>,
 }
@@ -97,11 +96,7 @@ impl Catalog {
                     id: ScriptId { skill: name.clone(), script: script.name.clone() },
                     script: script.clone(),
                     status: approvals.as_ref().map_or(Status::NotApproved, |approvals| approvals.status(&script.name)),
-                    lacks: approvals
-                        .as_ref()
-                        .ok()
-                        .and_then(|approvals| approvals.lacks(&script.name))
-                        .map(str::to_owned),
+                    lacks: approvals.as_ref().ok().and_then(|approvals| approvals.lacks(&script.name)).cloned(),
                     offer: admitted.and_then(|approved| check_ready(&self.home, &approved).map(|()| approved)),
                 });
             }
@@ -181,7 +176,7 @@ impl Entry {
     pub fn status_words(&self, script: &ScriptEntry) -> &'static str {
         match script.status {
             Status::NotApproved if self.record.revoked.contains(&script.id.script) => "revoked",
-            _ if script.lacks.as_ref().is_some_and(|why| why.starts_with(REVOKED)) => "revoked",
+            _ if matches!(script.lacks, Some(Lack::Revoked { .. })) => "revoked",
             Status::NotApproved => "not approved",
             Status::Approved => "approved",
             Status::Changed => "changed",

@@ -54,7 +54,7 @@ impl Admin {
                     "was signed to be confirmed each time".to_owned()
                 }
                 Ok(_) => continue,
-                Err(why) => why,
+                Err(why) => why.to_string(),
             };
             return Err(Kind::Refused.because(format!("approval here takes two people, and {name}/{script} {why}")).hint(format!(
                 "Its author runs `skillgate sign {name} --key FILE`, and a listed reviewer `skillgate approve {name} --key FILE`."
@@ -84,14 +84,17 @@ impl Admin {
 
     /// Records what the policy approves without a person here. A revocation stays.
     pub(super) fn approve_by_policy(&self, editor: &Editor, snapshot: &Snapshot) -> Result<()> {
-        let (mode, record) = (self.home.policy()?.mode, self.home.record(snapshot.name())?);
+        let mode = self.home.policy()?.mode;
+        if mode == Mode::Local {
+            return Ok(());
+        }
+        let record = self.home.record(snapshot.name())?;
         let (approvals, signatures) =
             (Approvals::of(&self.home, snapshot)?, Signatures::of(&self.home, snapshot.digest())?);
         let is_due = |script: &&ScriptName| match mode {
             _ if record.approvals.get(*script).is_some_and(|approval| approval.digest == *snapshot.digest()) => false,
             Mode::OnAdd => !record.revoked.contains(*script) && !signatures.contested().contains(*script),
-            Mode::TwoParty => approvals.status(script) == Status::Approved,
-            Mode::Local => false,
+            _ => approvals.status(script) == Status::Approved,
         };
         let scripts: Vec<_> =
             snapshot.skill().manifest.scripts.iter().map(|script| &script.name).filter(is_due).cloned().collect();

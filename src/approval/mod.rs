@@ -15,7 +15,7 @@ pub use diff::{Body, FileChange, Line};
 pub use review::{PermissionChange, Review, permissions};
 pub use reviewers::Reviewers;
 use serde::Serialize;
-pub use signatures::{REVOKED, Signatures, WAS_LISTED};
+pub use signatures::{Lack, Signatures, WAS_LISTED};
 pub use statement::{Act, NAMESPACE, Signed, Statement};
 
 use crate::error::{Kind, Result};
@@ -46,7 +46,7 @@ pub struct Approvals {
     /// Under two-party approval, its approvals of this version are those that the signatures bear out.
     record: Record,
     /// Under two-party approval, what each other script lacks.
-    lacking: BTreeMap<ScriptName, String>,
+    lacking: BTreeMap<ScriptName, Lack>,
 }
 
 impl Approvals {
@@ -77,9 +77,8 @@ impl Approvals {
         &self.record
     }
 
-    /// Which signature a script lacks, in words that follow its name.
-    pub fn lacks(&self, script: &ScriptName) -> Option<&str> {
-        self.lacking.get(script).map(String::as_str)
+    pub fn lacks(&self, script: &ScriptName) -> Option<&Lack> {
+        self.lacking.get(script)
     }
 
     pub fn status(&self, script: &ScriptName) -> Status {
@@ -97,7 +96,7 @@ impl Approvals {
     pub fn admit(&self, name: &ScriptName) -> Result<ApprovedScript> {
         let (snapshot, skill) = (&self.snapshot, self.snapshot.name());
         let approve = match self.lacks(name) {
-            Some(why) if why.starts_with(REVOKED) => {
+            Some(Lack::Revoked { .. }) => {
                 format!("Only a listed reviewer's `skillgate approve {skill} --key FILE` lifts that")
             }
             Some(_) => format!(
@@ -125,7 +124,7 @@ impl Approvals {
         let script = script_named(snapshot, name)?;
         if status == Status::NotApproved {
             let why = if self.record.revoked.contains(name) { "was revoked" } else { "is not approved" };
-            let why = self.lacks(name).unwrap_or(why);
+            let why = self.lacks(name).map_or_else(|| why.to_owned(), Lack::to_string);
             return Err(Kind::NotApproved.because(format!("{skill}/{name} {why}")).hint(approve + "."));
         }
         let no_confirm = self.record.approvals.get(name).is_some_and(|approval| approval.no_confirm);

@@ -4,6 +4,7 @@
 //! other name, older commit or `remove` gets around a revocation that this home has seen.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::path::PathBuf;
 
 use super::reviewers::Reviewers;
@@ -15,8 +16,33 @@ use crate::store::{Approval, Home, names_in};
 /// Beside a revocation whose key was listed when it arrived. It then outlasts that reviewer's place on the list.
 pub const WAS_LISTED: &str = "listed";
 
-/// How the reason starts when a revocation is what stands in the way.
-pub const REVOKED: &str = "was revoked";
+/// Why the signatures do not approve a script. It reads as words that follow the script's name.
+#[derive(Clone, Debug)]
+pub enum Lack {
+    Damaged { folder: PathBuf },
+    NoAuthor,
+    NoReviewer,
+    OwnAuthor,
+    Unlisted,
+    Revoked { by: String },
+}
+
+impl fmt::Display for Lack {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Damaged { folder } => write!(
+                formatter,
+                "has a signature in {} that does not match its statement, which adding it again from its source mends",
+                folder.display()
+            ),
+            Self::NoAuthor => formatter.write_str("has no author's signature for this version"),
+            Self::NoReviewer => formatter.write_str("has no reviewer's signature for this version"),
+            Self::OwnAuthor => formatter.write_str("was approved only by its own author"),
+            Self::Unlisted => formatter.write_str("was approved by a key that is not among the reviewers"),
+            Self::Revoked { by } => write!(formatter, "was revoked by {by}"),
+        }
+    }
+}
 
 /// All that is signed about one version.
 pub struct Signatures {
@@ -83,9 +109,8 @@ impl Signatures {
         self.by_act(Act::Author).any(|author| self.reviewers.are_one_person(author.key(), signed.key()))
     }
 
-    pub fn damage(&self) -> Option<String> {
-        let folder = self.folder.display();
-        self.has_invalid.then(|| format!("has a signature in {folder} that does not match its statement, which adding it again from its source mends"))
+    pub fn damage(&self) -> Option<Lack> {
+        self.has_invalid.then(|| Lack::Damaged { folder: self.folder.clone() })
     }
 
     /// The scripts that any key has approved, listed or not.
@@ -101,8 +126,8 @@ impl Signatures {
         self.by_act(Act::Revoke).filter(|one| !is_lifted(one)).flat_map(|one| &one.statement().scripts).collect()
     }
 
-    /// The newest approval that counts, or what is lacking, in words that follow the script's name.
-    pub fn approval(&self, script: &ScriptName) -> Result<Approval, String> {
+    /// The newest approval that counts.
+    pub fn approval(&self, script: &ScriptName) -> Result<Approval, Lack> {
         let about = |act| self.by_act(act).filter(|signed| signed.statement().scripts.contains(script));
         let was_listed =
             |signed: &Signed| self.folder.join(signed.file_name()).with_added_extension(WAS_LISTED).exists();
@@ -111,14 +136,14 @@ impl Signatures {
             |approval: &Signed| revocations.iter().find(|one| !approval.statement().lifts.contains(&one.id()));
         self.damage().map_or(Ok(()), Err)?;
         if about(Act::Author).next().is_none() {
-            return Err("has no author's signature for this version".to_owned());
+            return Err(Lack::NoAuthor);
         }
         let mut approvals: Vec<_> = about(Act::Approve).collect();
         approvals.sort_by_key(|signed| std::cmp::Reverse(signed.statement().at));
         let judge = |signed: &&Signed| match unlifted(signed) {
-            _ if self.is_by_an_author(signed) => Err("was approved only by its own author".to_owned()),
-            _ if !self.is_listed(signed) => Err("was approved by a key that is not among the reviewers".to_owned()),
-            Some(revocation) => Err(format!("{REVOKED} by {}", self.signer(revocation))),
+            _ if self.is_by_an_author(signed) => Err(Lack::OwnAuthor),
+            _ if !self.is_listed(signed) => Err(Lack::Unlisted),
+            Some(revocation) => Err(Lack::Revoked { by: self.signer(revocation) }),
             None => {
                 let statement = signed.statement();
                 let (digest, by) = (statement.digest.clone(), self.signer(signed));
@@ -126,7 +151,7 @@ impl Signatures {
             }
         };
         let mut verdicts = approvals.iter().map(judge);
-        let newest = verdicts.next().unwrap_or_else(|| Err("has no reviewer's signature for this version".to_owned()));
+        let newest = verdicts.next().unwrap_or(Err(Lack::NoReviewer));
         newest.or_else(|why| verdicts.flatten().next().ok_or(why))
     }
 }
