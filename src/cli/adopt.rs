@@ -77,8 +77,9 @@ pub fn report(draft: &Draft) -> Result<()> {
     }
     draft.notes.iter().for_each(|note| terminal::warn(note));
     if draft.scripts.is_empty() {
+        let why = if draft.skipped.is_empty() { ", since its files are only libraries or tests" } else { "" };
         return Err(Kind::Refused
-            .because("no script could be drafted")
+            .because(format!("no script could be drafted{why}"))
             .hint("Its instructions work without one; or write skill-scripts.yaml by hand."));
     }
     say(&format!("Drafted {}: {}.", text::count(draft.scripts.len(), "script"), text::list(&draft.scripts)));

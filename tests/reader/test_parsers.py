@@ -143,6 +143,17 @@ def test_each_subcommand_is_an_entry_with_its_own_guesses(read):
     assert 'description: "Keep them"' in entries["tool_notes_keep"].yaml
 
 
+def test_a_parser_that_is_handed_the_rest_does_not_replace_the_scripts_own(draft):
+    entry = draft("""
+        p.add_argument("command", choices=["sum", "count"])
+        p.add_argument("rest", nargs=argparse.REMAINDER)
+        inner = argparse.ArgumentParser()
+        inner.add_argument("--column")
+        inner.parse_args(p.parse_args().rest)
+    """)
+    assert entry.args == ["{ param: command }", "{ param: rest }"]
+
+
 def test_computed_names_are_reported(draft):
     entry = draft("""
         p.add_argument("--known")

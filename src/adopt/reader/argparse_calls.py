@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from arguments import Act, Argument, Parser
 from file_calls import Effects
-from values import GAP, MORE, UNKNOWN, Call, External, Unknown, constants, is_constant, text_of, traced
+from values import GAP, MORE, UNKNOWN, Call, External, Unknown, constants, is_constant, text_of, traced, traces_of
 
 CONSTANTS = {
     "argparse.SUPPRESS": "==SUPPRESS==",
@@ -84,7 +84,10 @@ class Argparse:
         return UNKNOWN
 
     def _parse(self, parser: Parser, call: Call) -> object:
-        if constants(call.get(0, "args")):
+        words = call.get(0, "args")
+        taken = [argument for earlier in self.parsed for argument in earlier.arguments]
+        # Fixed words, or the value of an earlier parser's argument, are not the command line.
+        if constants(words) or any(argument in taken for argument, _ in traces_of(words)):
             return UNKNOWN
         if parser not in self.parsed:
             self.parsed.append(parser)
