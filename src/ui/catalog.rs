@@ -7,11 +7,11 @@ use maud::{Markup, html};
 use super::layout::{self, Tone, badge, visible};
 use super::request::{Reply, Request};
 use super::{Console, acts};
-use crate::admin::{Import, Installed, sample_names};
+use crate::admin::{Found, Import, Installed, Taken, sample_names};
 use crate::approval::Status;
 use crate::catalog::Entry;
 use crate::error::{Error, Result};
-use crate::skill::SkillName;
+use crate::skill::{Digest, SkillName};
 use crate::text;
 
 /// One word for a whole skill.
@@ -91,17 +91,19 @@ pub fn add(console: &Arc<Console>, request: &Request) -> Result<Reply> {
             .map_err(hide_folder)
     };
     let samples = request.all("sample").map(|sample| Import::open(&format!("sample:{sample}"), None));
-    let (mut added, complain) = (Vec::new(), |error: Error| console.tell(Tone::Bad, layout::sentence(&error)));
+    let (mut added, complain) = (Taken::new(), |error: Error| console.tell(Tone::Bad, layout::sentence(&error)));
     for import in request.files("zip").map(open).chain(samples).filter_map(|import| import.map_err(complain).ok()) {
-        for folder in import.skill_folders(&[]).map_err(complain).unwrap_or_default() {
-            let name = install(console, &import, &folder, &added).map_err(complain);
-            added.extend(name);
+        let Found { folders, warning } = import.find(&[]).map_err(complain).unwrap_or_default();
+        warning.into_iter().for_each(|warning| console.tell(Tone::Warn, warning));
+        for folder in folders {
+            let received = install(console, &import, &folder, &added).map_err(complain);
+            added.extend(received);
         }
     }
-    Ok(if let [only] = &added[..] { Reply::to_skill(only) } else { Reply::Go(String::new()) })
+    Ok(added.keys().next().filter(|_| added.len() == 1).map_or(Reply::Go(String::new()), Reply::to_skill))
 }
 
-fn install(console: &Arc<Console>, import: &Import, folder: &str, earlier: &[SkillName]) -> Result<SkillName> {
+fn install(console: &Arc<Console>, import: &Import, folder: &str, earlier: &Taken) -> Result<(SkillName, Digest)> {
     let candidate = import.read(folder, None, earlier)?;
     let additions = console.admin.adopted_for(&candidate.snapshot)?;
     let (snapshot, installed) = console.admin.add(&candidate, &additions, import.source())?;
@@ -116,5 +118,5 @@ fn install(console: &Arc<Console>, import: &Import, folder: &str, earlier: &[Ski
     if console.catalog.approved_snapshot(name).is_ok() {
         acts::build(console, snapshot.clone(), false);
     }
-    Ok(name.clone())
+    Ok((name.clone(), candidate.snapshot.digest().clone()))
 }

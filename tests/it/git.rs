@@ -51,6 +51,33 @@ fn a_skill_is_chosen_by_name_or_path_wherever_it_lies() {
 
 #[cfg(unix)]
 #[test]
+fn links_and_copies_for_other_clients_stand_for_the_same_skill() {
+    let world = World::new();
+    let repository = Repository::of(&world);
+    let root = &repository.root;
+    for folder in ["skills/t", ".one/skills/t"] {
+        write(root.join(folder).join("SKILL.md"), skill_md("t"));
+    }
+    let alias = root.join(".other/skills/t");
+    std::fs::create_dir_all(&alias).unwrap();
+    std::os::unix::fs::symlink("../../../skills/t/SKILL.md", alias.join("SKILL.md")).unwrap();
+    repository.commit();
+    for source in [&repository.url(), root.to_str().unwrap()] {
+        world.cli(&["add", source, "--skill", "t"]).ok().says("Added t");
+        world.cli(&["add", source]).ok().says("passed over 1 folder with nothing but links");
+        world.cli(&["remove", "t"]).ok();
+    }
+    world.add(&alias).fails("bad_input").says("\"SKILL.md\" is a link");
+    write(alias.join("notes.md"), "a file of its own");
+    write(root.join("skills/t/notes.md"), "no longer a copy");
+    repository.commit();
+    for source in [&repository.url(), root.to_str().unwrap()] {
+        world.cli(&["add", source]).fails("bad_input").says("is a link").says("also named t").says("2 of 3");
+    }
+}
+
+#[cfg(unix)]
+#[test]
 fn nothing_from_the_repository_is_executed_or_converted() {
     let world = World::new();
     let repository = Repository::of(&world);

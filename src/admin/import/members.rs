@@ -40,6 +40,10 @@ pub trait Container {
             .collect()
     }
 
+    fn holds_only_links(&self, folder: &str) -> bool {
+        self.members().iter().all(|member| member.is_link || member.below(folder).is_none())
+    }
+
     fn read(&self, folder: &str) -> Result<Files> {
         let below = self.members().iter().filter_map(|member| Some((member, member.below(folder)?)));
         let members: Vec<_> = below.filter(|(_, path)| !path.split(['/', '\\']).any(is_left_out)).collect();

@@ -7,6 +7,7 @@ mod members;
 mod repository;
 mod samples;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use archive::Archive;
@@ -18,7 +19,7 @@ use walkdir::WalkDir;
 use super::scaffold::SCHEMA_FILE;
 use crate::approval::{Act, Signed};
 use crate::error::{Kind, Result};
-use crate::skill::{Files, INSTRUCTIONS_FILE, Skill, SkillName, SkillPath, is_litter};
+use crate::skill::{Digest, Files, INSTRUCTIONS_FILE, Skill, SkillName, SkillPath, is_litter};
 use crate::store::{Snapshot, Source, folder};
 use crate::text;
 
@@ -43,6 +44,17 @@ enum Contents {
     Folder(PathBuf),
     Packed(Box<dyn Container>),
 }
+
+/// Where a source has its skills.
+#[derive(Default)]
+pub struct Found {
+    /// With "" for the root.
+    pub folders: Vec<String>,
+    pub warning: Option<String>,
+}
+
+/// The skills that one command has added so far, as it received them.
+pub type Taken = BTreeMap<SkillName, Digest>;
 
 /// A skill as it was read, not yet installed.
 pub struct Candidate {
@@ -137,9 +149,8 @@ impl Import {
         &self.source
     }
 
-    /// The folders that hold a skill, with "" for the root. Unless it is `wanted` by name or path, a skill inside
-    /// another is part of that one.
-    pub fn skill_folders(&self, wanted: &[String]) -> Result<Vec<String>> {
+    /// Unless it is `wanted` by name or path, a skill inside another is part of that one.
+    pub fn find(&self, wanted: &[String]) -> Result<Found> {
         let mut folders = match &self.contents {
             Contents::Sample(_) => vec![String::new()],
             Contents::Folder(root) if wanted.is_empty() && holds_skill(root) => vec![String::new()],
@@ -153,13 +164,34 @@ impl Import {
                 .because(format!("{} holds no skill", text::quoted(&self.source.location)))
                 .hint("A skill is a folder with a SKILL.md file."));
         }
+        if wanted.is_empty() {
+            folders.dedup_by(|later, outer| Path::new(later).starts_with(outer));
+        }
+        // Repositories point each client's folder at their skills. With nothing else, reading names the link.
+        let (mut aliases, mut folders): (Vec<_>, Vec<_>) =
+            folders.into_iter().partition(|folder| self.holds_only_links(folder));
+        if folders.is_empty() {
+            folders.append(&mut aliases);
+        }
         if !wanted.is_empty() {
             let chosen: Result<indexmap::IndexSet<_>> =
                 wanted.iter().map(|wanted| self.folder_of(wanted, &folders)).collect();
-            return Ok(chosen?.into_iter().collect());
+            return Ok(Found { folders: chosen?.into_iter().collect(), warning: None });
         }
-        folders.dedup_by(|later, outer| Path::new(later).starts_with(outer));
-        Ok(folders)
+        let warning = aliases.first().map(|first| {
+            let count = text::count(aliases.len(), "folder");
+            format!("passed over {count} with nothing but links, such as {}", text::quoted(first))
+        });
+        Ok(Found { folders, warning })
+    }
+
+    fn holds_only_links(&self, folder: &str) -> bool {
+        match &self.contents {
+            Contents::Sample(_) => false,
+            Contents::Folder(root) => std::fs::read_dir(root.join(folder))
+                .is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(|entry| entry.path().is_symlink()))),
+            Contents::Packed(container) => container.holds_only_links(folder),
+        }
     }
 
     fn folder_of(&self, wanted: &str, folders: &[String]) -> Result<String> {
@@ -218,16 +250,18 @@ impl Import {
         Ok(candidate)
     }
 
-    /// `earlier` are the skills that were taken from this source already, which this one must not replace.
-    pub fn read(&self, skill_folder: &str, rename: Option<&SkillName>, earlier: &[SkillName]) -> Result<Candidate> {
+    /// It may repeat one of the `earlier` skills, but not replace it.
+    pub fn read(&self, skill_folder: &str, rename: Option<&SkillName>, earlier: &Taken) -> Result<Candidate> {
         let folder_name = skill_folder.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or(&self.root_name);
         let shown = if skill_folder.is_empty() { folder_name } else { skill_folder };
         self.files(skill_folder)
             .and_then(|files| name(files, folder_name, !skill_folder.is_empty(), rename))
             .and_then(|candidate| match candidate.snapshot.name() {
-                name if earlier.contains(name) => Err(Kind::BadInput
-                    .because(format!("another skill in the source is also named {name}"))
-                    .hint("Add it alone, with --skill PATH --as NAME.")),
+                name if earlier.get(name).is_some_and(|digest| digest != candidate.snapshot.digest()) => {
+                    Err(Kind::BadInput
+                        .because(format!("another skill in the source is also named {name}"))
+                        .hint("Add it alone, with --skill PATH --as NAME."))
+                }
                 _ => self.with_signatures(candidate, skill_folder),
             })
             .map_err(|error| error.about(format!("{} was not added", text::quoted(shown))))
