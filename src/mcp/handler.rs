@@ -93,7 +93,7 @@ impl ServerHandler for Handler {
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Reply<ListToolsResult> {
         let tools = self.read(|server| Ok(tools::all(&server.options, &*server.listing()?))).await?;
         let server = self.0.clone();
-        self.0.tracker.spawn_blocking(move || server.runner.probe_ahead());
+        self.0.tracker.spawn_blocking(move || server.runner.warm_up());
         Ok(ListToolsResult::with_all_items(tools))
     }
 

@@ -77,9 +77,10 @@ impl Runner {
         &self.places
     }
 
-    /// Takes the probe off the first call's time. If it fails, that call tries again and says why.
-    pub fn probe_ahead(&self) {
+    /// Takes what is done once off the first call's time. If the probe fails, that call tries again and says why.
+    pub fn warm_up(&self) {
         let _ = self.sandbox();
+        Arguments::load_validator();
     }
 
     /// Probed at the first use. A failure is not kept, since its cause may pass.

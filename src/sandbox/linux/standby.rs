@@ -8,12 +8,16 @@ use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::Child;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::channel::Channel;
 use super::namespaces::Isolation;
 use crate::mutex::lock;
 use crate::process;
 use crate::sandbox::LAUNCH_ARGUMENT;
+
+/// A new process tends to take its parent's core, so the run that just ended gets this long to answer first.
+const HEAD_START: Duration = Duration::from_millis(3);
 
 pub struct Launcher {
     pub process: Child,
@@ -54,6 +58,7 @@ impl Standby {
         let standby = Arc::downgrade(self);
         std::thread::spawn(move || {
             let _ = used.wait();
+            std::thread::sleep(HEAD_START);
             if let Some(standby) = standby.upgrade() {
                 let mut place = lock(&standby.waiting);
                 *place = place.take().or_else(|| Launcher::spawn(standby.isolation).ok());

@@ -20,6 +20,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// The first check in a process also compiles the meta-schema. This does that part ahead.
+    pub fn load_validator() {
+        let _ = jsonschema::draft7::new(&json!({"type": "object"}));
+    }
+
     /// In the manifest's order, whatever the call's was.
     pub fn parameters(&self) -> &Map<String, Value> {
         &self.parameters
