@@ -38,6 +38,7 @@ pub fn confine_and_execute(
     let none = CapabilitySet::empty();
     set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })
         .step("dropping capabilities")?;
+    supervisor.send(&Progress::Ok(()), None).step("waking the supervisor")?;
     // An installer needs real sockets and file modes.
     let listener = if order.is_installer() { None } else { seccomp::install(order)? };
     if order.tier.namespaces {

@@ -43,6 +43,8 @@ pub fn supervise(order: &Order, server: &mut Channel, nothing: &File) -> Result<
     let tree = ProcessTree { script, has_namespace: order.tier.namespaces };
     release_output(nothing)?;
     if order.tier.namespaces {
+        // A new child often queues behind its parent, while a woken parent is given a free core.
+        from_child.is_ready(Duration::from_millis(1));
         // Meanwhile the child loads its filter, which takes as long. Switching the root moves the child's too.
         namespaces::build_root(order)?;
         // If the child has failed already, its report says how.
