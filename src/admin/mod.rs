@@ -15,7 +15,7 @@ use std::path::PathBuf;
 
 use add::install;
 pub use add::{Addition, Installed};
-pub use import::{Candidate, Found, Import, Taken, read_draft, sample_names};
+pub use import::{Candidate, Found, Import, read_draft, sample_names};
 
 use crate::approval::{Approvals, changed_meanwhile, script_named};
 use crate::error::{Kind, Result};

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use jiff::Timestamp;
 
 use super::Admin;
-use crate::approval::{Act, Grant, NAMESPACE, Review, Signatures, Signed, Statement, WAS_LISTED};
+use crate::approval::{Act, Grant, NAMESPACE, Review, Reviewers, Signatures, Signed, Statement, WAS_LISTED};
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, ScriptName, SkillName};
 use crate::store::log::{self, Action, Entry};
@@ -130,7 +130,7 @@ impl Admin {
     pub(super) fn file(&self, _: &Editor, signed: &Signed) -> Result<()> {
         let digest = &signed.statement().digest;
         let folder = self.home.signatures_folder().join(digest.as_str());
-        let is_listed = || Signatures::of(&self.home, digest).is_ok_and(|all| all.is_listed(signed));
+        let is_listed = || Reviewers::of(&self.home).is_ok_and(|reviewers| reviewers.name_of(signed.key()).is_some());
         if signed.statement().act == Act::Revoke && is_listed() {
             write_whole(&folder.join(signed.file_name()).with_added_extension(WAS_LISTED), b"", Durability::Flushed)?;
         }

@@ -9,13 +9,19 @@ use ssh_key::public::KeyData;
 
 use super::statement::NAMESPACE;
 use crate::error::{Error, Kind, Result};
+use crate::store::Home;
 
 /// Each key with its principals, and whether it may approve now.
 #[derive(Default)]
 pub struct Reviewers(Vec<(KeyData, String, bool)>);
 
 impl Reviewers {
-    pub fn read(path: &Path) -> Result<Self> {
+    /// Nobody, if the policy names no list.
+    pub fn of(home: &Home) -> Result<Self> {
+        home.policy()?.reviewers.map_or_else(|| Ok(Self::default()), |file| Self::read(&file))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
         let bytes = fs_err::read(path).map_err(|error| Error::from(error).about("the list of reviewers"))?;
         Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, Timestamp::now()).map_err(|error| error.about(path.display()))
     }

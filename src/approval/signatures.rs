@@ -54,7 +54,7 @@ pub struct Signatures {
 
 impl Signatures {
     pub fn of(home: &Home, digest: &Digest) -> Result<Self> {
-        let reviewers = home.policy()?.reviewers.map(|file| Reviewers::read(&file)).transpose()?.unwrap_or_default();
+        let reviewers = Reviewers::of(home)?;
         let folder = home.signatures_folder().join(digest.as_str());
         let (mut signed, mut has_invalid) = (Vec::new(), false);
         for file in names_in(&folder)?.iter().map(|name| folder.join(name)) {

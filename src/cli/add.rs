@@ -1,7 +1,7 @@
 use super::adopt::{self as adoption, Guesses};
 use super::review;
 use super::terminal::{self, say};
-use crate::admin::{Addition, Admin, Candidate, Found, Import, Installed, Taken};
+use crate::admin::{Addition, Admin, Candidate, Found, Import, Installed};
 use crate::approval::{Review, Status};
 use crate::catalog::Catalog;
 use crate::environment::Environment;
@@ -33,32 +33,29 @@ pub struct Args {
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
     let import = Import::open(&args.source, args.reference.as_deref())?;
-    let Found { folders, warning } = import.find(&args.skills)?;
+    let Found { skills, warning } = import.find(&args.skills)?;
     warning.iter().for_each(|warning| terminal::warn(warning));
-    if args.rename.is_some() && folders.len() > 1 {
+    if args.rename.is_some() && skills.len() > 1 {
         return Err(Kind::BadInput
-            .because(format!("--as names one skill, and the source holds {}", folders.len()))
+            .because(format!("--as names one skill, and the source holds {}", skills.len()))
             .hint("Choose it with --skill NAME."));
     }
-    let may_ask = terminal::is_interactive() && (folders.len() == 1 || !args.skills.is_empty());
-    let (mut added, mut refused) = (Taken::new(), 0);
-    for folder in &folders {
-        let outcome = import
-            .read(folder, args.rename.as_ref(), &added)
-            .and_then(|candidate| install(home, &import, &candidate, args, may_ask).map(|()| candidate.snapshot));
+    let may_ask = terminal::is_interactive() && (skills.len() == 1 || !args.skills.is_empty());
+    let mut added = Vec::new();
+    for copies in &skills {
+        let outcome = import.read(copies, args.rename.as_ref(), &added).and_then(|candidate| {
+            install(home, &import, &candidate, args, may_ask).map(|()| candidate.snapshot.name().clone())
+        });
         match outcome {
-            Ok(received) => drop(added.insert(received.name().clone(), received.digest().clone())),
-            Err(error) if folders.len() == 1 => return Err(error),
-            Err(error) => {
-                terminal::report(&error);
-                refused += 1;
-            }
+            Ok(name) => added.push(name),
+            Err(error) if skills.len() == 1 => return Err(error),
+            Err(error) => terminal::report(&error),
         }
     }
-    match refused {
+    match skills.len() - added.len() {
         0 => Ok(()),
         refused => Err(Kind::BadInput
-            .because(format!("{refused} of {} skills could not be added", folders.len()))
+            .because(format!("{refused} of {} skills could not be added", skills.len()))
             .hint("The reasons are above; the others are installed.")),
     }
 }

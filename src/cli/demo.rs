@@ -12,7 +12,7 @@ use rmcp::{ClientHandler, ErrorData, RoleClient, ServiceExt};
 use serde_json::json;
 
 use super::terminal::{heading, quote, say};
-use crate::admin::{Admin, Import, Taken};
+use crate::admin::{Admin, Import};
 use crate::approval::Grant;
 use crate::catalog::Catalog;
 use crate::environment::Environment;
@@ -45,7 +45,7 @@ pub fn run() -> Result<()> {
 fn install(home: &Home) -> Result<Snapshot> {
     heading("1. A person adds a skill and approves this exact version");
     let import = Import::open("sample:sepa-transfers", None)?;
-    let candidate = import.read("", None, &Taken::new())?;
+    let candidate = import.read(&[String::new()], None, &[])?;
     let admin = Admin::new(home);
     let (snapshot, _) = admin.add(&candidate, &[], import.source())?;
     admin.approve(

@@ -10,7 +10,7 @@ use super::name::checked_string;
 use crate::error::{Error, Kind};
 
 /// A SHA-256 digest in lower-case hex.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Digest(String);
 checked_string!(Digest);

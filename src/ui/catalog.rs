@@ -7,11 +7,11 @@ use maud::{Markup, html};
 use super::layout::{self, Tone, badge, visible};
 use super::request::{Reply, Request};
 use super::{Console, acts};
-use crate::admin::{Found, Import, Installed, Taken, sample_names};
+use crate::admin::{Found, Import, Installed, sample_names};
 use crate::approval::Status;
 use crate::catalog::Entry;
 use crate::error::{Error, Result};
-use crate::skill::{Digest, SkillName};
+use crate::skill::SkillName;
 use crate::text;
 
 /// One word for a whole skill.
@@ -91,20 +91,20 @@ pub fn add(console: &Arc<Console>, request: &Request) -> Result<Reply> {
             .map_err(hide_folder)
     };
     let samples = request.all("sample").map(|sample| Import::open(&format!("sample:{sample}"), None));
-    let (mut added, complain) = (Taken::new(), |error: Error| console.tell(Tone::Bad, layout::sentence(&error)));
+    let (mut added, complain) = (Vec::new(), |error: Error| console.tell(Tone::Bad, layout::sentence(&error)));
     for import in request.files("zip").map(open).chain(samples).filter_map(|import| import.map_err(complain).ok()) {
-        let Found { folders, warning } = import.find(&[]).map_err(complain).unwrap_or_default();
+        let Found { skills, warning } = import.find(&[]).map_err(complain).unwrap_or_default();
         warning.into_iter().for_each(|warning| console.tell(Tone::Warn, warning));
-        for folder in folders {
-            let received = install(console, &import, &folder, &added).map_err(complain);
-            added.extend(received);
+        for copies in skills {
+            let name = install(console, &import, &copies, &added).map_err(complain);
+            added.extend(name);
         }
     }
-    Ok(added.keys().next().filter(|_| added.len() == 1).map_or(Reply::Go(String::new()), Reply::to_skill))
+    Ok(if let [only] = &added[..] { Reply::to_skill(only) } else { Reply::Go(String::new()) })
 }
 
-fn install(console: &Arc<Console>, import: &Import, folder: &str, earlier: &Taken) -> Result<(SkillName, Digest)> {
-    let candidate = import.read(folder, None, earlier)?;
+fn install(console: &Arc<Console>, import: &Import, copies: &[String], earlier: &[SkillName]) -> Result<SkillName> {
+    let candidate = import.read(copies, None, earlier)?;
     let additions = console.admin.adopted_for(&candidate.snapshot)?;
     let (snapshot, installed) = console.admin.add(&candidate, &additions, import.source())?;
     let name = snapshot.name();
@@ -118,5 +118,5 @@ fn install(console: &Arc<Console>, import: &Import, folder: &str, earlier: &Take
     if console.catalog.approved_snapshot(name).is_ok() {
         acts::build(console, snapshot.clone(), false);
     }
-    Ok((name.clone(), candidate.snapshot.digest().clone()))
+    Ok(name.clone())
 }

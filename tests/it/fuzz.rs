@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
-use skillgate::admin::{Import, Taken, export};
+use skillgate::admin::{Import, export};
 use skillgate::approval::{Review, Reviewers, Signed};
 use skillgate::run::RunResult;
 use skillgate::skill::manifest::Host;
@@ -158,7 +158,7 @@ proptest! {
         let folder = tempfile::tempdir().unwrap();
         let (path, original) = (folder.path().join("t.zip"), skill_with("a", b"a"));
         std::fs::write(&path, bytes).unwrap();
-        if let Ok(candidate) = Import::open(path.to_str().unwrap(), None).and_then(|import| import.read("t", None, &Taken::new())) {
+        if let Ok(candidate) = Import::open(path.to_str().unwrap(), None).and_then(|import| import.read(&["t".into()], None, &[])) {
             prop_assert!(candidate.snapshot.files().iter().all(|(_, read)| original.iter().any(|(_, bytes)| bytes == read)));
         }
     }

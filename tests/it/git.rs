@@ -64,7 +64,8 @@ fn links_and_copies_for_other_clients_stand_for_the_same_skill() {
     repository.commit();
     for source in [&repository.url(), root.to_str().unwrap()] {
         world.cli(&["add", source, "--skill", "t"]).ok().says("Added t");
-        world.cli(&["add", source]).ok().says("passed over 1 folder with nothing but links");
+        world.cli(&["add", source]).ok().says("passed over 1 folder with nothing but links: .other/skills/t");
+        world.cli(&["add", source, "--skill", ".other/skills/t"]).fails("bad_input").says("is a link");
         world.cli(&["remove", "t"]).ok();
     }
     world.add(&alias).fails("bad_input").says("\"SKILL.md\" is a link");

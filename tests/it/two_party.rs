@@ -226,6 +226,41 @@ fn a_revocation_covers_older_versions_and_damage_does_not_drop_it() {
 }
 
 #[test]
+fn a_revocation_in_any_copy_of_a_skill_counts() {
+    let team = Team::new();
+    team.require_two(&team.office);
+    team.sign_approve_and_publish();
+    let root = &team.repository.root;
+    for name in files_in(root.join("t")) {
+        write(root.join(".client/t").join(&name), read(root.join("t").join(&name)));
+    }
+    team.repository.commit();
+    let add = |policy: &str, flags: &[&str]| {
+        let laptop = World::new();
+        let reviewers = json!(team.reviewers());
+        write(laptop.home.join("config.toml"), format!("approval = '{policy}'\nreviewers = {reviewers}"));
+        laptop.cli(&[&["add", &team.repository.url()], flags].concat()).ok();
+        laptop.run(&[])
+    };
+    let ways = [("two-party", &[][..]), ("two-party", &["--skill", "t"]), ("on-add", &[])];
+    for (policy, flags) in ways {
+        add(policy, flags).ok();
+    }
+
+    team.office.cli(&["revoke", "t", "--key", "reviewer"]).ok();
+    team.publish();
+    for (policy, flags) in ways {
+        add(policy, flags).fails("not_approved");
+    }
+
+    let folder = root.join("t/.skill-signatures");
+    let revocation = folder.join(files_in(&folder).iter().find(|name| name.starts_with("revoke")).unwrap());
+    write(&revocation, read(&revocation) + "\n");
+    team.repository.commit();
+    add("two-party", &[]).fails("not_approved");
+}
+
+#[test]
 fn a_reviewer_is_shown_all_that_no_listed_reviewer_vouches_for() {
     let team = Team::new();
     team.require_two(&team.office);

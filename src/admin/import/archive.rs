@@ -81,5 +81,6 @@ fn list(zip: &ZipArchive<BufReader<fs_err::File>>) -> Result<Vec<Member>> {
             members.push(Member { index, path, size: entry.size(), is_link: entry.is_symlink() });
         }
     }
+    members.sort_by(|one, other| one.path.cmp(&other.path));
     Ok(members)
 }

@@ -24,6 +24,7 @@ impl Member {
 }
 
 pub trait Container {
+    /// Sorted by path.
     fn members(&self) -> &[Member];
 
     /// Hands `take` the bytes of one member.
@@ -40,12 +41,14 @@ pub trait Container {
             .collect()
     }
 
-    fn holds_only_links(&self, folder: &str) -> bool {
-        self.members().iter().all(|member| member.is_link || member.below(folder).is_none())
+    fn under(&self, folder: &str) -> &[Member] {
+        let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        let rest = &self.members()[self.members().partition_point(|member| member.path < prefix)..];
+        &rest[..rest.partition_point(|member| member.path.starts_with(&prefix))]
     }
 
     fn read(&self, folder: &str) -> Result<Files> {
-        let below = self.members().iter().filter_map(|member| Some((member, member.below(folder)?)));
+        let below = self.under(folder).iter().filter_map(|member| Some((member, member.below(folder)?)));
         let members: Vec<_> = below.filter(|(_, path)| !path.split(['/', '\\']).any(is_left_out)).collect();
         Files::check_size(members.len(), members.iter().fold(0, |sum, (member, _)| member.size.saturating_add(sum)))?;
         let mut files = Files::default();

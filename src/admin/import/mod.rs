@@ -1,31 +1,29 @@
-//! Finds the skills in a ZIP, a folder, a git repository or the built-in samples.
+//! Reads skills from a ZIP, a folder, a git repository or the built-in samples.
 //!
 //! Invariant: nothing from the source is executed, and each skill is read whole or refused on its own.
 
 mod archive;
+mod find;
 mod members;
 mod repository;
 mod samples;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use archive::Archive;
+pub use find::Found;
+use find::holds_skill;
 use members::Container;
 use repository::{Address, Repository};
 pub use samples::names as sample_names;
-use walkdir::WalkDir;
 
 use super::scaffold::SCHEMA_FILE;
 use crate::approval::{Act, Signed};
 use crate::error::{Kind, Result};
-use crate::skill::{Digest, Files, INSTRUCTIONS_FILE, Skill, SkillName, SkillPath, is_litter};
+use crate::skill::{Files, INSTRUCTIONS_FILE, Skill, SkillName, SkillPath, is_litter};
 use crate::store::{Snapshot, Source, folder};
 use crate::text;
 
-/// How deep below a folder skills are looked for.
-const MAX_DEPTH: usize = 12;
-const MAX_NAMED: usize = 40;
 /// In a skill's folder, though no part of the skill or its digest.
 pub const SIGNATURES_FOLDER: &str = ".skill-signatures";
 
@@ -44,17 +42,6 @@ enum Contents {
     Folder(PathBuf),
     Packed(Box<dyn Container>),
 }
-
-/// Where a source has its skills.
-#[derive(Default)]
-pub struct Found {
-    /// With "" for the root.
-    pub folders: Vec<String>,
-    pub warning: Option<String>,
-}
-
-/// The skills that one command has added so far, as it received them.
-pub type Taken = BTreeMap<SkillName, Digest>;
 
 /// A skill as it was read, not yet installed.
 pub struct Candidate {
@@ -149,77 +136,6 @@ impl Import {
         &self.source
     }
 
-    /// Unless it is `wanted` by name or path, a skill inside another is part of that one.
-    pub fn find(&self, wanted: &[String]) -> Result<Found> {
-        let mut folders = match &self.contents {
-            Contents::Sample(_) => vec![String::new()],
-            Contents::Folder(root) if wanted.is_empty() && holds_skill(root) => vec![String::new()],
-            Contents::Folder(root) => skill_folders_under(root),
-            Contents::Packed(container) => container.skill_folders(),
-        };
-        folders.retain(|folder| Path::new(folder).starts_with(&self.within));
-        folders.sort_by(|one, other| Path::new(one).cmp(Path::new(other)));
-        if folders.is_empty() {
-            return Err(Kind::BadInput
-                .because(format!("{} holds no skill", text::quoted(&self.source.location)))
-                .hint("A skill is a folder with a SKILL.md file."));
-        }
-        if wanted.is_empty() {
-            folders.dedup_by(|later, outer| Path::new(later).starts_with(outer));
-        }
-        // Repositories point each client's folder at their skills. With nothing else, reading names the link.
-        let (mut aliases, mut folders): (Vec<_>, Vec<_>) =
-            folders.into_iter().partition(|folder| self.holds_only_links(folder));
-        if folders.is_empty() {
-            folders.append(&mut aliases);
-        }
-        if !wanted.is_empty() {
-            let chosen: Result<indexmap::IndexSet<_>> =
-                wanted.iter().map(|wanted| self.folder_of(wanted, &folders)).collect();
-            return Ok(Found { folders: chosen?.into_iter().collect(), warning: None });
-        }
-        let warning = aliases.first().map(|first| {
-            let count = text::count(aliases.len(), "folder");
-            format!("passed over {count} with nothing but links, such as {}", text::quoted(first))
-        });
-        Ok(Found { folders, warning })
-    }
-
-    fn holds_only_links(&self, folder: &str) -> bool {
-        match &self.contents {
-            Contents::Sample(_) => false,
-            Contents::Folder(root) => std::fs::read_dir(root.join(folder))
-                .is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(|entry| entry.path().is_symlink()))),
-            Contents::Packed(container) => container.holds_only_links(folder),
-        }
-    }
-
-    fn folder_of(&self, wanted: &str, folders: &[String]) -> Result<String> {
-        let path = wanted.trim_start_matches("./").trim_matches('/');
-        let is_named = |folder: &str| {
-            let name = self.files(folder).ok().and_then(|files| Skill::front_matter(&files).ok()?.name);
-            name.is_some() && name == SkillName::nearest(wanted)
-        };
-        let tests: [&dyn Fn(&str) -> bool; 3] =
-            [&|folder| folder == path, &|folder| Path::new(folder).ends_with(path), &is_named];
-        let matches = |test: &&dyn Fn(&str) -> bool| folders.iter().filter(|folder| test(folder)).collect::<Vec<_>>();
-        let found = tests.iter().map(matches).find(|found| !found.is_empty()).unwrap_or_default();
-        // Repositories often hold the same skill once for each client.
-        let digest = |folder: &str| self.files(folder).ok().map(|files| files.digest());
-        let (cause, listed) = match found[..] {
-            [first, ref others @ ..] if others.iter().all(|other| digest(other) == digest(first)) => {
-                return Ok(first.clone());
-            }
-            [] => (format!("the source has no skill named {}", text::quoted(wanted)), folders.iter().collect()),
-            _ => (format!("the source has several skills named {}", text::quoted(wanted)), found),
-        };
-        let more = if listed.len() > MAX_NAMED { ", ..." } else { "" };
-        let listed = text::list(
-            listed.iter().take(MAX_NAMED).map(|folder| if folder.is_empty() { &self.root_name } else { folder }),
-        );
-        Err(Kind::BadInput.because(cause).hint(format!("Give --skill one of: {}{more}", text::line(&listed))))
-    }
-
     fn files(&self, skill_folder: &str) -> Result<Files> {
         match &self.contents {
             Contents::Sample(files) => Ok(files.clone()),
@@ -228,44 +144,57 @@ impl Import {
         }
     }
 
-    fn with_signatures(&self, mut candidate: Candidate, skill_folder: &str) -> Result<Candidate> {
-        let folder = format!("{skill_folder}/{SIGNATURES_FOLDER}").trim_start_matches('/').to_owned();
-        let files = match &self.contents {
-            Contents::Folder(root) if root.join(&folder).is_dir() => self.files(&folder)?,
-            Contents::Packed(container) => container.read(&folder)?,
-            _ => Files::default(),
-        };
+    /// From every copy, since any one may hold a revocation that the others lack.
+    fn with_signatures(&self, mut candidate: Candidate, copies: &[String]) -> Result<Candidate> {
         let mut is_whole = true;
-        for (path, text) in files.iter().filter(|(path, _)| path.has_extension(".json")) {
-            let signed = files.get(&format!("{path}.sig")).and_then(|signature| Signed::verify(text, signature));
-            if signed.is_none() {
-                is_whole = false;
-                let what = "does not match its signature, so no approval is taken from this source";
-                candidate.warnings.push(format!("{SIGNATURES_FOLDER}/{path} {what}"));
+        for folder in copies.iter().map(|copy| signatures_of(copy)).filter(|folder| self.has_folder(folder)) {
+            let files = self.files(&folder)?;
+            for (path, text) in files.iter().filter(|(path, _)| path.has_extension(".json")) {
+                let signed = files.get(&format!("{path}.sig")).and_then(|signature| Signed::verify(text, signature));
+                if signed.is_none() {
+                    is_whole = false;
+                    let what = "does not match its signature, so no approval is taken from this source";
+                    candidate.warnings.push(text::line(&format!("{folder}/{path} {what}")));
+                }
+                candidate.signatures.extend(signed);
             }
-            candidate.signatures.extend(signed);
         }
         // What is damaged may have been a revocation.
         candidate.signatures.retain(|signed| is_whole || signed.statement().act != Act::Approve);
         Ok(candidate)
     }
 
-    /// It may repeat one of the `earlier` skills, but not replace it.
-    pub fn read(&self, skill_folder: &str, rename: Option<&SkillName>, earlier: &Taken) -> Result<Candidate> {
-        let folder_name = skill_folder.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or(&self.root_name);
+    fn has_folder(&self, folder: &str) -> bool {
+        match &self.contents {
+            Contents::Sample(_) => false,
+            Contents::Folder(root) => root.join(folder).is_dir(),
+            Contents::Packed(container) => !container.under(folder).is_empty(),
+        }
+    }
+
+    fn folder_name<'a>(&'a self, skill_folder: &'a str) -> &'a str {
+        skill_folder.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or(&self.root_name)
+    }
+
+    /// `copies` are the folders of one skill, and `earlier` the skills taken already, which it must not replace.
+    pub fn read(&self, copies: &[String], rename: Option<&SkillName>, earlier: &[SkillName]) -> Result<Candidate> {
+        let skill_folder = copies.first().map_or("", String::as_str);
+        let folder_name = self.folder_name(skill_folder);
         let shown = if skill_folder.is_empty() { folder_name } else { skill_folder };
         self.files(skill_folder)
             .and_then(|files| name(files, folder_name, !skill_folder.is_empty(), rename))
             .and_then(|candidate| match candidate.snapshot.name() {
-                name if earlier.get(name).is_some_and(|digest| digest != candidate.snapshot.digest()) => {
-                    Err(Kind::BadInput
-                        .because(format!("another skill in the source is also named {name}"))
-                        .hint("Add it alone, with --skill PATH --as NAME."))
-                }
-                _ => self.with_signatures(candidate, skill_folder),
+                name if earlier.contains(name) => Err(Kind::BadInput
+                    .because(format!("another skill in the source is also named {name}"))
+                    .hint("Add it alone, with --skill PATH --as NAME.")),
+                _ => self.with_signatures(candidate, copies),
             })
             .map_err(|error| error.about(format!("{} was not added", text::quoted(shown))))
     }
+}
+
+fn signatures_of(skill_folder: &str) -> String {
+    format!("{skill_folder}/{SIGNATURES_FOLDER}").trim_start_matches('/').to_owned()
 }
 
 fn name(files: Files, folder_name: &str, is_in_folder: bool, rename: Option<&SkillName>) -> Result<Candidate> {
@@ -281,18 +210,4 @@ fn name(files: Files, folder_name: &str, is_in_folder: bool, rename: Option<&Ski
     let name =
         name.ok_or_else(|| Kind::BadInput.because("it has no usable name").hint("Give it one with --as NAME."))?;
     Ok(Candidate { snapshot: Snapshot::of(name, files), warnings, signatures: Vec::new() })
-}
-
-fn holds_skill(folder: &Path) -> bool {
-    ["SKILL.md", "skill.md", "Skill.md", "SKILL.MD"].iter().any(|name| folder.join(name).symlink_metadata().is_ok())
-}
-
-fn skill_folders_under(root: &Path) -> Vec<String> {
-    let is_searched =
-        |entry: &walkdir::DirEntry| entry.file_type().is_dir() && !entry.file_name().to_str().is_some_and(is_left_out);
-    let folders = WalkDir::new(root).max_depth(MAX_DEPTH).into_iter().filter_entry(is_searched).flatten();
-    let relative = |entry: walkdir::DirEntry| {
-        Some(entry.path().strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
-    };
-    folders.filter(|entry| holds_skill(entry.path())).filter_map(relative).collect()
 }

@@ -139,6 +139,7 @@ fn list(tree: &str) -> (Vec<Member>, Vec<String>) {
             objects.push(object.to_owned());
         }
     }
+    members.sort_by(|one, other| one.path.cmp(&other.path));
     (members, objects)
 }
 

@@ -1,0 +1,146 @@
+//! Finds where a source has its skills. Repositories often copy or link a skill once for each client.
+
+use std::path::Path;
+
+use indexmap::{IndexMap, IndexSet};
+use walkdir::WalkDir;
+
+use super::{Contents, Import, is_left_out, signatures_of};
+use crate::error::{Kind, Result};
+use crate::skill::{Digest, Skill, SkillName};
+use crate::text;
+
+/// How deep below a folder skills are looked for.
+const MAX_DEPTH: usize = 12;
+const MAX_NAMED: usize = 40;
+
+#[derive(Default)]
+pub struct Found {
+    /// For each skill the folders of its identical copies, with "" for the root.
+    pub skills: Vec<Vec<String>>,
+    pub warning: Option<String>,
+}
+
+impl Import {
+    /// Unless it is `wanted` by name or path, a skill inside another is part of that one.
+    pub fn find(&self, wanted: &[String]) -> Result<Found> {
+        let mut all = match &self.contents {
+            Contents::Sample(_) => vec![String::new()],
+            Contents::Folder(root) if wanted.is_empty() && holds_skill(root) => vec![String::new()],
+            Contents::Folder(root) => skill_folders_under(root),
+            Contents::Packed(container) => container.skill_folders(),
+        };
+        all.retain(|folder| Path::new(folder).starts_with(&self.within));
+        all.sort_by(|one, other| Path::new(one).cmp(Path::new(other)));
+        if all.is_empty() {
+            return Err(Kind::BadInput
+                .because(format!("{} holds no skill", text::quoted(&self.source.location)))
+                .hint("A skill is a folder with a SKILL.md file."));
+        }
+        let (mut chosen, mut aliases) = (IndexSet::new(), Vec::new());
+        if wanted.is_empty() {
+            let mut outer: Vec<_> = all.iter().map(String::as_str).collect();
+            outer.dedup_by(|later, outer| Path::new(later).starts_with(outer));
+            chosen.extend(self.without_aliases(outer, &mut aliases));
+        }
+        for wanted in wanted {
+            let matches = self.without_aliases(self.matches(wanted, &all), &mut aliases);
+            chosen.insert(self.only_skill_among(&matches, wanted, &all)?);
+        }
+        let count = text::count(aliases.len(), "folder");
+        let warning = format!("passed over {count} with nothing but links: {}", self.listed(&aliases));
+        Ok(Found { skills: self.with_copies(&chosen, &all), warning: (!aliases.is_empty()).then_some(warning) })
+    }
+
+    /// With nothing else they stay, so that reading them names the link.
+    fn without_aliases<'a>(&self, folders: Vec<&'a str>, passed_over: &mut Vec<&'a str>) -> Vec<&'a str> {
+        let (aliases, others): (Vec<_>, Vec<_>) = folders.into_iter().partition(|folder| self.holds_only_links(folder));
+        if others.is_empty() {
+            return aliases;
+        }
+        passed_over.extend(aliases);
+        others
+    }
+
+    fn holds_only_links(&self, folder: &str) -> bool {
+        match &self.contents {
+            Contents::Sample(_) => false,
+            Contents::Folder(root) => std::fs::read_dir(root.join(folder))
+                .is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(|entry| entry.path().is_symlink()))),
+            Contents::Packed(container) => container.under(folder).iter().all(|member| member.is_link),
+        }
+    }
+
+    /// By its whole path, else by the end of it, else by the name in its front matter.
+    fn matches<'a>(&self, wanted: &str, all: &'a [String]) -> Vec<&'a str> {
+        let path = wanted.trim_start_matches("./").trim_matches('/');
+        let is_named = |folder: &str| {
+            let name = self.files(folder).ok().and_then(|files| Skill::front_matter(&files).ok()?.name);
+            name.is_some() && name == SkillName::nearest(wanted)
+        };
+        let tests: [&dyn Fn(&str) -> bool; 3] =
+            [&|folder| folder == path, &|folder| Path::new(folder).ends_with(path), &is_named];
+        let passing = |test: &&dyn Fn(&str) -> bool| -> Vec<_> {
+            all.iter().map(String::as_str).filter(|folder| test(folder)).collect()
+        };
+        tests.iter().map(passing).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    fn only_skill_among<'a>(&self, matches: &[&'a str], wanted: &str, all: &[String]) -> Result<&'a str> {
+        let (cause, listed) = match matches {
+            [] => ("no skill", self.listed(all)),
+            [only] => return Ok(only),
+            [first, others @ ..] => {
+                let identity = self.identity(first);
+                if others.iter().all(|other| self.identity(other) == identity) {
+                    return Ok(first);
+                }
+                ("several skills", self.listed(matches))
+            }
+        };
+        Err(Kind::BadInput
+            .because(format!("the source has {cause} named {}", text::quoted(wanted)))
+            .hint(format!("Give --skill one of: {listed}")))
+    }
+
+    /// What the copies of a skill share. `None` if it cannot be read.
+    fn identity(&self, folder: &str) -> Option<(String, Digest)> {
+        let files = self.files(folder).ok()?;
+        let name = Skill::front_matter(&files).ok()?.name;
+        Some((name.map_or_else(|| self.folder_name(folder).to_owned(), |name| name.to_string()), files.digest()))
+    }
+
+    /// A copy that was not chosen is read only if it brings signatures.
+    fn with_copies(&self, chosen: &IndexSet<&str>, all: &[String]) -> Vec<Vec<String>> {
+        let mut skills = IndexMap::<_, Vec<String>>::new();
+        for &folder in chosen {
+            skills.entry(self.identity(folder).ok_or(folder)).or_default().push(folder.to_owned());
+        }
+        for folder in all.iter().filter(|one| !chosen.contains(one.as_str()) && self.has_folder(&signatures_of(one))) {
+            if let Some(copies) = skills.get_mut(&self.identity(folder).ok_or(folder.as_str())) {
+                copies.push(folder.clone());
+            }
+        }
+        skills.into_values().collect()
+    }
+
+    fn listed(&self, folders: &[impl AsRef<str>]) -> String {
+        let shown = folders.iter().take(MAX_NAMED).map(AsRef::as_ref);
+        let shown = text::list(shown.map(|folder| if folder.is_empty() { &self.root_name } else { folder }));
+        text::line(&format!("{shown}{}", if folders.len() > MAX_NAMED { ", ..." } else { "" }))
+    }
+}
+
+pub fn holds_skill(folder: &Path) -> bool {
+    ["SKILL.md", "skill.md", "Skill.md", "SKILL.MD"].iter().any(|name| folder.join(name).symlink_metadata().is_ok())
+}
+
+fn skill_folders_under(root: &Path) -> Vec<String> {
+    let is_searched =
+        |entry: &walkdir::DirEntry| entry.file_type().is_dir() && !entry.file_name().to_str().is_some_and(is_left_out);
+    let folders = WalkDir::new(root).max_depth(MAX_DEPTH).into_iter().filter_entry(is_searched).flatten();
+    let relative = |entry: walkdir::DirEntry| {
+        Some(entry.path().strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+    };
+    folders.filter(|entry| holds_skill(entry.path())).filter_map(relative).collect()
+}
