@@ -50,6 +50,21 @@ def test_packages_are_guessed_from_needed_imports(read):
     assert report.notes == ["helper.py can use tqdm, which was left out"]
 
 
+def test_an_import_in_a_handler_is_a_second_choice_only_after_a_failed_import(read):
+    script = """
+        import json
+        try:
+            import lxml
+        except ImportError:
+            import bs4
+        try:
+            json.loads("a: 1")
+        except ValueError:
+            import yaml
+    """
+    assert read({"tool.py": script + "    print()"}).packages == {"lxml": True, "pyyaml": True}
+
+
 def test_declared_packages_are_plain_requirements(read):
     header = """\
         # /// script

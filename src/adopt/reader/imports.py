@@ -21,8 +21,10 @@ def imports_of(module: Module) -> Iterator[tuple[str, bool]]:
         elif isinstance(node, ast.If) and module.full_name(node.test).endswith("TYPE_CHECKING"):
             pending += [(child, is_needed) for child in node.orelse]
         elif isinstance(node, ast.Try):
-            # A handler's imports are second choices, and so are left out.
-            is_tolerated = any(_tolerates(handler, node, module) for handler in node.handlers)
+            # What is imported in place of a missing package is a second choice, and so is left out.
+            fallbacks = [handler for handler in node.handlers if _catches_failed_import(handler, node)]
+            is_tolerated = any(_tolerates(handler, node, module) for handler in fallbacks)
+            pending += [(handler, is_needed) for handler in node.handlers if handler not in fallbacks]
             pending += [(child, is_needed and not is_tolerated) for child in node.body + node.orelse]
             pending += [(child, is_needed) for child in node.finalbody]
         elif not isinstance(node, ast.expr):
@@ -52,11 +54,13 @@ def _names(tree: ast.AST) -> set[str]:
     }
 
 
-def _tolerates(handler: ast.ExceptHandler, attempt: ast.Try, module: Module) -> bool:
+def _catches_failed_import(handler: ast.ExceptHandler, attempt: ast.Try) -> bool:
     caught = _names(handler.type) if handler.type else {"Exception"}
     is_about_import = isinstance(attempt.body[0], (ast.Import, ast.ImportFrom)) and "Exception" in caught
-    if not caught & IMPORT_ERRORS and not is_about_import:
-        return False
+    return bool(caught & IMPORT_ERRORS) or is_about_import
+
+
+def _tolerates(handler: ast.ExceptHandler, attempt: ast.Try, module: Module) -> bool:
     nodes = list(ast.walk(handler))
     fallbacks = [name for x in nodes if isinstance(x, (ast.Import, ast.ImportFrom)) for name in imported_names(x)]
     needs_another = any(name.partition(".")[0] not in STANDARD_LIBRARY for name in fallbacks)
