@@ -156,8 +156,12 @@ impl Runner {
             );
             first_warnings.extend(renamed.map(|Renamed { taken, instead }| {
                 let others = if files.len() > 1 { ", and the other files moved with it" } else { "" };
+                let folder = taken.split_once('/').map(|(folder, _)| self.places.name_of_output(folder));
                 let (taken, instead) = (self.places.name_of_output(&taken), self.places.name_of_output(&instead));
-                format!("The name {taken} was taken, so this run's file is {instead}{others}.")
+                match folder {
+                    Some(folder) => format!("The name {folder} was taken, so this run's {taken} is {instead}{others}."),
+                    None => format!("The name {taken} was taken, so this run's file is {instead}{others}."),
+                }
             }));
         }
         result.files = files.iter().map(|file| file.name.clone()).collect();

@@ -53,7 +53,7 @@ pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<(RunResult, Outpu
         _ => RunResult { summary: verdict.cloned().unwrap_or_default(), ..RunResult::default() },
     };
     let mut outputs = Outputs::new(folder.private())?;
-    outputs.gather(&folder.outputs(), &script.outputs, |_, _| false)?;
+    outputs.gather(&folder.outputs(), &script.outputs)?;
     if let Some(line) = &script.command_line {
         if code == 0 {
             require_named_outputs(run, &outputs)?;
@@ -68,8 +68,16 @@ pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<(RunResult, Outpu
 
 fn gather_the_rest(run: &PreparedRun, line: &CommandLine, has_printed: bool, outputs: &mut Outputs) -> Result<()> {
     let script = run.approved.script();
-    outputs.gather(&run.folder.here(), &script.outputs, |_, _| false)?;
-    outputs.gather(&run.folder.inputs(), &script.outputs, |place, file| run.inputs.is_unchanged(place, file))?;
+    outputs.gather(&run.folder.here(), &script.outputs)?;
+    let mut changed =
+        outputs.find(&run.folder.inputs(), &script.outputs, |place, file| run.inputs.is_unchanged(place, file))?;
+    // What is made in a copy of the working folder belongs in that folder, not in a subfolder of its name.
+    for copy in &run.inputs.working_folder_copies {
+        let prefix = format!("{}/", copy.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+        let inside = changed.extract_if(.., |(name, _)| name.starts_with(&prefix));
+        outputs.extend(inside.map(|(name, place)| (name[prefix.len()..].to_owned(), place)).collect());
+    }
+    outputs.extend(changed);
     if line.stdout == Stdout::File && has_printed {
         outputs.extend(vec![(format!("{}{}", script.name, line.stdout_extension), "stdout".into())]);
     }

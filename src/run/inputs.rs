@@ -33,6 +33,8 @@ pub struct Input {
 #[derive(Default)]
 pub struct Inputs {
     pub named: Vec<Input>,
+    /// Below the folder of inputs.
+    pub working_folder_copies: Vec<PathBuf>,
     originals: HashMap<PathBuf, (Stamp, Digest)>,
     /// The hidden files and links in the folders.
     left_out: usize,
@@ -145,6 +147,7 @@ impl Copier<'_> {
         let copy =
             self.place_for(Some(own_name.trim_start_matches('.')).filter(|name| !name.is_empty()).unwrap_or("folder"));
         create_private_folder(&self.target.join(&copy))?;
+        self.inputs.working_folder_copies.extend(self.places.is_workdir(&real).then(|| copy.clone()));
         let root = folder::open(&real)?;
         let (mut parts, mut bytes) = (Vec::new(), 0);
         for (relative, size) in contents {

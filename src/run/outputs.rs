@@ -32,14 +32,18 @@ impl Outputs {
         Ok(Self { run_path: run.to_owned(), run: folder::open(run)?, files: BTreeMap::new(), discarded: 0 })
     }
 
-    /// Takes the files under `root` that `rule` allows, and counts the rest. `is_given` picks, by their place below
-    /// `root`, those that the script did not make.
-    pub fn gather(
+    pub fn gather(&mut self, root: &Path, rule: &manifest::Outputs) -> Result<()> {
+        self.find(root, rule, |_, _| false).map(|found| self.extend(found))
+    }
+
+    /// The files under `root` that `rule` allows; the rest are counted. `is_given` picks, by their place below `root`,
+    /// those that the script did not make.
+    pub fn find(
         &mut self,
         root: &Path,
         rule: &manifest::Outputs,
         is_given: impl Fn(&Path, &File) -> bool,
-    ) -> Result<()> {
+    ) -> Result<Vec<(String, PathBuf)>> {
         let mut found = Vec::new();
         for entry in WalkDir::new(root).follow_root_links(false).into_iter().flatten() {
             if entry.file_type().is_dir() {
@@ -57,8 +61,7 @@ impl Outputs {
                 return Err(Kind::Limit.because("the script made more than 1,000 files"));
             }
         }
-        self.extend(found);
-        Ok(())
+        Ok(found)
     }
 
     /// If a name clashes with one that is here already, the newcomers go into a folder of their own.

@@ -135,6 +135,10 @@ impl Places {
         path == self.home
     }
 
+    pub(super) fn is_workdir(&self, path: &Path) -> bool {
+        self.workdir.as_deref() == Some(path)
+    }
+
     pub(super) fn has_workdir(&self) -> bool {
         self.workdir.is_some()
     }

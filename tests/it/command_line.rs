@@ -168,6 +168,17 @@ fn files_that_are_made_or_changed_are_delivered_and_the_originals_stay() {
 }
 
 #[test]
+fn what_is_made_in_a_copy_of_the_working_folder_lands_where_a_bare_run_puts_it() {
+    let code = "os.chdir(sys.argv[1])\nos.makedirs('index', exist_ok=True)\nopen('index/a.md', 'w').write(os.getcwd())";
+    let world = world("d: {type: folder}", "{param: d}", "outputs: { extensions: [.md] }", code);
+    assert_eq!(world.run(&["-p", "d=."]).json()["files"], json!(["index/a.md"]));
+    let first = read(world.work.join("index/a.md"));
+    let again = world.run(&["-p", "d=."]).json();
+    assert_eq!(again["warnings"][0], "The name index was taken, so this run's index/a.md is index-2/a.md.");
+    assert_eq!(read(world.work.join("index/a.md")), first);
+}
+
+#[test]
 fn files_of_the_same_name_are_all_delivered() {
     let code = "write('main.txt', 'out'); open('main.txt', 'w').write('here'); print('printed', end='')";
     let world = world("", "", "outputs: { extensions: [.txt] }", code);
