@@ -49,16 +49,16 @@ impl Admin {
         }
         let (name, signatures) = (snapshot.name(), Signatures::of(&self.home, snapshot.digest())?);
         for script in scripts {
-            let why = match signatures.approval(script) {
-                Ok(approval) if grant.no_confirm && !approval.no_confirm => {
-                    "was signed to be confirmed each time".to_owned()
-                }
+            let (why, next) = match signatures.approval(script) {
+                Ok(approval) if grant.no_confirm && !approval.no_confirm => (
+                    "was signed to be confirmed each time".to_owned(),
+                    "A listed reviewer can add --key FILE".to_owned(),
+                ),
                 Ok(_) => continue,
-                Err(why) => why.to_string(),
+                Err(lack) => (lack.to_string(), lack.next_step(name)),
             };
-            return Err(Kind::Refused.because(format!("approval here takes two people, and {name}/{script} {why}")).hint(format!(
-                "Its author runs `skillgate sign {name} --key FILE`, and a listed reviewer `skillgate approve {name} --key FILE`."
-            )));
+            let cause = format!("approval here takes two people, and {name}/{script} {why}");
+            return Err(Kind::Refused.because(cause).hint(next + "."));
         }
         Ok(())
     }

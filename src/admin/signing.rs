@@ -146,9 +146,10 @@ impl Admin {
     pub fn signatures_to_export(&self, snapshot: &Snapshot) -> Result<Vec<Signed>> {
         let mut all = Vec::new();
         for (digest, signatures) in self.all_versions(snapshot.name())? {
-            signatures
-                .damage()
-                .map_or(Ok(()), |why| Err(Kind::Refused.because(format!("{} {why}", snapshot.name()))))?;
+            if let Some(lack) = signatures.damage() {
+                let name = snapshot.name();
+                return Err(Kind::Refused.because(format!("{name} {lack}")).hint(lack.next_step(name) + "."));
+            }
             let travels = |one: &&Signed| digest == *snapshot.digest() || one.statement().act == Act::Revoke;
             all.extend(signatures.all().iter().filter(travels).cloned());
         }

@@ -96,12 +96,7 @@ impl Approvals {
     pub fn admit(&self, name: &ScriptName) -> Result<ApprovedScript> {
         let (snapshot, skill) = (&self.snapshot, self.snapshot.name());
         let approve = match self.lacks(name) {
-            Some(Lack::Revoked { .. }) => {
-                format!("Only a listed reviewer's `skillgate approve {skill} --key FILE` lifts that")
-            }
-            Some(_) => format!(
-                "It needs `skillgate sign {skill} --key FILE` from its author and `skillgate approve {skill} --key FILE` from a listed reviewer"
-            ),
+            Some(lack) => lack.next_step(skill),
             None => format!("A person must review it with `skillgate approve {skill}`"),
         };
         if self.record.disabled {

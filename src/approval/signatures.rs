@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use super::reviewers::Reviewers;
 use super::statement::{Act, Signed, Statement};
 use crate::error::Result;
-use crate::skill::{Digest, ScriptName};
+use crate::skill::{Digest, ScriptName, SkillName};
 use crate::store::{Approval, Home, names_in};
 
 /// Beside a revocation whose key was listed when it arrived. It then outlasts that reviewer's place on the list.
@@ -27,14 +27,28 @@ pub enum Lack {
     Revoked { by: String },
 }
 
+impl Lack {
+    pub fn next_step(&self, skill: &SkillName) -> String {
+        let approve = format!("`skillgate approve {skill} --key FILE`");
+        match self {
+            Self::Damaged { .. } => "Adding it again from its source mends that".to_owned(),
+            Self::NoAuthor => {
+                format!(
+                    "It needs `skillgate sign {skill} --key FILE` from its author and {approve} from a listed reviewer"
+                )
+            }
+            Self::NoReviewer | Self::OwnAuthor | Self::Unlisted => format!("It needs {approve} from a listed reviewer"),
+            Self::Revoked { .. } => format!("Only a listed reviewer's {approve} lifts that"),
+        }
+    }
+}
+
 impl fmt::Display for Lack {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Damaged { folder } => write!(
-                formatter,
-                "has a signature in {} that does not match its statement, which adding it again from its source mends",
-                folder.display()
-            ),
+            Self::Damaged { folder } => {
+                write!(formatter, "has a signature in {} that does not match its statement", folder.display())
+            }
             Self::NoAuthor => formatter.write_str("has no author's signature for this version"),
             Self::NoReviewer => formatter.write_str("has no reviewer's signature for this version"),
             Self::OwnAuthor => formatter.write_str("was approved only by its own author"),

@@ -66,9 +66,10 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
     let mut additions = admin.adopted_for(&candidate.snapshot)?;
     let is_kept = !additions.is_empty();
     let question = format!("{name} has scripts but no manifest. Draft one by reading them?");
-    if adopt::is_adoptable(candidate.snapshot.files())
-        && (args.adopt || !is_kept && may_ask && terminal::confirm(&question)?)
-    {
+    let is_adopting = adopt::is_adoptable(candidate.snapshot.files())
+        && (args.adopt || !is_kept && may_ask && terminal::confirm(&question)?);
+    if is_adopting {
+        say(&format!("Reading the scripts of {name}."));
         complete(home, &candidate.snapshot, &args.guesses, &mut additions)?;
     }
     let (snapshot, installed) = admin.add(candidate, &additions, import.source())?;
@@ -89,7 +90,7 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
         terminal::warn(&format!("{name}: {warning}"));
     }
     admin.revocation_warning(&snapshot).iter().for_each(|warning| terminal::warn(warning));
-    say_next_step(home, &snapshot)
+    say_next_step(home, &snapshot, is_adopting)
 }
 
 /// Drafts a manifest unless one is kept in `additions`, and locks the packages afresh.
@@ -118,7 +119,7 @@ fn complete(home: &Home, received: &Snapshot, guesses: &Guesses, additions: &mut
     Ok(())
 }
 
-fn say_next_step(home: &Home, snapshot: &Snapshot) -> Result<()> {
+fn say_next_step(home: &Home, snapshot: &Snapshot, was_read: bool) -> Result<()> {
     let name = snapshot.name();
     let entry = Catalog::new(home).entry(name)?;
     let waiting = entry.scripts.iter().filter(|script| script.status != Status::Approved).count();
@@ -127,10 +128,10 @@ fn say_next_step(home: &Home, snapshot: &Snapshot) -> Result<()> {
         entry.problems.iter().for_each(|problem| say(&format!("  - {problem}")));
     } else if let Some((script, why)) = entry.scripts.iter().find_map(|one| Some((&one.id.script, one.lacks.as_ref()?)))
     {
-        say(&format!("  Approval here takes two people, and {script} {why}."));
+        say(&format!("  Approval here takes two people, and {script} {why}. {}.", why.next_step(name)));
     } else if waiting > 0 {
         say(&format!("  To review and approve {}: skillgate approve {name}", text::count(waiting, "script")));
-    } else if adopt::is_adoptable(snapshot.files()) {
+    } else if adopt::is_adoptable(snapshot.files()) && !was_read {
         say("  Its scripts have no manifest, so it is instructions only. To draft one, add it again with --adopt.");
     } else if entry.scripts.is_empty() {
         say("  It declares no scripts, so it is instructions only.");

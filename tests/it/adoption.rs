@@ -131,3 +131,12 @@ fn an_authors_own_manifest_replaces_the_adopted_one_and_is_not_kept_when_they_dr
     world.add(&folder).ok();
     assert_eq!(files_in(world.installed("t")), ["SKILL.md", "scripts/main.py", "scripts/shout.py"]);
 }
+
+#[test]
+fn a_skill_with_only_libraries_says_so_and_is_not_told_to_adopt_again() {
+    let world = World::new();
+    write(world.root.join("t/SKILL.md"), skill_md("t"));
+    write(world.root.join("t/library.py"), "def helper(): pass");
+    world.cli(&["add", "t"]).ok().says("again with --adopt");
+    world.cli(&["add", "t", "--adopt"]).ok().says("only libraries or tests").says("declares no scripts");
+}
