@@ -5,9 +5,7 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::Admin;
-use crate::approval::{
-    Approvals, Grant, Review, Signatures, Status, changed_meanwhile, require_no_problems, script_named,
-};
+use crate::approval::{Grant, Review, Signatures, changed_meanwhile, require_no_problems, script_named};
 use crate::error::{Kind, Result};
 use crate::skill::{ScriptId, ScriptName, SkillName};
 use crate::store::log::{self, Action, Entry};
@@ -89,15 +87,19 @@ impl Admin {
             return Ok(());
         }
         let record = self.home.record(snapshot.name())?;
-        let (approvals, signatures) =
-            (Approvals::of(&self.home, snapshot)?, Signatures::of(&self.home, snapshot.digest())?);
-        let is_due = |script: &&ScriptName| match mode {
-            _ if record.approvals.get(*script).is_some_and(|approval| approval.digest == *snapshot.digest()) => false,
-            Mode::OnAdd => !record.revoked.contains(*script) && !signatures.contested().contains(*script),
-            _ => approvals.status(script) == Status::Approved,
+        let signatures = Signatures::of(&self.home, snapshot.digest())?;
+        let is_approved = |script: &ScriptName| {
+            record.approvals.get(script).is_some_and(|approval| approval.digest == *snapshot.digest())
         };
-        let scripts: Vec<_> =
-            snapshot.skill().manifest.scripts.iter().map(|script| &script.name).filter(is_due).cloned().collect();
+        let declared = snapshot.skill().manifest.scripts.iter().map(|script| script.name.clone());
+        let mut scripts: Vec<_> =
+            declared.filter(|script| !is_approved(script) && !record.revoked.contains(script)).collect();
+        if mode == Mode::OnAdd {
+            let contested = signatures.contested();
+            scripts.retain(|script| !contested.contains(script));
+        } else {
+            scripts.retain(|script| signatures.approval(script).is_ok());
+        }
         if scripts.is_empty() || !snapshot.skill().problems.is_empty() {
             return Ok(());
         }

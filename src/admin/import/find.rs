@@ -110,13 +110,18 @@ impl Import {
         Some((name.map_or_else(|| self.folder_name(folder).to_owned(), |name| name.to_string()), files.digest()))
     }
 
-    /// A copy that was not chosen is read only if it brings signatures.
+    /// A skill is read here only to be compared, and a copy that was not chosen only if it brings signatures.
     fn with_copies(&self, chosen: &IndexSet<&str>, all: &[String]) -> Vec<Vec<String>> {
+        let is_signed = |folder: &&String| self.has_folder(&signatures_of(folder));
+        let others: Vec<_> = all.iter().filter(|folder| !chosen.contains(folder.as_str())).filter(is_signed).collect();
+        if chosen.len() == 1 && others.is_empty() {
+            return vec![vec![chosen[0].to_owned()]];
+        }
         let mut skills = IndexMap::<_, Vec<String>>::new();
         for &folder in chosen {
             skills.entry(self.identity(folder).ok_or(folder)).or_default().push(folder.to_owned());
         }
-        for folder in all.iter().filter(|one| !chosen.contains(one.as_str()) && self.has_folder(&signatures_of(one))) {
+        for folder in others {
             if let Some(copies) = skills.get_mut(&self.identity(folder).ok_or(folder.as_str())) {
                 copies.push(folder.clone());
             }

@@ -20,7 +20,7 @@ use crate::sandbox::disk::BLOCK;
 
 const MAX_OPEN_FILES: u64 = 4096;
 
-/// The child tells the supervisor `Ok` with its seccomp listener, or which step failed.
+/// The child tells the supervisor `Ok`, the last time with its seccomp listener, or which step failed.
 pub type Progress = Result<(), Failure>;
 
 pub fn confine_and_execute(
@@ -38,7 +38,9 @@ pub fn confine_and_execute(
     let none = CapabilitySet::empty();
     set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })
         .step("dropping capabilities")?;
-    supervisor.send(&Progress::Ok(()), None).step("waking the supervisor")?;
+    if order.tier.namespaces {
+        supervisor.send(&Progress::Ok(()), None).step("waking the supervisor")?;
+    }
     // An installer needs real sockets and file modes.
     let listener = if order.is_installer() { None } else { seccomp::install(order)? };
     if order.tier.namespaces {
