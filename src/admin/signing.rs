@@ -130,7 +130,7 @@ impl Admin {
     pub(super) fn file(&self, _: &Editor, signed: &Signed) -> Result<()> {
         let digest = &signed.statement().digest;
         let folder = self.home.signatures_folder().join(digest.as_str());
-        let is_listed = || Reviewers::of(&self.home).is_ok_and(|reviewers| reviewers.name_of(signed.key()).is_some());
+        let is_listed = || Reviewers::of(&self.home).is_ok_and(|reviewers| reviewers.lists(signed.key()));
         if signed.statement().act == Act::Revoke && is_listed() {
             write_whole(&folder.join(signed.file_name()).with_added_extension(WAS_LISTED), b"", Durability::Flushed)?;
         }

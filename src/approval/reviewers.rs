@@ -21,6 +21,10 @@ impl Reviewers {
         home.policy()?.reviewers.map_or_else(|| Ok(Self::default()), |file| Self::read(&file))
     }
 
+    pub fn lists(&self, key: &KeyData) -> bool {
+        self.name_of(key).is_some()
+    }
+
     fn read(path: &Path) -> Result<Self> {
         let bytes = fs_err::read(path).map_err(|error| Error::from(error).about("the list of reviewers"))?;
         Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, Timestamp::now()).map_err(|error| error.about(path.display()))

@@ -90,7 +90,7 @@ impl Signatures {
     }
 
     pub fn is_listed(&self, signed: &Signed) -> bool {
-        self.reviewers.name_of(signed.key()).is_some()
+        self.reviewers.lists(signed.key())
     }
 
     fn signer(&self, signed: &Signed) -> String {

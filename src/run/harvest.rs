@@ -73,7 +73,7 @@ fn gather_the_rest(run: &PreparedRun, line: &CommandLine, has_printed: bool, out
         outputs.find(&run.folder.inputs(), &script.outputs, |place, file| run.inputs.is_unchanged(place, file))?;
     // What is made in a copy of the working folder belongs in that folder, not in a subfolder of its name.
     for copy in &run.inputs.working_folder_copies {
-        let prefix = format!("{}/", copy.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+        let prefix = format!("{}/", text::with_slashes(&copy.to_string_lossy()));
         let inside = changed.extract_if(.., |(name, _)| name.starts_with(&prefix));
         outputs.extend(inside.map(|(name, place)| (name[prefix.len()..].to_owned(), place)).collect());
     }

@@ -16,6 +16,7 @@ use crate::sandbox::{Job, Reach, Rules};
 use crate::skill::manifest::{CommandLine, INPUTS, Stdout, Type};
 use crate::store::folder::{self, Purpose};
 use crate::store::{Config, create_private_folder};
+use crate::text::with_slashes;
 
 const CERTIFICATE_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 
@@ -67,7 +68,7 @@ pub fn stage(
 
 /// Writes the request. Returns the call's own part of the job: the script's arguments, and its stdin.
 pub fn stage_call(run: &PreparedRun) -> Result<(Vec<String>, Option<PathBuf>)> {
-    let copy = |input: &Input| format!("in/{}", text(&input.copy).replace(std::path::MAIN_SEPARATOR, "/"));
+    let copy = |input: &Input| format!("in/{}", with_slashes(&text(&input.copy)));
     let request =
         Request { parameters: run.arguments.parameters(), inputs: run.inputs.named_by(INPUTS).map(copy).collect() };
     run.folder.write_for_script("request.json", serde_json::json!(request).to_string().as_bytes())?;

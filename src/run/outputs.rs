@@ -102,7 +102,7 @@ impl Outputs {
 }
 
 fn deliverable_name(relative: &Path) -> Option<String> {
-    let name = relative.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
+    let name = text::with_slashes(relative.to_str()?);
     let is_misleading = |character: char| text::is_invisible(character) && character != '\u{a0}' || character == '\\';
     let is_plain = !cfg!(windows) || name.split('/').all(is_portable_name);
     (is_plain && !is_hidden(relative) && !name.chars().any(is_misleading)).then_some(name)

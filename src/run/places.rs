@@ -122,7 +122,7 @@ impl Places {
         let Some(folder) = below_workdir.filter(|folder| !is_hidden(folder)).and_then(Path::to_str) else {
             return format!("{OUT}{relative}");
         };
-        let name = format!("{}/{relative}", folder.replace(std::path::MAIN_SEPARATOR, "/"));
+        let name = format!("{}/{relative}", text::with_slashes(folder));
         Self::plain_name(name.trim_start_matches('/'))
     }
 

@@ -144,8 +144,6 @@ fn skill_folders_under(root: &Path) -> Vec<String> {
     let is_searched =
         |entry: &walkdir::DirEntry| entry.file_type().is_dir() && !entry.file_name().to_str().is_some_and(is_left_out);
     let folders = WalkDir::new(root).max_depth(MAX_DEPTH).into_iter().filter_entry(is_searched).flatten();
-    let relative = |entry: walkdir::DirEntry| {
-        Some(entry.path().strip_prefix(root).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
-    };
+    let relative = |entry: walkdir::DirEntry| Some(text::with_slashes(entry.path().strip_prefix(root).ok()?.to_str()?));
     folders.filter(|entry| holds_skill(entry.path())).filter_map(relative).collect()
 }
