@@ -50,7 +50,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
 
 fn status(entry: &Entry, script: &ScriptEntry) -> String {
     if let Some(why) = &script.lacks {
-        return format!("{}: it {why}", entry.status_words(script));
+        return format!("{}: it {why}. {}.", entry.status_words(script), why.next_step(&entry.name));
     }
     let Some(approval) = entry.record.approvals.get(&script.id.script) else {
         return entry.status_words(script).to_owned();

@@ -171,7 +171,7 @@ fn script_card(entry: &Entry, one: &ScriptEntry) -> Markup {
                     }
                     @if let Err(why) = offer { dt { "Not offered" } dd { (visible(why.cause())) } }
                 }
-                @if let Some(why) = lacks { dt { "Signatures" } dd { "It " (visible(&why.to_string())) "." } }
+                @if let Some(why) = lacks { dt { "Signatures" } dd { (visible(&format!("It {why}. {}.", why.next_step(&id.skill)))) } }
             }
         }
     }

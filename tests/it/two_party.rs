@@ -261,6 +261,18 @@ fn a_revocation_in_any_copy_of_a_skill_counts() {
 }
 
 #[test]
+fn show_says_how_to_mend_a_damaged_signature() {
+    let team = Team::new();
+    team.sign_approve_and_publish();
+    let laptop = team.laptop();
+    let folder = laptop.home.join("signatures").join(laptop.digest("t"));
+    write(folder.join(files_in(&folder).iter().find(|name| name.starts_with("approve")).unwrap()), "{}");
+    laptop.cli(&["show", "t"]).says("does not match").says("from its source");
+    laptop.cli(&["add", &team.repository.url()]).ok();
+    laptop.run(&[]).ok();
+}
+
+#[test]
 fn a_reviewer_is_shown_all_that_no_listed_reviewer_vouches_for() {
     let team = Team::new();
     team.require_two(&team.office);
