@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 import pytest
 
+# So that their failures show the values.
+pytest.register_assert_rewrite("bank", "payment_lists")
+
 SAMPLES = Path(__file__).resolve().parents[2] / "sample-skills"
 
 
