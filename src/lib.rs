@@ -9,7 +9,6 @@ pub mod cli;
 pub mod environment;
 pub mod error;
 pub mod mcp;
-mod mutex;
 pub mod process;
 pub mod run;
 pub mod sandbox;

@@ -1,17 +1,23 @@
-//! The one door through which programs are started.
+//! Starts and ends other programs. No other module may call `Command::new`.
 //!
 //! Invariant: a child inherits no variable and no standard stream unless its caller passes it on. The
 //! server's stdin and stdout are the connection to the model.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
-#[expect(clippy::disallowed_methods, reason = "this is the door")]
+#[expect(clippy::disallowed_methods, reason = "this is the one place that may")]
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command.env_clear().stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
+}
+
+/// Kills a child and collects its exit status, so that it leaves no zombie. It may have ended already.
+pub fn end(child: &mut Child) {
+    let _ = child.kill();
+    let _ = child.wait();
 }
 
 /// Those of this process's variables that `is_wanted` picks by name.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use globset::GlobBuilder;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 use ssh_key::PublicKey;
@@ -98,17 +99,15 @@ fn covers_ours(patterns: &str) -> bool {
     found.peek().is_some() && found.all(|pattern| !pattern.starts_with('!'))
 }
 
-/// `*` stands for any text, and `?` for one character.
+/// In OpenSSH's patterns only `*` and `?` are special, so every other character is escaped.
 fn fits(pattern: &str, text: &str) -> bool {
-    let mut ends = vec![0];
-    for character in pattern.chars() {
-        let follows = |end: &usize| text[*end..].starts_with(|next| character == '?' || next == character);
-        ends = match (character, ends.first()) {
-            ('*', Some(&first)) => (first..=text.len()).collect(),
-            _ => ends.into_iter().filter(follows).map(|end| end + 1).collect(),
-        };
-    }
-    ends.contains(&text.len())
+    let escape = |character| match character {
+        '*' | '?' => character.to_string(),
+        _ => globset::escape(&character.to_string()),
+    };
+    let pattern: String = pattern.chars().map(escape).collect();
+    let glob = GlobBuilder::new(&pattern).backslash_escape(false).build();
+    glob.is_ok_and(|glob| glob.compile_matcher().is_match(text))
 }
 
 /// `YYYYMMDD[HHMM[SS]]`, in local time or with a `Z`.
@@ -135,6 +134,7 @@ mod tests {
         for options in [
             "",
             "namespaces=\"git,skill?ate\"",
+            "namespaces=\"s**e\"",
             "NAMESPACES=\"*\",valid-after=\"20260101\"",
             "valid-before=202606010001Z",
         ] {
@@ -142,6 +142,7 @@ mod tests {
         }
         for options in [
             "namespaces=\"git\"",
+            "namespaces=\"[s]killgate,{skillgate}\"",
             "namespaces=\"*,!s*e\"",
             "valid-before=20260101",
             "valid-after=20270101Z",

@@ -87,7 +87,8 @@ impl Interpreter {
         let deadline = Instant::now() + PATIENCE;
         while python.try_wait().ok()?.is_none() {
             if Instant::now() > deadline {
-                return python.kill().and_then(|()| python.wait()).ok().and(None);
+                process::end(&mut python);
+                return None;
             }
             std::thread::sleep(Duration::from_millis(2));
         }

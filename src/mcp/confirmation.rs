@@ -5,9 +5,10 @@
 //! a no, and a yes releases only the prepared run that the question described, once.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rmcp::RoleServer;
 use rmcp::ServiceError;
 use rmcp::model::{
@@ -21,7 +22,6 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Kind, Result};
-use crate::mutex::lock;
 use crate::run::{Consent, PreparedRun};
 
 pub const EXPIRY: Duration = Duration::from_mins(10);
@@ -93,14 +93,10 @@ struct OpenQuestion {
 pub struct OpenQuestions(Arc<Mutex<VecDeque<OpenQuestion>>>);
 
 impl OpenQuestions {
-    fn lock(&self) -> MutexGuard<'_, VecDeque<OpenQuestion>> {
-        lock(&self.0)
-    }
-
     pub fn ask(&self, call: &CallToolRequestParams, run: PreparedRun) -> InputRequiredResult {
         let token = uuid::Uuid::new_v4().to_string();
         let request = InputRequest::Elicitation(ElicitRequest::new(form(&run)));
-        let mut open = self.lock();
+        let mut open = self.0.lock();
         open.push_back(OpenQuestion {
             token: token.clone(),
             tool: call.name.to_string(),
@@ -119,7 +115,7 @@ impl OpenQuestions {
     }
 
     fn take(&self, token: &str) -> Option<OpenQuestion> {
-        let mut open = self.lock();
+        let mut open = self.0.lock();
         let index = open.iter().position(|question| question.token == token)?;
         open.remove(index)
     }
@@ -140,6 +136,6 @@ impl OpenQuestions {
     }
 
     pub fn clear(&self) {
-        self.lock().clear();
+        self.0.lock().clear();
     }
 }

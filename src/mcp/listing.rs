@@ -2,9 +2,10 @@
 //!
 //! Invariant: a listing is only ever shown. It may be a moment old, and no call is admitted by it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rmcp::model::Tool;
 use tokio::sync::watch;
 
@@ -12,7 +13,6 @@ use super::{Options, Server, tools};
 use crate::catalog::{Catalog, Entry, Stamp};
 use crate::environment::State;
 use crate::error::Result;
-use crate::mutex::lock;
 use crate::skill::manifest::Inputs;
 use crate::skill::{ScriptId, SkillName};
 use crate::text;
@@ -151,7 +151,7 @@ impl Server {
     }
 
     pub(super) fn listing_within(&self, age: Duration) -> Result<Arc<Listing>> {
-        let mut kept = lock(&self.shelf.kept);
+        let mut kept = self.shelf.kept.lock();
         let stamp = self.catalog.stamp();
         if let Some(kept) =
             kept.as_ref().filter(|kept| kept.stamp == stamp && kept.listing.is_settled && kept.at.elapsed() < age)

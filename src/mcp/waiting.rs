@@ -1,9 +1,10 @@
 //! How a request waits for a run: with progress, as a task, or by coming back through `wait_for_run`.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rmcp::RoleServer;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CreateTaskResult, ProgressNotificationParam,
@@ -18,7 +19,6 @@ use tokio_util::sync::CancellationToken;
 use super::confirmation::EXPIRY;
 use super::{Server, tools};
 use crate::error::{Kind, Result};
-use crate::mutex::lock;
 use crate::run::{PreparedRun, RunResult};
 use crate::store::log::RunId;
 
@@ -82,7 +82,7 @@ impl Work {
     }
 
     pub fn hand_back(&self, run: PreparedRun) {
-        *lock(&self.0.unasked) = Some(run);
+        *self.0.unasked.lock() = Some(run);
         self.enter(Stage::HandedBack);
     }
 
@@ -103,7 +103,7 @@ pub struct Detached(Mutex<VecDeque<Work>>);
 
 impl Detached {
     fn keep(&self, work: &Work) {
-        let mut kept = lock(&self.0);
+        let mut kept = self.0.lock();
         kept.retain(|other| other.id() != work.id());
         if let Some(oldest) =
             kept.iter().position(|other| kept.len() >= MAX_REMEMBERED && matches!(other.stage(), Stage::Done(_)))
@@ -114,7 +114,7 @@ impl Detached {
     }
 
     pub fn find(&self, id: &RunId) -> Result<Work> {
-        lock(&self.0).iter().find(|work| work.id() == id).cloned().ok_or_else(|| {
+        self.0.lock().iter().find(|work| work.id() == id).cloned().ok_or_else(|| {
             Kind::BadInput
                 .because(format!("this server knows no pending run {id}"))
                 .hint(format!("If the server was restarted, a person can see how it ended with `skillgate log {id}`."))
@@ -172,7 +172,7 @@ impl Server {
         if let Stage::Done(result) = stage {
             return Ok(result.into());
         }
-        let run = lock(&work.0.unasked).take();
+        let run = work.0.unasked.lock().take();
         let gone = || {
             Kind::NotConfirmed
                 .because("this run's question has expired or is already with the user")
@@ -187,7 +187,7 @@ impl Server {
         tokio::spawn(async move {
             if matches!(unattended.settled().await, Stage::HandedBack) {
                 unattended.cancel().run_until_cancelled(tokio::time::sleep(EXPIRY)).await;
-                lock(&unattended.0.unasked).take();
+                unattended.0.unasked.lock().take();
             }
         });
         let (id, stage) = (work.id(), work.stage().words());

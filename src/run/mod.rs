@@ -21,9 +21,10 @@ mod run_folder;
 mod slots;
 mod spares;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use inputs::Inputs;
+use parking_lot::Mutex;
 pub use places::{Area, Folders, Places};
 pub use result::{Printed, Request, RunResult};
 use run_folder::RunFolder;
@@ -35,7 +36,6 @@ use tokio_util::sync::CancellationToken;
 use crate::approval::ApprovedScript;
 use crate::environment::Environment;
 use crate::error::{Error, Kind, Result};
-use crate::mutex::lock;
 use crate::sandbox::Sandbox;
 use crate::skill::ScriptId;
 use crate::skill::manifest::Arguments;
@@ -85,7 +85,7 @@ impl Runner {
 
     /// Probed at the first use. A failure is not kept, since its cause may pass.
     fn sandbox(&self) -> Result<Arc<Sandbox>> {
-        let mut probed = lock(&self.sandbox);
+        let mut probed = self.sandbox.lock();
         match &*probed {
             Some(sandbox) => Ok(sandbox.clone()),
             None => Ok(probed.insert(Arc::new(Sandbox::probe(&self.home.scratch_folder()?)?)).clone()),

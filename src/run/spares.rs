@@ -3,16 +3,17 @@
 //! Invariant: each has a run folder of its own and serves one call. Until then it has no input, and it never has a
 //! network. It is used only for a call that was admitted from the bytes on disk, and only if it holds those bytes.
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
+
+use parking_lot::Mutex;
 
 use super::invocation;
 use super::run_folder::RunFolder;
 use crate::approval::ApprovedScript;
 use crate::environment::{Environment, Lease, PRELOAD};
 use crate::error::Result;
-use crate::mutex::lock;
 use crate::sandbox::{Job, Sandbox, Started};
 use crate::store::log::RunId;
 use crate::store::{Home, folder};
@@ -60,7 +61,7 @@ impl Spares {
 
     pub fn take(&self, approved: &ApprovedScript, environment: &Lease) -> Option<Spare> {
         let mut spare =
-            lock(&self.pool).as_mut()?.extract_if(.., |spare| spare.approved.id() == approved.id()).next()?;
+            self.pool.lock().as_mut()?.extract_if(.., |spare| spare.approved.id() == approved.id()).next()?;
         let is_current = spare.environment_built_at == environment.built_at
             && folder::read(&spare.folder.skill(), |_| false)
                 .is_ok_and(|staged| staged == *approved.snapshot().files());
@@ -68,14 +69,14 @@ impl Spares {
     }
 
     pub fn dismiss(&self) {
-        lock(&self.pool).take();
+        self.pool.lock().take();
     }
 }
 
 fn tend(home: &Home, pool: &Pool, inbox: &Receiver<(ApprovedScript, Arc<Sandbox>)>) {
     let mut next_look = Instant::now();
     loop {
-        let is_empty = lock(pool).as_ref().is_none_or(Vec::is_empty);
+        let is_empty = pool.lock().as_ref().is_none_or(Vec::is_empty);
         let patience = if is_empty { LIFETIME } else { next_look.saturating_duration_since(Instant::now()) };
         match inbox.recv_timeout(patience) {
             Err(RecvTimeoutError::Disconnected) => return,
@@ -85,7 +86,7 @@ fn tend(home: &Home, pool: &Pool, inbox: &Receiver<(ApprovedScript, Arc<Sandbox>
             }
             Ok((approved, sandbox)) => {
                 // Held throughout, so that a call that comes meanwhile waits for this one rather than starting its own.
-                let Some(spares) = &mut *lock(pool) else { return };
+                let Some(spares) = &mut *pool.lock() else { return };
                 if spares.iter().all(|spare| spare.approved.id() != approved.id()) {
                     spares.drain(..spares.len().saturating_sub(MAX_SPARES - 1));
                     // Without one the next call starts afresh, and reports whatever went wrong here.
@@ -112,11 +113,11 @@ fn start(home: &Home, approved: ApprovedScript, sandbox: &Sandbox) -> Result<Opt
 
 /// The skills are read without holding the pool, which a call may want.
 fn drop_stale(home: &Home, pool: &Pool) {
-    let held: Vec<_> = lock(pool).iter().flatten().map(|spare| (spare.since, spare.approved.clone())).collect();
+    let held: Vec<_> = pool.lock().iter().flatten().map(|spare| (spare.since, spare.approved.clone())).collect();
     for (since, approved) in held {
         let is_same = |now: ApprovedScript| now.snapshot().digest() == approved.snapshot().digest();
         if since.elapsed() >= LIFETIME || !approved.reload(home).is_ok_and(is_same) {
-            lock(pool).iter_mut().for_each(|spares| spares.retain(|spare| spare.since != since));
+            pool.lock().iter_mut().for_each(|spares| spares.retain(|spare| spare.since != since));
         }
     }
 }

@@ -9,7 +9,6 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::Console;
-use crate::mutex::lock;
 use crate::skill::Digest;
 
 /// Even markup that got through could load nothing and run nothing.
@@ -48,7 +47,7 @@ fn refusal(console: &Console, request: &Request) -> Option<Response> {
     // Comparing hashes takes a time that says nothing of the secret.
     let given = Digest::of(request.uri().path().split('/').nth(1).unwrap_or_default().as_bytes());
     let is_given = |secret: &str| Digest::of(secret.as_bytes()) == given;
-    if lock(&console.ticket).take_if(|ticket| is_given(ticket)).is_some() {
+    if console.ticket.lock().take_if(|ticket| is_given(ticket)).is_some() {
         return Some(Redirect::to(&format!("/{}/", console.token)).into_response());
     }
     if is_given(&console.token) {

@@ -4,7 +4,6 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::Console;
 use crate::error::Error;
-use crate::mutex::lock;
 use crate::skill::Digest;
 use crate::text;
 
@@ -28,7 +27,7 @@ impl Tone {
 }
 
 pub fn page(console: &Console, title: &str, body: &Markup) -> Markup {
-    let messages = std::mem::take(&mut *lock(&console.messages));
+    let messages = std::mem::take(&mut *console.messages.lock());
     html! {
         (DOCTYPE)
         html lang="en" {

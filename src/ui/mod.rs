@@ -18,13 +18,14 @@ mod try_it;
 
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
 use layout::Tone;
+use parking_lot::Mutex;
 use request::{MAX_UPLOAD_BYTES, act, page};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -33,7 +34,6 @@ use crate::admin::Admin;
 use crate::admin::connect::UserFolders;
 use crate::catalog::Catalog;
 use crate::error::{Kind, Result};
-use crate::mutex::lock;
 use crate::store::Home;
 
 pub struct Settings {
@@ -83,11 +83,11 @@ impl Console {
     }
 
     pub fn address_for_one_use(&self) -> String {
-        format!("http://{}:{}/{}", Ipv4Addr::LOCALHOST, self.port, lock(&self.ticket).insert(secret()))
+        format!("http://{}:{}/{}", Ipv4Addr::LOCALHOST, self.port, self.ticket.lock().insert(secret()))
     }
 
     fn tell(&self, tone: Tone, message: impl Into<String>) {
-        lock(&self.messages).push((tone, message.into()));
+        self.messages.lock().push((tone, message.into()));
     }
 
     /// Serves until the settings' `quit` is cancelled.

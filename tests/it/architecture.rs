@@ -12,7 +12,7 @@ const LAYERS: [&[&str]; 8] = [
     &["environment", "approval"],
     &["sandbox", "store"],
     &["skill"],
-    &["error", "text", "process", "mutex"],
+    &["error", "text", "process"],
 ];
 
 fn sources(folder: &'static Dir, found: &mut Vec<(String, &'static str)>) {

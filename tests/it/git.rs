@@ -1,6 +1,6 @@
 //! Adding from a git repository.
 
-use crate::support::{Repository, World, read, skill_md, write};
+use crate::support::{Ran, Repository, World, read, skill_md, write};
 
 #[test]
 fn a_ref_chooses_the_commit_which_is_recorded() {
@@ -102,4 +102,19 @@ fn nothing_from_the_repository_is_executed_or_converted() {
         "--prefix=../clone/",
     ]);
     assert!(trap.exists(), "a checkout would have run it");
+}
+
+#[test]
+fn a_repository_is_added_whichever_hash_it_and_the_users_git_prefer() {
+    for (remote, default) in [("sha1", "sha256"), ("sha256", "sha1"), ("sha256", "sha256")] {
+        let world = World::new();
+        let repository = Repository::with_hash(&world, remote);
+        world.source("t", "", "done()");
+        let commit = repository.commit();
+        for reference in [&[][..], &["--ref", &commit[..10]]] {
+            let mut add = world.command(&[&["add", &repository.url()], reference].concat());
+            Ran::from(add.env("GIT_DEFAULT_HASH", default).output().unwrap()).ok();
+            assert_eq!(world.show("t")["source"]["commit"], commit);
+        }
+    }
 }

@@ -2,6 +2,7 @@
 //!
 //! Invariant: nothing from the source is executed, and each skill is read whole or refused on its own.
 
+mod address;
 mod archive;
 mod find;
 mod members;
@@ -10,11 +11,12 @@ mod samples;
 
 use std::path::{Path, PathBuf};
 
+use address::Address;
 use archive::Archive;
 pub use find::Found;
 use find::holds_skill;
 use members::Container;
-use repository::{Address, Repository};
+use repository::Repository;
 pub use samples::names as sample_names;
 
 use super::scaffold::SCHEMA_FILE;

@@ -10,57 +10,14 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use tempfile::TempDir;
 
+use super::address::Address;
 use super::members::{Container, Member};
 use crate::error::{Error, Kind, Result};
 use crate::{process, text};
 
-const SCHEMES: [&str; 5] = ["https://", "http://", "ssh://", "git://", "file://"];
 /// Set inside a git hook, these would point git at the caller's own repository.
 const LOCATORS: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"];
-
-/// A repository, and for the address of a page in it, the ref and folder that the page shows.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Address {
-    pub url: String,
-    pub reference: Option<String>,
-    pub folder: Option<String>,
-}
-
-impl Address {
-    pub fn is_url(source: &str) -> bool {
-        let is_like_scp = source.split_once(':').is_some_and(|(host, _)| host.contains('@') && !host.contains('/'));
-        SCHEMES.iter().any(|scheme| source.starts_with(scheme)) || is_like_scp && !Path::new(source).exists()
-    }
-
-    pub fn parse(source: &str) -> Self {
-        let source = source.trim_end_matches('/');
-        let parts: Vec<_> = source.split(['?', '#']).next().unwrap_or(source).split('/').collect();
-        // After the scheme, an empty part, the host, the owner and the name.
-        let page = (5..parts.len().saturating_sub(1)).find(|&at| matches!(parts[at], "tree" | "blob"));
-        let Some(at) = page.filter(|_| source.starts_with("http")) else {
-            return Self { url: source.to_owned(), reference: None, folder: None };
-        };
-        let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
-        let folder = parts.get(at + 2..parts.len() - usize::from(parts[at] == "blob")).unwrap_or_default().join("/");
-        Self {
-            url: parts[..at].join("/").trim_end_matches("/-").to_owned(),
-            reference: Some(decode(parts[at + 1])),
-            folder: Some(decode(&folder)).filter(|folder| !folder.is_empty()),
-        }
-    }
-
-    /// Without the password or token that a web address may hold.
-    pub fn shown(&self) -> String {
-        match self.url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http")) {
-            Some((scheme, rest)) => {
-                let host = rest.split('/').next().unwrap_or(rest).rfind('@').map_or(0, |at| at + 1);
-                format!("{scheme}://{}", &rest[host..])
-            }
-            None => self.url.clone(),
-        }
-    }
-}
 
 pub struct Repository {
     pub commit: String,
@@ -72,14 +29,24 @@ pub struct Repository {
 
 impl Repository {
     pub fn fetch(address: &Address, reference: Option<&str>) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("skillgate-git-").tempdir()?;
-        let run = |arguments: &[&str]| output(git(folder.path()).args(arguments), address);
         let wanted = reference.unwrap_or("HEAD");
         if wanted.is_empty() || wanted.starts_with(['-', '+']) || wanted.contains([':', '*']) {
             let cause = format!("{} is not a ref", text::quoted(wanted));
             return Err(Kind::BadInput.because(cause).hint("Give --ref a branch, a tag or a commit."));
         }
-        run(&["init", "--quiet", "--bare", "--template="])?;
+        // Git fetches only into a repository with the remote's own hash. Nearly all remotes use SHA-1, and asking
+        // first would cost everyone a second login.
+        match Self::fetch_with_hash("sha1", address, wanted) {
+            Err(_) if uses_sha256(address) => Self::fetch_with_hash("sha256", address, wanted),
+            fetched => fetched,
+        }
+    }
+
+    fn fetch_with_hash(hash: &str, address: &Address, wanted: &str) -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("skillgate-git-").tempdir()?;
+        let run = |arguments: &[&str]| output(git(folder.path()).args(arguments), address);
+        let init = ["init", "--quiet", "--bare", "--template="];
+        output(git(folder.path()).env("GIT_DEFAULT_HASH", hash).args(init), address)?;
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
         let revision = match run(&[&fetch[..], &["--depth=1", "--", &address.url, wanted]].concat()) {
             Ok(_) => "FETCH_HEAD",
@@ -103,6 +70,13 @@ impl Repository {
         let answers = BufReader::new(reader.stdout.take().ok_or_else(|| std::io::Error::other("git has no output"))?);
         Ok(Self { commit, members, objects, reader: (reader, answers).into(), _folder: folder })
     }
+}
+
+/// Whether the remote's commit ids have the 64 digits of SHA-256.
+fn uses_sha256(address: &Address) -> bool {
+    let Ok(no_repository) = tempfile::tempdir() else { return false };
+    let refs = output(git(no_repository.path()).args(["ls-remote", "--", &address.url]), address);
+    refs.is_ok_and(|refs| refs.split_whitespace().next().is_some_and(|id| id.len() == 64))
 }
 
 /// The user's own settings stay, since they hold the credentials and proxies.
@@ -155,7 +129,9 @@ impl Container for Repository {
         }
         let (git, answers) = &mut *self.reader.borrow_mut();
         let object = &self.objects[member.index];
-        git.stdin.iter_mut().try_for_each(|questions| writeln!(questions, "{object}"))?;
+        if let Some(questions) = &mut git.stdin {
+            writeln!(questions, "{object}")?;
+        }
         let mut header = String::new();
         answers.read_line(&mut header)?;
         let damaged = || -> Error { Kind::BadInput.because("git could not read the commit").hint("Try again.") };
@@ -173,28 +149,6 @@ impl Container for Repository {
 impl Drop for Repository {
     fn drop(&mut self) {
         let git = &mut self.reader.get_mut().0;
-        let _ = git.kill().and_then(|()| git.wait());
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_address_of_a_page_names_its_ref_and_folder() {
-        for page in
-            ["tree/v2/skills/my%20pdf/", "blob/v2/skills/my%20pdf/SKILL.md#usage", "-/tree/v2/skills/my%20pdf?x=1"]
-        {
-            let (url, reference, folder) =
-                ("https://host.test/o/r".into(), Some("v2".into()), Some("skills/my pdf".into()));
-            assert_eq!(Address::parse(&format!("https://host.test/o/r/{page}")), Address { url, reference, folder });
-        }
-        assert_eq!(Address::parse("https://host.test/tree/blob").reference, None);
-    }
-
-    #[test]
-    fn a_token_is_not_shown() {
-        assert_eq!(Address::parse("https://me:to@ken@host.test/o/r@1").shown(), "https://host.test/o/r@1");
+        process::end(git);
     }
 }

@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use super::{Ending, Job, Reach, Resource, Rules, Sandbox};
 use crate::error::{Kind, Result};
+use crate::process;
 use crate::skill::manifest::Limits;
 
 /// The hidden first argument with which this program plays the script.
@@ -141,7 +142,7 @@ impl Trial<'_> {
     fn denies_process(&self) -> Result<()> {
         let mut other = Attempt::Sleep.command()?.spawn()?;
         let proof = self.denies(&Attempt::Process(other.id()));
-        other.kill().and_then(|()| other.wait())?;
+        process::end(&mut other);
         proof
     }
 

@@ -7,12 +7,13 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::process::Child;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use super::channel::Channel;
 use super::namespaces::Isolation;
-use crate::mutex::lock;
 use crate::process;
 use crate::sandbox::LAUNCH_ARGUMENT;
 
@@ -46,7 +47,7 @@ impl Standby {
     }
 
     pub fn take(&self) -> io::Result<Launcher> {
-        let waiting = lock(&self.waiting).take();
+        let waiting = self.waiting.lock().take();
         let alive =
             waiting.and_then(|mut launcher| matches!(launcher.process.try_wait(), Ok(None)).then_some(launcher));
         alive.map_or_else(|| Launcher::spawn(self.isolation), Ok)
@@ -60,7 +61,7 @@ impl Standby {
             let _ = used.wait();
             std::thread::sleep(HEAD_START);
             if let Some(standby) = standby.upgrade() {
-                let mut place = lock(&standby.waiting);
+                let mut place = standby.waiting.lock();
                 *place = place.take().or_else(|| Launcher::spawn(standby.isolation).ok());
             }
         });
@@ -69,8 +70,8 @@ impl Standby {
 
 impl Drop for Standby {
     fn drop(&mut self) {
-        if let Some(Launcher { mut process, .. }) = self.waiting.get_mut().ok().and_then(Option::take) {
-            let _ = process.kill().and_then(|()| process.wait());
+        if let Some(Launcher { mut process, .. }) = self.waiting.get_mut().take() {
+            process::end(&mut process);
         }
     }
 }

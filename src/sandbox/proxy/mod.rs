@@ -6,16 +6,15 @@ mod forward;
 mod port;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 pub use decision::Rules;
 use hyper_util::client::proxy::matcher::Matcher;
 use hyper_util::rt::TokioIo;
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
-
-use crate::mutex::lock;
 
 /// Keeps a script from using up the server's descriptors.
 const MAX_CONNECTIONS: usize = 128;
@@ -34,7 +33,7 @@ struct Shared {
 
 impl Shared {
     fn log(&self, target: &str, verdict: String) {
-        let mut decisions = lock(&self.decisions);
+        let mut decisions = self.decisions.lock();
         let mut key = (crate::text::cut(target, 300), verdict);
         if decisions.len() >= MAX_LOGGED && key.1 != "allowed" && !decisions.contains_key(&key) {
             key = ("other hosts".to_owned(), "refused".to_owned());
@@ -94,6 +93,6 @@ impl Proxy {
     }
 
     pub fn decisions(&self) -> Decisions {
-        lock(&self.shared.decisions).clone()
+        self.shared.decisions.lock().clone()
     }
 }

@@ -11,9 +11,13 @@ pub struct Repository {
 impl Repository {
     /// It is the folder that [`World::source`] writes into.
     pub fn of(world: &World) -> Self {
+        Self::with_hash(world, "sha1")
+    }
+
+    pub fn with_hash(world: &World, hash: &str) -> Self {
         let repository = Self { root: world.root.join("sources") };
         std::fs::create_dir_all(&repository.root).unwrap();
-        repository.git(&["init", "--quiet", "--initial-branch=main"]);
+        repository.git(&["init", "--quiet", "--initial-branch=main", "--object-format", hash]);
         repository
     }
 
