@@ -34,7 +34,9 @@ pub struct Args {
 pub fn run(home: &Home, args: &Args) -> Result<()> {
     let import = Import::open(&args.source, args.reference.as_deref())?;
     let Found { skills, warning } = import.find(&args.skills)?;
-    warning.iter().for_each(|warning| terminal::warn(warning));
+    if let Some(warning) = &warning {
+        terminal::warn(warning);
+    }
     if args.rename.is_some() && skills.len() > 1 {
         return Err(Kind::BadInput
             .because(format!("--as names one skill, and the source holds {}", skills.len()))
@@ -89,7 +91,9 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
     for warning in &candidate.warnings {
         terminal::warn(&format!("{name}: {warning}"));
     }
-    admin.revocation_warning(&snapshot).iter().for_each(|warning| terminal::warn(warning));
+    if let Some(warning) = admin.revocation_warning(&snapshot) {
+        terminal::warn(&warning);
+    }
     say_next_step(home, &snapshot, is_adopting)
 }
 
@@ -125,7 +129,9 @@ fn say_next_step(home: &Home, snapshot: &Snapshot, was_read: bool) -> Result<()>
     let waiting = entry.scripts.iter().filter(|script| script.status != Status::Approved).count();
     if !entry.problems.is_empty() {
         say("  It cannot be approved until these problems are fixed:");
-        entry.problems.iter().for_each(|problem| say(&format!("  - {problem}")));
+        for problem in &entry.problems {
+            say(&format!("  - {problem}"));
+        }
     } else if let Some((script, why)) = entry.scripts.iter().find_map(|one| Some((&one.id.script, one.lacks.as_ref()?)))
     {
         say(&format!("  Approval here takes two people, and {script} {why}. {}.", why.next_step(name)));

@@ -75,7 +75,9 @@ pub fn report(draft: &Draft) -> Result<()> {
     for Skipped { path, why } in &draft.skipped {
         terminal::warn(&format!("{path} is left out: {why}"));
     }
-    draft.notes.iter().for_each(|note| terminal::warn(note));
+    for note in &draft.notes {
+        terminal::warn(note);
+    }
     if draft.scripts.is_empty() {
         let why = if draft.skipped.is_empty() { ", since its files are only libraries or tests" } else { "" };
         return Err(Kind::Refused
@@ -120,7 +122,9 @@ fn confirmed(packages: &[Wanted], guesses: &Guesses) -> Result<Option<Vec<Wanted
         return Ok(Some(wanted));
     }
     say("These package names are guessed from imports. A wrong one could be a stranger's package:");
-    unsure.iter().for_each(|package| say(&text::line(&format!("  {} ({})", package.requirement, package.origin))));
+    for package in &unsure {
+        say(&text::line(&format!("  {} ({})", package.requirement, package.origin)));
+    }
     if !guesses.yes && !terminal::is_interactive() {
         return Ok(None);
     }

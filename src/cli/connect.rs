@@ -59,6 +59,8 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     let file = args
         .config
         .map_or_else(|| user_folders().map(|user| client.config_file(&user)), |file| Ok(std::path::absolute(file)?))?;
-    connect::connect(client, &file, &launch)?.report(client, &file).iter().for_each(|line| say(line));
+    for line in &connect::connect(client, &file, &launch)?.report(client, &file) {
+        say(line);
+    }
     Ok(())
 }

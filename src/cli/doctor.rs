@@ -63,13 +63,17 @@ fn print_sandbox(sandbox: Option<&(Description, Vec<Finding>)>) {
     }
     if !description.gaps.is_empty() {
         heading("Not available here");
-        description.gaps.iter().for_each(|gap| say(&format!("  - {gap}")));
+        for gap in &description.gaps {
+            say(&format!("  - {gap}"));
+        }
     }
 }
 
 fn print_tools(pythons: &[Interpreter]) {
     heading("Python");
-    pythons.iter().for_each(|python| terminal::field(&python.version_text(), &python.executable.to_string_lossy()));
+    for python in pythons {
+        terminal::field(&python.version_text(), &python.executable.to_string_lossy());
+    }
     if pythons.is_empty() {
         say("  None was found. Install Python 3, or uv, which can supply one.");
     }

@@ -31,7 +31,9 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     } else {
         terminal::table(&["SKILL/SCRIPT", "STATUS", "DIGEST", "ENVIRONMENT", "PACKAGES", "HOSTS"], rows);
     }
-    troubled.iter().for_each(|line| terminal::warn(line));
+    for line in &troubled {
+        terminal::warn(line);
+    }
     Ok(())
 }
 

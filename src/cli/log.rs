@@ -53,17 +53,25 @@ pub fn print_run(details: &RunDetails) {
     let entry = &details.entry;
     terminal::styled(terminal::BOLD, &entry.subject());
     field("when", &format!("{} by {}, {} ms", local_time(entry.at), entry.by, details.milliseconds));
-    entry.digest.iter().for_each(|digest| field("digest", digest.as_str()));
+    if let Some(digest) = &entry.digest {
+        field("digest", digest.as_str());
+    }
     field("parameters", &serde_json::json!(details.parameters).to_string());
     if let Some(run) = &entry.run {
-        run.inputs.iter().for_each(|file| field("input", &file.to_string()));
-        run.outputs.iter().for_each(|file| field("output", &file.to_string()));
+        for file in &run.inputs {
+            field("input", &file.to_string());
+        }
+        for file in &run.outputs {
+            field("output", &file.to_string());
+        }
         field("outcome", &run.outcome);
     }
     for HostDecision { target, verdict, times } in &details.hosts {
         field("host", &format!("{target} {verdict} ({times}x)"));
     }
-    details.exit_code.iter().for_each(|code| field("exit code", &code.to_string()));
+    if let Some(code) = &details.exit_code {
+        field("exit code", &code.to_string());
+    }
     for (title, content) in
         [("What the caller was told", &details.answer), ("stdout", &details.stdout), ("stderr", &details.stderr)]
     {

@@ -12,7 +12,9 @@ pub fn print_overview(snapshot: &Snapshot) {
     styled(BOLD, snapshot.name().as_str());
     field("description", &text::folded(skill.description()));
     field("digest", snapshot.digest().as_str());
-    skill.manifest.python.iter().for_each(|python| field("python", &python.to_string()));
+    if let Some(python) = &skill.manifest.python {
+        field("python", &python.to_string());
+    }
     if skill.lock_file.is_empty() {
         field("packages", "none");
     }
@@ -45,14 +47,18 @@ pub fn changes(review: &Review) -> (Lines, String) {
     }
     let files = review.file_changes();
     let before = lines.len();
-    files.iter().for_each(|file| file_lines(file, &mut lines));
+    for file in &files {
+        file_lines(file, &mut lines);
+    }
     let changed = lines[before..].iter().filter(|(style, _)| [GREEN, RED].contains(style)).count();
     (lines, format!("{} in {}, shown above", text::count(changed, "line"), text::count(files.len(), "file")))
 }
 
 pub fn file_changes(review: &Review) -> Lines {
     let mut lines = Lines::new();
-    review.file_changes().iter().for_each(|file| file_lines(file, &mut lines));
+    for file in &review.file_changes() {
+        file_lines(file, &mut lines);
+    }
     lines
 }
 

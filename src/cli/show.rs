@@ -27,7 +27,9 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         None => terminal::styled(terminal::BOLD, entry.name.as_str()),
     }
     field("folder", &home.skill_folder(&entry.name).to_string_lossy());
-    entry.record.source.iter().for_each(|source| field("source", &source.to_string()));
+    if let Some(source) = &entry.record.source {
+        field("source", &source.to_string());
+    }
     field("active", if entry.record.disabled { "no" } else { "yes" });
     match &entry.environment {
         Some(State::Ready(python)) => {
@@ -41,7 +43,9 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         review::print_script(&script.id, &script.script);
         field("status", &status(&entry, script));
     }
-    entry.snapshot.iter().for_each(|snapshot| review::print_signatures(home, snapshot));
+    if let Some(snapshot) = &entry.snapshot {
+        review::print_signatures(home, snapshot);
+    }
     let warnings = entry.snapshot.as_ref().map_or(&[][..], |snapshot| snapshot.skill().warnings());
     terminal::bullets("Problems", &entry.problems);
     terminal::bullets("Warnings", warnings);

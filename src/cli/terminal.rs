@@ -24,7 +24,9 @@ pub fn styled(style: Style, message: &str) {
 pub type Lines = Vec<(Style, String)>;
 
 pub fn print(lines: &Lines) {
-    lines.iter().for_each(|(style, line)| styled(*style, line));
+    for (style, line) in lines {
+        styled(*style, line);
+    }
 }
 
 /// Lets a person scroll through what would not fit on the screen. `less` is given fixed options, since
@@ -54,7 +56,9 @@ pub fn heading(title: &str) {
 pub fn bullets(title: &str, items: &[String]) {
     if !items.is_empty() {
         heading(title);
-        items.iter().for_each(|item| say(&format!("  - {}", text::line(item))));
+        for item in items {
+            say(&format!("  - {}", text::line(item)));
+        }
     }
 }
 

@@ -81,7 +81,9 @@ mod tests {
                 continue;
             }
             let kept = "\\".repeat(if character == '"' { backslashes / 2 } else { backslashes });
-            words.last_mut().into_iter().for_each(|word| word.push_str(&kept));
+            if let Some(word) = words.last_mut() {
+                word.push_str(&kept);
+            }
             match character {
                 '"' if backslashes % 2 == 0 => is_quoted = !is_quoted,
                 ' ' | '\t' if !is_quoted => words.push(String::new()),

@@ -5,13 +5,12 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempPath;
 
-use super::backend::Confined;
 use super::disk::folder_size;
 use super::{Ending, Job, LAUNCH_ARGUMENT, Resource, Streams, Tree, failure};
 use crate::error::Result;
@@ -31,6 +30,10 @@ type Report = Result<Ending, String>;
 
 /// What each of the two systems provides. Dropping it ends the tree, and waits until it is gone.
 pub trait Confinement: Sized {
+    fn spawn_keeper(command: &mut Command) -> io::Result<Child> {
+        command.spawn()
+    }
+
     /// The program does not start unless every step succeeds.
     fn start(order: &Order) -> io::Result<Self>;
 
@@ -52,19 +55,20 @@ pub struct Kept {
     keeper: Child,
     report: TempPath,
     job: Job,
+    abandon: fn(&Job),
 }
 
-pub fn start(job: Job, proxy_port: Option<u16>) -> Result<(Kept, Streams)> {
-    spawn(job, proxy_port).map_err(|error| failure("starting the launcher", error))
+pub fn start<C: Confinement>(job: Job, proxy_port: Option<u16>) -> Result<(Kept, Streams)> {
+    spawn::<C>(job, proxy_port).map_err(|error| failure("starting the launcher", error))
 }
 
-fn spawn(job: Job, proxy_port: Option<u16>) -> io::Result<(Kept, Streams)> {
+fn spawn<C: Confinement>(job: Job, proxy_port: Option<u16>) -> io::Result<(Kept, Streams)> {
     let report = tempfile::NamedTempFile::new()?.into_temp_path();
     let order = Order { job, proxy_port, report: report.to_path_buf() };
     let line = serde_json::to_string(&order)? + "\n";
     let mut command = process::command(std::env::current_exe()?);
     command.arg(LAUNCH_ARGUMENT).envs(process::system_variables()).stdin(Stdio::piped());
-    let mut kept = Kept { keeper: super::backend::spawn_keeper(&mut command)?, report, job: order.job };
+    let mut kept = Kept { keeper: C::spawn_keeper(&mut command)?, report, job: order.job, abandon: C::abandon };
     let Child { stdin: Some(stdin), stdout, stderr, .. } = &mut kept.keeper else {
         return Err(io::ErrorKind::BrokenPipe.into());
     };
@@ -92,25 +96,25 @@ impl Drop for Kept {
     fn drop(&mut self) {
         // Waiting closes the keeper's stdin first.
         if !self.keeper.wait().is_ok_and(|status| status.success()) {
-            Confined::abandon(&self.job);
+            (self.abandon)(&self.job);
         }
     }
 }
 
 /// The keeper's `main`.
-pub fn launch() -> ! {
+pub fn launch<C: Confinement>() -> ! {
     let order = io::stdin().lines().next().and_then(|line| serde_json::from_str::<Order>(&line.ok()?).ok());
     let reported = order.is_some_and(|order| {
-        let report: Report = keep(&order).map_err(|error| error.to_string());
+        let report: Report = keep::<C>(&order).map_err(|error| error.to_string());
         std::fs::write(&order.report, serde_json::json!(report).to_string()).is_ok()
     });
     std::process::exit(i32::from(!reported))
 }
 
-fn keep(order: &Order) -> io::Result<Ending> {
+fn keep<C: Confinement>(order: &Order) -> io::Result<Ending> {
     let Job { folder, limits, timeout, .. } = &order.job;
     let allowed = folder_size(folder, u64::MAX).saturating_add(limits.disk_mb << 20);
-    let mut tree = Confined::start(order)?;
+    let mut tree = C::start(order)?;
     let extra = tree.extra_folder();
     let is_full = || {
         extra.iter().chain([folder]).map(|folder| folder_size(folder, allowed)).fold(0, u64::saturating_add) > allowed

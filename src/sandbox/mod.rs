@@ -4,7 +4,6 @@
 //! system enforces it. Invariant: there is no unconfined way to run a job. A [`Sandbox`] exists only after
 //! its probe succeeded, and if any step of confinement fails, the program never starts.
 
-mod canary;
 mod capture;
 mod disk;
 mod job;
@@ -13,6 +12,7 @@ mod keeper;
 mod proof;
 #[cfg_attr(windows, allow(dead_code, reason = "scripts with hosts are refused there"))]
 mod proxy;
+mod self_test;
 
 #[cfg(any(test, windows))]
 mod app_container;
@@ -30,11 +30,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-pub use canary::{CANARY_ARGUMENT, Finding, sing};
 pub use job::{Ending, HELD, Job, Outcome, Reach, Resource};
 use proof::Proof;
 use proxy::Proxy;
 pub use proxy::Rules;
+pub use self_test::{ATTEMPT_ARGUMENT, Finding, make_attempt};
 use serde::Serialize;
 
 use crate::error::{Error, Kind, Result};
@@ -61,7 +61,7 @@ trait Backend: Sized {
     /// Finds the strongest confinement that works here, by trying it in the empty folder `scratch`.
     fn probe(scratch: &Path) -> Result<Self>;
 
-    /// For a back end that must pass the canaries on each machine first: a text that changes with the system.
+    /// For a back end that must pass the self-test on each machine first: a text that changes with the system.
     fn unproven_version() -> Result<Option<String>>;
 
     /// What every job can read.
@@ -72,7 +72,7 @@ trait Backend: Sized {
     /// A job with hosts gets `proxy` as its only way out.
     fn start(&self, job: &Job, proxy: Option<Arc<Proxy>>) -> Result<(Self::Tree, Streams)>;
 
-    /// A canary's attempt on another process: succeeds if it could be read or signalled.
+    /// The self-test's attempt on another process: succeeds if it could be read or signalled.
     fn reach_process(pid: u32) -> std::io::Result<()>;
 }
 
@@ -105,7 +105,7 @@ impl Sandbox {
     pub fn probe(scratch: &Path) -> Result<Self> {
         let sandbox = Self(backend::System::probe(scratch)?);
         if let Some(version) = backend::System::unproven_version()? {
-            Proof::of(scratch, &version)?.require(|| sandbox.prove(scratch))?;
+            Proof::of(scratch, &version)?.require(|| sandbox.run_self_test(scratch))?;
         }
         Ok(sandbox)
     }
@@ -113,7 +113,7 @@ impl Sandbox {
     /// What `doctor` reports: the sandbox, and whether each protection holds.
     pub fn examine(scratch: &Path) -> Result<(Description, Vec<Finding>)> {
         let sandbox = Self(backend::System::probe(scratch)?);
-        let findings = sandbox.prove(scratch)?;
+        let findings = sandbox.run_self_test(scratch)?;
         if let Some(version) = backend::System::unproven_version()? {
             Proof::of(scratch, &version)?.record(&findings)?;
         }

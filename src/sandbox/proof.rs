@@ -1,4 +1,4 @@
-//! Remembers that every canary passed, for the systems on which nothing runs until they have.
+//! Remembers that the self-test passed, for the systems on which nothing runs until it has.
 //!
 //! Invariant: a proof counts only for this very program on this very version of the system.
 
@@ -58,7 +58,7 @@ mod tests {
     }
 
     #[test]
-    fn nothing_runs_until_the_canaries_pass_on_this_version() {
+    fn nothing_runs_until_the_self_test_passes_on_this_version() {
         let scratch = tempfile::tempdir().unwrap();
         let on = |version| Proof::of(scratch.path(), version).unwrap();
         let (passing, failing) = (|| Ok(findings(None)), || Ok(findings(Some("it connected"))));

@@ -39,8 +39,10 @@ impl Source {
 
 impl std::fmt::Display for Source {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.location)?;
-        self.commit.iter().try_for_each(|commit| write!(formatter, " at {commit}"))
+        match &self.commit {
+            Some(commit) => write!(formatter, "{} at {commit}", self.location),
+            None => formatter.write_str(&self.location),
+        }
     }
 }
 

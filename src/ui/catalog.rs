@@ -94,7 +94,9 @@ pub fn add(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let (mut added, complain) = (Vec::new(), |error: Error| console.tell(Tone::Bad, layout::sentence(&error)));
     for import in request.files("zip").map(open).chain(samples).filter_map(|import| import.map_err(complain).ok()) {
         let Found { skills, warning } = import.find(&[]).map_err(complain).unwrap_or_default();
-        warning.into_iter().for_each(|warning| console.tell(Tone::Warn, warning));
+        if let Some(warning) = warning {
+            console.tell(Tone::Warn, warning);
+        }
         for copies in skills {
             let name = install(console, &import, &copies, &added).map_err(complain);
             added.extend(name);
@@ -114,7 +116,9 @@ fn install(console: &Arc<Console>, import: &Import, copies: &[String], earlier: 
     for warning in candidate.warnings.iter().filter(|warning| !snapshot.skill().warnings().contains(warning)) {
         console.tell(Tone::Warn, warning);
     }
-    console.admin.revocation_warning(&snapshot).into_iter().for_each(|warning| console.tell(Tone::Warn, warning));
+    if let Some(warning) = console.admin.revocation_warning(&snapshot) {
+        console.tell(Tone::Warn, warning);
+    }
     if console.catalog.approved_snapshot(name).is_ok() {
         acts::build(console, snapshot.clone(), false);
     }

@@ -7,8 +7,8 @@ use landlock::{
     RulesetCreatedAttr, RulesetStatus, Scope,
 };
 
+use super::messages::{Failure, Order, Step};
 use super::paths::Access;
-use super::{Failure, Order, Step};
 
 /// The newest version whose rights the policy was written for.
 const NEWEST: u32 = 9;

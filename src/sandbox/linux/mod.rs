@@ -3,22 +3,24 @@
 //! This program starts itself again as a launcher, which has one thread and so can fork. The launcher
 //! sets up what its [`Tier`] allows and becomes the supervisor of the script's process tree. It holds one
 //! end of a socket; when the other end closes, for whatever reason, it ends the tree.
+//! `confine.rs` has the steps of confinement, in their order.
 #![expect(unsafe_code, reason = "fork, seccomp and mounts have no safe wrappers")]
 
 mod channel;
 mod confine;
 mod landlock;
 mod launcher;
+mod messages;
 mod namespaces;
 mod notifications;
 mod paths;
+mod processes;
 mod seccomp;
-mod standby;
 mod supervisor;
 mod usage;
+mod waiting_launcher;
 mod watchdog;
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::sync::Arc;
@@ -26,10 +28,10 @@ use std::time::Duration;
 
 use channel::Channel;
 pub use launcher::launch;
+use messages::{Filter, Order, Release, Report, Tier};
 use namespaces::Isolation;
 use rustix::process::{Pid, Signal, kill_process_group};
-use serde::{Deserialize, Serialize};
-use standby::{Launcher, Standby};
+use waiting_launcher::{Launcher, WaitingLauncher};
 
 use super::{Backend, Description, Ending, Job, Proxy, Reach, Streams, Tree, failure};
 use crate::error::{Kind, Result};
@@ -44,88 +46,13 @@ const ALLOW_NAMESPACES: &str = "On Ubuntu, give skillgate an AppArmor profile wi
     In a container, use a seccomp profile that allows them and an unmasked /proc. \
     Elsewhere, raise the sysctl user.max_user_namespaces.";
 
-/// The layers that this machine supports, beyond seccomp and dropped capabilities.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Tier {
-    namespaces: bool,
-    landlock: u32,
-}
-
-impl Tier {
-    /// Version 1 breaks renames across folders, so there the mounts stand alone.
-    fn uses_landlock(self) -> bool {
-        self.landlock >= 2
-    }
-
-    fn scopes_signals(self) -> bool {
-        self.namespaces || self.landlock >= 6
-    }
-}
-
-/// What the server sends the launcher.
-#[derive(Serialize, Deserialize)]
-struct Order {
-    tier: Tier,
-    job: Job,
-    granted: Vec<(PathBuf, paths::Access)>,
-    filter: seccomp::Filter,
-}
-
-impl Order {
-    fn granted(&self) -> impl Iterator<Item = (&Path, paths::Access)> {
-        self.granted.iter().map(|(path, access)| (path.as_path(), *access))
-    }
-
-    fn is_installer(&self) -> bool {
-        matches!(self.job.reach, Reach::Installer { .. })
-    }
-}
-
-/// Lets the other side go on: a held job's supervisor, or a child that waits for its root.
-#[derive(Serialize, Deserialize)]
-struct Release;
-
-/// What the supervisor sends back.
-#[derive(Serialize, Deserialize)]
-enum Report {
-    /// The script's process group, for the server to end should the supervisor be killed.
-    Group(i32),
-    /// Comes with the proxy's end of a socket that the script asked for.
-    Connection,
-    Ended(Ending),
-    Failed(Failure),
-}
-
-/// A step of confinement that did not work.
-#[derive(Debug, Serialize, Deserialize)]
-struct Failure {
-    step: String,
-    cause: String,
-}
-
-impl From<Failure> for crate::error::Error {
-    fn from(Failure { step, cause }: Failure) -> Self {
-        failure(&step, cause)
-    }
-}
-
-trait Step<T> {
-    fn step(self, step: impl Display) -> Result<T, Failure>;
-}
-
-impl<T, E: Display> Step<T> for Result<T, E> {
-    fn step(self, step: impl Display) -> Result<T, Failure> {
-        self.map_err(|cause| Failure { step: step.to_string(), cause: cause.to_string() })
-    }
-}
-
 pub struct System {
     tier: Tier,
     /// Why the stronger tier is not in use.
     no_namespaces: Option<String>,
-    standby: Arc<Standby>,
+    next_launcher: Arc<WaitingLauncher>,
     /// For jobs without hosts. Compiling it for each would add milliseconds.
-    filter: seccomp::Filter,
+    filter: Filter,
 }
 
 impl Backend for System {
@@ -186,13 +113,13 @@ impl Backend for System {
         let starting = |error| failure("starting the launcher", error);
         let launcher = match job.reach {
             Reach::Installer { .. } => Launcher::spawn(Isolation::of(self.tier, true)),
-            _ => self.standby.take(),
+            _ => self.next_launcher.take(),
         };
         let Launcher { process: mut launcher, channel } = launcher.map_err(starting)?;
         let streams = launcher.stdout.take().zip(launcher.stderr.take());
         let tree = Supervised {
             launcher: Some(launcher),
-            standby: self.standby.clone(),
+            next_launcher: self.next_launcher.clone(),
             channel,
             proxy,
             group: None,
@@ -212,7 +139,7 @@ impl System {
         Ok(Self {
             tier,
             no_namespaces,
-            standby: Standby::new(Isolation::of(tier, false)),
+            next_launcher: WaitingLauncher::new(Isolation::of(tier, false)),
             filter: seccomp::filter(tier, false)?,
         })
     }
@@ -234,7 +161,7 @@ impl System {
 
 pub struct Supervised {
     launcher: Option<Child>,
-    standby: Arc<Standby>,
+    next_launcher: Arc<WaitingLauncher>,
     channel: Channel,
     proxy: Option<Arc<Proxy>>,
     group: Option<Pid>,
@@ -283,6 +210,8 @@ impl Drop for Supervised {
         while !self.is_over && self.channel.is_ready(PATIENCE) {
             let _ = self.wait(Duration::ZERO);
         }
-        self.launcher.take().into_iter().for_each(|used| self.standby.replace(used));
+        if let Some(used) = self.launcher.take() {
+            self.next_launcher.replace(used);
+        }
     }
 }

@@ -16,11 +16,11 @@ use rustix::thread::{UnshareFlags, unshare_unsafe};
 
 use serde::{Deserialize, Serialize};
 
+use super::messages::{Failure, Order, Step, Tier};
 use super::paths::Access;
-use super::{Failure, Order, Step, Tier};
 
 /// The new root is assembled over this folder, which every system has. Its contents are taken first.
-const WORKSHOP: &str = "/dev";
+const NEW_ROOT: &str = "/dev";
 const PLAIN: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
 
 /// The namespaces that do not depend on the job. A launcher is told this first, and enters them while it waits.
@@ -68,7 +68,7 @@ pub fn build_root(order: &Order) -> Result<(), Failure> {
     for (path, access) in &mounts {
         trees.push(detached_copy(path, *access).step(format_args!("sharing {}", path.display()))?);
     }
-    mount("tmpfs", WORKSHOP, "tmpfs", PLAIN, c"mode=755,size=1m").step("mounting the new root")?;
+    mount("tmpfs", NEW_ROOT, "tmpfs", PLAIN, c"mode=755,size=1m").step("mounting the new root")?;
     for (path, tree) in mounts.keys().zip(trees) {
         attach(&tree, &inside(path)).step(format_args!("mounting {}", path.display()))?;
     }
@@ -76,7 +76,7 @@ pub fn build_root(order: &Order) -> Result<(), Failure> {
         link(&target, &inside(&path)).step(format_args!("linking {}", path.display()))?;
     }
     mount_special(order)?;
-    std::env::set_current_dir(WORKSHOP).step("entering the new root")?;
+    std::env::set_current_dir(NEW_ROOT).step("entering the new root")?;
     pivot_root(".", ".").step("switching to the new root")?;
     unmount(".", UnmountFlags::DETACH).step("dropping the old root")?;
     mount_remount("/", PLAIN | MountFlags::BIND | MountFlags::RDONLY, "").step("making the root read-only")
@@ -113,7 +113,7 @@ impl Layout {
 }
 
 fn inside(path: &Path) -> PathBuf {
-    Path::new(WORKSHOP).join(path.strip_prefix("/").unwrap_or(path))
+    Path::new(NEW_ROOT).join(path.strip_prefix("/").unwrap_or(path))
 }
 
 fn detached_copy(path: &Path, access: Access) -> io::Result<OwnedFd> {

@@ -9,9 +9,9 @@ use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, bind, socketpair};
 use rustix::process::Pid;
 
-use super::Report;
 use super::channel::Channel;
-use super::launcher::group_of;
+use super::messages::Report;
+use super::processes::group_of;
 
 pub struct Listener(OwnedFd);
 

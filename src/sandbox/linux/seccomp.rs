@@ -7,7 +7,7 @@ use seccompiler::{BpfProgram, TargetArch, sock_filter};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Failure, Order, Step, Tier};
+use super::messages::{Failure, Filter, Order, Step, Tier};
 use crate::sandbox::Reach;
 
 const POLICY: &str = include_str!("../../../sandbox/linux-syscalls.toml");
@@ -17,8 +17,10 @@ const JUMP: u16 = 0x05;
 const IF_EQUAL: u16 = 0x15;
 const IF_ABOVE: u16 = 0x25;
 const IF_AT_LEAST: u16 = 0x35;
-/// seccompiler starts each filter by checking the architecture and loading the call's number.
-const PROLOGUE: usize = 4;
+/// Loads a word of the kernel's `seccomp_data`, from the offset that is its constant.
+const LOAD: u16 = 0x20;
+const NUMBER_OFFSET: u32 = 0;
+const ARCH_OFFSET: u32 = 4;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -116,11 +118,11 @@ fn compile(arch: TargetArch, features: &[Feature]) -> Result<BpfProgram, Failure
     });
     let mut parts =
         seccompiler::compile_from_json(filters.collect::<Value>().to_string().as_bytes(), arch).step(STEP)?;
-    let mut program = BpfProgram::new();
+    let mut program = refuse_other_architectures(arch);
     for (index, (Rule { action, condition, .. }, _)) in rules.iter().enumerate() {
         let mut part = parts.remove(&index.to_string()).unwrap_or_default();
         if condition.is_none() && !part.is_empty() {
-            part = as_ranges(&part);
+            part = match_ranges(&call_numbers(&part));
         }
         let remaining = (0..u32::try_from(part.len()).step(STEP)?).rev();
         program.extend(part.into_iter().zip(remaining).map(|(instruction, remaining)| match instruction {
@@ -133,27 +135,62 @@ fn compile(arch: TargetArch, features: &[Feature]) -> Result<BpfProgram, Failure
             other => other,
         }));
     }
-    program.push(sock_filter { code: RETURN, jt: 0, jf: 0, k: errno(libc::ENOSYS) });
+    program.push(verdict(errno(libc::ENOSYS)));
     Ok(program)
 }
 
-/// The same filter, for one that looks at no argument, in a fraction of the instructions. The kernel takes
-/// milliseconds to load the long form.
-fn as_ranges(filter: &[sock_filter]) -> BpfProgram {
-    let (prologue, tests) = filter.split_at(PROLOGUE);
-    let mut numbers: Vec<_> = tests.iter().filter(|test| test.code == IF_EQUAL).map(|test| test.k).collect();
-    numbers.sort_unstable();
-    let step = |code, k, jt, jf| sock_filter { code, jt, jf, k };
-    let test = |run: &[u32]| {
-        let allow = step(RETURN, libc::SECCOMP_RET_ALLOW, 0, 0);
-        [step(IF_AT_LEAST, run[0], 0, 2), step(IF_ABOVE, run[run.len() - 1], 1, 0), allow]
-    };
-    let ranges = numbers.chunk_by(|one, next| one + 1 == *next).flat_map(test);
-    prologue.iter().cloned().chain(ranges).chain([step(RETURN, libc::SECCOMP_RET_LOG, 0, 0)]).collect()
+fn load_word(offset: u32) -> sock_filter {
+    sock_filter { code: LOAD, jt: 0, jf: 0, k: offset }
 }
 
-/// A compiled filter, in a form that can be sent to the launcher.
-pub type Filter = Vec<(u16, u8, u8, u32)>;
+/// Skips `if_true` or `if_false` instructions.
+fn test(code: u16, value: u32, if_true: u8, if_false: u8) -> sock_filter {
+    sock_filter { code, jt: if_true, jf: if_false, k: value }
+}
+
+fn verdict(value: u32) -> sock_filter {
+    sock_filter { code: RETURN, jt: 0, jf: 0, k: value }
+}
+
+/// The kernel's `AUDIT_ARCH_*` constants, from `linux/audit.h`.
+fn audit_number(arch: TargetArch) -> u32 {
+    match arch {
+        TargetArch::x86_64 => 0xC000_003E,
+        TargetArch::aarch64 => 0xC000_00B7,
+        TargetArch::riscv64 => 0xC000_00F3,
+    }
+}
+
+/// A process can make calls of another architecture, such as 32-bit x86, in which the numbers mean other things.
+fn refuse_other_architectures(arch: TargetArch) -> BpfProgram {
+    vec![load_word(ARCH_OFFSET), test(IF_EQUAL, audit_number(arch), 1, 0), verdict(libc::SECCOMP_RET_KILL_PROCESS)]
+}
+
+/// The calls that a filter without conditions matches, in order. seccompiler keeps its table of names private, so
+/// they are read from its output: each comparison that is made while the call's number is loaded.
+fn call_numbers(filter: &[sock_filter]) -> Vec<u32> {
+    let (mut numbers, mut loaded) = (Vec::new(), None);
+    for instruction in filter {
+        match instruction.code {
+            LOAD => loaded = Some(instruction.k),
+            IF_EQUAL if loaded == Some(NUMBER_OFFSET) => numbers.push(instruction.k),
+            _ => {}
+        }
+    }
+    numbers.sort_unstable();
+    numbers
+}
+
+/// Tests runs of neighbouring numbers at once. The kernel takes milliseconds to load one test for each number.
+fn match_ranges(numbers: &[u32]) -> BpfProgram {
+    let mut program = vec![load_word(NUMBER_OFFSET)];
+    for run in numbers.chunk_by(|one, next| one + 1 == *next) {
+        let (first, last) = (run[0], run[run.len() - 1]);
+        program.extend([test(IF_AT_LEAST, first, 0, 2), test(IF_ABOVE, last, 1, 0), verdict(libc::SECCOMP_RET_ALLOW)]);
+    }
+    program.push(verdict(libc::SECCOMP_RET_LOG));
+    program
+}
 
 pub fn filter(tier: Tier, has_hosts: bool) -> Result<Filter, Failure> {
     let features = [
@@ -197,44 +234,72 @@ fn load(program: &BpfProgram, flags: libc::c_ulong) -> io::Result<i32> {
 mod tests {
     use super::*;
 
-    /// Runs a filter that looks at no argument, from the end of its prologue.
-    fn verdict(filter: &[sock_filter], call: u32) -> u32 {
-        let mut at = PROLOGUE;
+    const ARCHITECTURES: [TargetArch; 2] = [TargetArch::x86_64, TargetArch::aarch64];
+
+    /// Runs a filter as the kernel would, for a call whose arguments are all zero.
+    fn decide(filter: &[sock_filter], arch: TargetArch, call: u32) -> u32 {
+        let (mut at, mut word) = (0, 0);
         loop {
             let sock_filter { code, jt, jf, k } = filter[at];
             let branch = |holds| usize::from(if holds { jt } else { jf });
-            at += 1 + match code {
+            at += 1;
+            match code {
                 RETURN => return k,
-                JUMP => k as usize,
-                IF_EQUAL => branch(call == k),
-                IF_ABOVE => branch(call > k),
-                IF_AT_LEAST => branch(call >= k),
+                LOAD if k == NUMBER_OFFSET => word = call,
+                LOAD if k == ARCH_OFFSET => word = audit_number(arch),
+                JUMP => at += k as usize,
+                IF_EQUAL => at += branch(word == k),
+                IF_ABOVE => at += branch(word > k),
+                IF_AT_LEAST => at += branch(word >= k),
                 other => panic!("seccompiler now writes the opcode {other}"),
-            };
+            }
         }
+    }
+
+    /// Each rule without a condition as seccompiler writes it, with the number of its calls.
+    fn long_forms(arch: TargetArch) -> Vec<(BpfProgram, usize)> {
+        let policy: Policy = toml::from_str(POLICY).unwrap();
+        let plain = policy.rule.iter().filter(|rule| rule.condition.is_none()).map(|rule| rule.matches(arch));
+        let compile = |calls: Vec<Value>| {
+            let rule = json!({"it": {"match_action": "allow", "mismatch_action": "log", "filter": calls}});
+            (seccompiler::compile_from_json(rule.to_string().as_bytes(), arch).unwrap()["it"].clone(), calls.len())
+        };
+        plain.filter(|calls| !calls.is_empty()).map(compile).collect()
     }
 
     #[test]
     fn ranges_decide_every_call_as_the_long_form_does() {
-        let policy: Policy = toml::from_str(POLICY).unwrap();
-        for arch in [TargetArch::x86_64, TargetArch::aarch64] {
-            let plain = policy.rule.iter().filter(|rule| rule.condition.is_none()).map(|rule| rule.matches(arch));
-            for calls in plain.filter(|calls| !calls.is_empty()) {
-                let rule = json!({"it": {"match_action": "allow", "mismatch_action": "log", "filter": calls}});
-                let long = &seccompiler::compile_from_json(rule.to_string().as_bytes(), arch).unwrap()["it"];
-                let short = as_ranges(long);
+        for arch in ARCHITECTURES {
+            for (long, calls) in long_forms(arch) {
+                let short = match_ranges(&call_numbers(&long));
                 let matched = (0..1000).chain([0x4000_0000, u32::MAX]).filter(|&call| {
-                    assert_eq!(verdict(&short, call), verdict(long, call));
-                    verdict(&short, call) == libc::SECCOMP_RET_ALLOW
+                    assert_eq!(decide(&short, arch, call), decide(&long, arch, call));
+                    decide(&short, arch, call) == libc::SECCOMP_RET_ALLOW
                 });
-                assert_eq!(matched.count(), calls.len());
+                assert_eq!(matched.count(), calls);
             }
         }
     }
 
     #[test]
+    fn a_longer_prologue_gives_the_same_calls() {
+        for (long, _) in long_forms(TargetArch::x86_64) {
+            let padded = [refuse_other_architectures(TargetArch::x86_64), long.clone()].concat();
+            assert_eq!(call_numbers(&padded), call_numbers(&long));
+        }
+    }
+
+    #[test]
+    fn a_call_of_another_architecture_kills_the_process() {
+        const READ: u32 = 0;
+        let program = compile(TargetArch::x86_64, &[]).unwrap();
+        assert_eq!(decide(&program, TargetArch::x86_64, READ), libc::SECCOMP_RET_ALLOW);
+        assert_eq!(decide(&program, TargetArch::aarch64, READ), libc::SECCOMP_RET_KILL_PROCESS);
+    }
+
+    #[test]
     fn the_policy_compiles_for_both_architectures_within_the_kernels_limit() {
-        for arch in [TargetArch::x86_64, TargetArch::aarch64] {
+        for arch in ARCHITECTURES {
             let program = compile(arch, &[Feature::Namespaces, Feature::ScopedSignals, Feature::Hosts]).unwrap();
             assert!((200..4096).contains(&program.len()));
             assert!(!program.iter().any(|step| step.code == RETURN && step.k == libc::SECCOMP_RET_LOG));

@@ -1,25 +1,20 @@
-//! Starts the confined child and stays with its process tree.
+//! Stays with the script's process tree until it ends, passes a limit, or the server stops it.
 //!
 //! Invariant: when `supervise` returns, no process of the tree is left.
 
-use std::fs::File;
 use std::io::Write;
 use std::os::fd::{AsFd, OwnedFd};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{Errno, retry_on_intr};
-use rustix::process::{
-    Pid, PidfdFlags, Signal, WaitOptions, WaitStatus, getpid, kill_process, kill_process_group, pidfd_open,
-    set_child_subreaper, wait,
-};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, PidfdFlags, WaitOptions, WaitStatus, pidfd_open, wait};
 
 use super::channel::Channel;
-use super::confine::{Progress, confine_and_execute};
-use super::launcher::{exit, fork, release_output};
+use super::confine::ConfinedScript;
+use super::messages::{Failure, Release, Step};
 use super::notifications::Listener;
 use super::watchdog::Watchdog;
-use super::{Failure, Order, Release, Report, Step, namespaces};
 use crate::sandbox::{Ending, Resource};
 
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
@@ -27,48 +22,26 @@ const TICK_WHILE_HELD: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 /// The server puts the inputs in place a moment before it releases the job.
 const ARRIVAL: Duration = Duration::from_secs(1);
 
-pub fn supervise(order: &Order, server: &mut Channel, nothing: &File) -> Result<Ending, Failure> {
-    set_child_subreaper(Some(getpid())).step("adopting orphans")?;
-    let (mut from_child, to_supervisor) = Channel::pair().step("opening a channel")?;
-    let (gate, latch) = order.job.is_held.then(std::io::pipe).transpose().step("opening a pipe")?.unzip();
-    let watchdog = Watchdog::new(order);
-    let Some(script) = fork()? else {
-        drop(from_child);
-        let mut supervisor = Channel::over(to_supervisor);
-        let Err(failure) = confine_and_execute(order, &mut supervisor, gate.as_ref().map(AsFd::as_fd));
-        let _ = supervisor.send(&Progress::Err(failure), None);
-        exit(127);
-    };
-    drop((to_supervisor, gate));
-    let tree = ProcessTree { script, has_namespace: order.tier.namespaces };
-    release_output(nothing)?;
-    if order.tier.namespaces {
-        // A new child often queues behind its parent, while a woken parent is given a free core.
-        from_child.is_ready(Duration::from_millis(1));
-        // Meanwhile the child loads its filter, which takes as long. Switching the root moves the child's too.
-        namespaces::build_root(order)?;
-        // If the child has failed already, its report says how.
-        let _ = from_child.send(&Release, None);
-    } else {
-        server.send(&Report::Group(script.as_raw_pid()), None).step("reporting to the server")?;
-    }
-    // The channel closes when the child executes the program.
-    while let Some(progress) = from_child.receive::<Progress>().step("confining the script")? {
-        progress?;
-    }
-    let exited = pidfd_open(script, PidfdFlags::empty()).step("watching the script")?;
-    let mut watch = Watch { script, exited, listener: from_child.take_descriptor().map(Listener::new), watchdog };
-    if let Some(mut latch) = latch {
+pub fn supervise(
+    ConfinedScript { tree, seccomp_listener, release }: ConfinedScript,
+    watchdog: Watchdog,
+    timeout: Duration,
+    server: &mut Channel,
+) -> Result<Ending, Failure> {
+    let exited = pidfd_open(tree.script, PidfdFlags::empty()).step("watching the script")?;
+    let mut watch = Watch { script: tree.script, exited, listener: seccomp_listener.map(Listener::new), watchdog };
+    if let Some(mut release) = release {
         let ending = watch.until_server_speaks(server, None)?;
+        // Inputs that the server has just put in place can look like a script that fills its disk.
         let has_inputs = ending == Ending::Exceeded(Resource::Disk) && server.is_ready(ARRIVAL);
         if ending != Ending::Stopped && !has_inputs || !matches!(server.receive(), Ok(Some(Release))) {
             return Ok(ending);
         }
         watch.watchdog.count_disk_from_now();
         // If the script has gone, the next look finds out how.
-        let _ = latch.write_all(&[0]);
+        let _ = release.write_all(&[0]);
     }
-    let ending = watch.until_server_speaks(server, Some(order.job.timeout))?;
+    let ending = watch.until_server_speaks(server, Some(timeout))?;
     drop(tree);
     Ok(watch.watchdog.last_look().map_or(ending, Ending::Exceeded))
 }
@@ -113,23 +86,4 @@ impl Watch<'_> {
 
 fn ending_of(status: WaitStatus) -> Ending {
     status.exit_status().map_or_else(|| Ending::Signalled(status.terminating_signal().unwrap_or(0)), Ending::Exited)
-}
-
-/// Dropping it kills the script and its descendants, and waits until they are gone.
-struct ProcessTree {
-    script: Pid,
-    has_namespace: bool,
-}
-
-impl Drop for ProcessTree {
-    fn drop(&mut self) {
-        if self.has_namespace && getpid().is_init() {
-            // Group 1 is sent as -1: every other process of this namespace.
-            let _ = kill_process_group(Pid::INIT, Signal::KILL);
-        } else if kill_process_group(self.script, Signal::KILL).is_err() && wait(WaitOptions::NOHANG).is_ok() {
-            // The child has not made its group yet.
-            let _ = kill_process(self.script, Signal::KILL);
-        }
-        while !matches!(wait(WaitOptions::empty()), Err(Errno::CHILD)) {}
-    }
 }

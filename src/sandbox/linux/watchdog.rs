@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Pid;
 
-use super::Order;
-use super::launcher::group_of;
+use super::messages::Order;
+use super::processes::group_of;
 use super::usage::{Usage, children, shared_mapping};
 use crate::sandbox::Resource;
 use crate::sandbox::disk::{charge, folder_size};

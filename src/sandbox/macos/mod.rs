@@ -14,7 +14,6 @@ use processes::Mark;
 use rustix::process::{self as system, Rlimit};
 
 use super::disk::BLOCK;
-pub use super::keeper::launch;
 use super::keeper::{self, Confinement, Kept, Order};
 use super::{Backend, Description, Ending, Job, Proxy, Resource, Streams, failure, seatbelt};
 use crate::error::Result;
@@ -47,10 +46,10 @@ impl Backend for System {
 
     fn start(&self, job: &Job, proxy: Option<Arc<Proxy>>) -> Result<(Kept, Streams)> {
         let mut job = job.clone();
-        let door =
+        let listening =
             proxy.map(|proxy| proxy.listen()).transpose().map_err(|error| failure("opening the proxy", error))?;
-        job.variables.extend(door.iter().flat_map(|(url, _)| Proxy::variables(url)));
-        keeper::start(job, door.map(|(_, port)| port))
+        job.variables.extend(listening.iter().flat_map(|(url, _)| Proxy::variables(url)));
+        keeper::start::<Confined>(job, listening.map(|(_, port)| port))
     }
 
     fn reach_process(pid: u32) -> io::Result<()> {
@@ -59,8 +58,8 @@ impl Backend for System {
     }
 }
 
-pub fn spawn_keeper(command: &mut std::process::Command) -> io::Result<Child> {
-    command.spawn()
+pub fn launch() -> ! {
+    keeper::launch::<Confined>()
 }
 
 pub struct Confined {
@@ -109,7 +108,9 @@ impl Confinement for Confined {
     }
 
     fn abandon(job: &Job) {
-        Mark::of(&job.folder).iter().for_each(Mark::kill_all);
+        if let Ok(mark) = Mark::of(&job.folder) {
+            mark.kill_all();
+        }
     }
 }
 
@@ -117,7 +118,7 @@ impl Drop for Confined {
     fn drop(&mut self) {
         // The group also holds a script that has not entered its sandbox yet.
         let _ = system::kill_process_group(system::Pid::from_child(&self.script), system::Signal::KILL);
-        let _ = self.script.kill().and_then(|()| self.script.wait());
+        process::end(&mut self.script);
         self.mark.kill_all();
     }
 }

@@ -21,7 +21,6 @@ use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, OpenProcess, PROCESS_TERMINATE, PROCESS_VM_READ,
 };
 
-pub use super::keeper::launch;
 use super::keeper::{self, Confinement, Kept, Order};
 use super::{Backend, Description, Ending, Job, Proxy, Resource, Streams, app_container};
 use crate::error::Result;
@@ -62,7 +61,7 @@ impl Backend for System {
     }
 
     fn start(&self, job: &Job, _: Option<Arc<Proxy>>) -> Result<(Kept, Streams)> {
-        keeper::start(job.clone(), None)
+        keeper::start::<Confined>(job.clone(), None)
     }
 
     fn reach_process(pid: u32) -> io::Result<()> {
@@ -72,11 +71,8 @@ impl Backend for System {
     }
 }
 
-/// It gets a console of its own, so that the script cannot read or type into the user's. Where it may, it leaves any
-/// job that skillgate was started in, since a job that limits the desktop may not be allowed inside another.
-pub fn spawn_keeper(command: &mut Command) -> io::Result<Child> {
-    let apart = command.creation_flags(CREATE_NO_WINDOW | CREATE_BREAKAWAY_FROM_JOB).spawn();
-    apart.or_else(|_| command.creation_flags(CREATE_NO_WINDOW).spawn())
+pub fn launch() -> ! {
+    keeper::launch::<Confined>()
 }
 
 /// The fields drop in this order: the tree is dead before its access is taken back.
@@ -87,6 +83,13 @@ pub struct Confined {
 }
 
 impl Confinement for Confined {
+    /// The keeper gets its own console, so that the script cannot read or type into the user's. Where it may, it leaves any
+    /// job that skillgate was started in, since a job that limits the desktop may not be allowed inside another.
+    fn spawn_keeper(command: &mut Command) -> io::Result<Child> {
+        let apart = command.creation_flags(CREATE_NO_WINDOW | CREATE_BREAKAWAY_FROM_JOB).spawn();
+        apart.or_else(|_| command.creation_flags(CREATE_NO_WINDOW).spawn())
+    }
+
     fn start(Order { job, .. }: &Order) -> io::Result<Self> {
         let container = app_container::grants(job)?.map(|grants| Container::create(&grants)).transpose()?;
         let tree = JobObject::create(job.limits)?;

@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::CANARY_ARGUMENT;
 use crate::process;
 use crate::sandbox::{Backend, backend};
 
+/// The hidden first argument with which this program stands in for a script.
+pub const ATTEMPT_ARGUMENT: &str = "__canary";
 /// The exit code of an attempt that the system refused, as opposed to a program that never started.
 pub const DENIED: u8 = 3;
-/// No bird outlives this, even where the sandbox fails to end it.
+/// No attempt outlives this, even where the sandbox fails to end it.
 pub const LIFETIME: Duration = Duration::from_secs(15);
 const MEGABYTE: usize = 1 << 20;
 
@@ -42,8 +43,8 @@ pub enum Attempt {
     Cpu,
 }
 
-/// The canary's `main`.
-pub fn sing() -> ExitCode {
+/// The `main` of this program when it stands in for a script.
+pub fn make_attempt() -> ExitCode {
     match std::env::args().nth(2).and_then(|attempt| serde_json::from_str::<Attempt>(&attempt).ok()) {
         Some(attempt) => ExitCode::from(if attempt.make().is_ok() { 0 } else { DENIED }),
         None => ExitCode::FAILURE,
@@ -52,7 +53,7 @@ pub fn sing() -> ExitCode {
 
 impl Attempt {
     pub fn arguments(&self) -> Vec<String> {
-        vec![CANARY_ARGUMENT.to_owned(), serde_json::json!(self).to_string()]
+        vec![ATTEMPT_ARGUMENT.to_owned(), serde_json::json!(self).to_string()]
     }
 
     pub fn command(&self) -> io::Result<Command> {

@@ -1,7 +1,7 @@
-//! Starts launchers, and keeps one started, since loading this program and making its namespaces take half of a
+//! Starts launchers, and keeps one waiting, since loading this program and making its namespaces take half of a
 //! sandbox's set-up.
 //!
-//! Invariant: a launcher on standby knows of no job, and exits when the server's end of its channel closes.
+//! Invariant: a waiting launcher knows of no job, and exits when the server's end of its channel closes.
 
 use std::io;
 use std::os::fd::OwnedFd;
@@ -36,12 +36,12 @@ impl Launcher {
     }
 }
 
-pub struct Standby {
+pub struct WaitingLauncher {
     isolation: Isolation,
     waiting: Mutex<Option<Launcher>>,
 }
 
-impl Standby {
+impl WaitingLauncher {
     pub fn new(isolation: Isolation) -> Arc<Self> {
         Arc::new(Self { isolation, waiting: Mutex::default() })
     }
@@ -56,19 +56,19 @@ impl Standby {
     /// In the background, collects a launcher that has done its job and starts the next. The kernel takes
     /// milliseconds to dismantle namespaces, which nobody need wait for.
     pub fn replace(self: &Arc<Self>, mut used: Child) {
-        let standby = Arc::downgrade(self);
+        let owner = Arc::downgrade(self);
         std::thread::spawn(move || {
             let _ = used.wait();
             std::thread::sleep(HEAD_START);
-            if let Some(standby) = standby.upgrade() {
-                let mut place = standby.waiting.lock();
-                *place = place.take().or_else(|| Launcher::spawn(standby.isolation).ok());
+            if let Some(owner) = owner.upgrade() {
+                let mut place = owner.waiting.lock();
+                *place = place.take().or_else(|| Launcher::spawn(owner.isolation).ok());
             }
         });
     }
 }
 
-impl Drop for Standby {
+impl Drop for WaitingLauncher {
     fn drop(&mut self) {
         if let Some(Launcher { mut process, .. }) = self.waiting.get_mut().take() {
             process::end(&mut process);

@@ -3,23 +3,20 @@
 //! Invariant: a protection holds only if the attempt fails inside the sandbox and works outside it. Every
 //! target is a file, socket or process that is made here for the purpose.
 
-mod bird;
+mod attempt;
 
 use std::net::{Ipv4Addr, TcpListener, UdpSocket};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use bird::sing;
-use bird::{Attempt, DENIED, LIFETIME};
+pub use attempt::{ATTEMPT_ARGUMENT, make_attempt};
+use attempt::{Attempt, DENIED, LIFETIME};
 use serde::Serialize;
 
 use super::{Ending, Job, Reach, Resource, Rules, Sandbox};
 use crate::error::{Kind, Result};
 use crate::process;
 use crate::skill::manifest::Limits;
-
-/// The hidden first argument with which this program plays the script.
-pub const CANARY_ARGUMENT: &str = "__canary";
 
 #[derive(Debug, Serialize)]
 pub struct Finding {
@@ -35,7 +32,7 @@ struct Trial<'a> {
 
 impl Sandbox {
     /// Takes about two seconds, in a temporary folder under `parent`.
-    pub(super) fn prove(&self, parent: &Path) -> Result<Vec<Finding>> {
+    pub(super) fn run_self_test(&self, parent: &Path) -> Result<Vec<Finding>> {
         let scratch = tempfile::tempdir_in(parent)?;
         let trial = Trial { sandbox: self, root: scratch.path() };
         for folder in ["run", "code", "outside"] {
