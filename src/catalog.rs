@@ -7,9 +7,10 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use crate::approval::{Approvals, ApprovedScript, Lack, Review, Status};
-use crate::environment::{self, Environment, State};
-use crate::error::{Kind, Result};
+use crate::environment::{self, State};
+use crate::error::Result;
 use crate::run::check_ready;
+use crate::runtime;
 use crate::skill::manifest::Script;
 use crate::skill::{Digest, ScriptId, SkillName};
 use crate::store::{Home, MACHINE_FILE, Record, Snapshot};
@@ -101,8 +102,10 @@ impl Catalog {
                 });
             }
         }
-        let environment =
-            snapshot.as_ref().and_then(|snapshot| Environment::of(&self.home, snapshot)).map(|wanted| wanted.state());
+        let environment = snapshot
+            .as_ref()
+            .and_then(|snapshot| runtime::environment(&self.home, snapshot))
+            .map(|wanted| wanted.state());
         let record = record.unwrap_or_else(|| self.home.record(&name).unwrap_or_default());
         Entry { name, snapshot, record, problems, environment, scripts }
     }
@@ -144,17 +147,6 @@ impl Catalog {
         });
         let declared = skills.iter().flat_map(|skill| self.read(skill.clone()).scripts).map(|entry| entry.id);
         Ok(approved.chain(declared).find(is_it))
-    }
-
-    /// The skill as it is now, if any of its scripts is approved so. Packages are fetched for no other.
-    pub fn approved_snapshot(&self, name: &SkillName) -> Result<Snapshot> {
-        let snapshot = self.home.snapshot(name)?;
-        if Approvals::of(&self.home, &snapshot)?.has_any() {
-            return Ok(snapshot);
-        }
-        Err(Kind::NotApproved
-            .because(format!("this version of {name} is not approved"))
-            .hint(format!("`skillgate approve {name}` builds its environment too.")))
     }
 
     /// The skill as it is now, against the version that was approved last.

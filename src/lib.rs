@@ -11,6 +11,7 @@ pub mod error;
 pub mod mcp;
 pub mod process;
 pub mod run;
+pub mod runtime;
 pub mod sandbox;
 pub mod skill;
 pub mod store;

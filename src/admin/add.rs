@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Admin, Candidate};
+use super::{Admin, Build, Candidate};
 use crate::approval::{Act, Signatures};
 use crate::error::Result;
 use crate::skill::{LockFile, lock_file, manifest};
@@ -12,6 +12,13 @@ use crate::text;
 
 /// A file that was made here for a skill that came without it.
 pub type Addition = (&'static str, Vec<u8>);
+
+pub struct Added {
+    /// The version that is now installed.
+    pub snapshot: Snapshot,
+    pub installed: Installed,
+    pub build: Build,
+}
 
 /// What installing a version did.
 #[derive(Debug, PartialEq, Eq)]
@@ -70,8 +77,8 @@ impl Admin {
             .then(|| format!("there is a signed revocation of {name}/{scripts}; `skillgate show {name}` says whose"))
     }
 
-    /// Returns the version that is now installed.
-    pub fn add(&self, candidate: &Candidate, additions: &[Addition], source: &Source) -> Result<(Snapshot, Installed)> {
+    /// Installs a version, and records what the policy approves of it.
+    pub fn add(&self, candidate: &Candidate, additions: &[Addition], source: &Source) -> Result<Added> {
         let received = &candidate.snapshot;
         self.home.policy()?;
         let snapshot = additions.iter().try_fold(received.clone(), |snapshot, (path, bytes)| {
@@ -96,7 +103,7 @@ impl Admin {
             self.commit(&editor, &updated, &Entry { note: Some(source.to_string()), ..entry })?;
         }
         self.approve_by_policy(&editor, &snapshot)?;
-        Ok((snapshot, installed))
+        Ok(Added { build: self.build_if_approved(&snapshot)?, snapshot, installed })
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::Admin;
+use super::{Admin, Build};
 use crate::approval::{Grant, Review, Signatures, changed_meanwhile, require_no_problems, script_named};
 use crate::error::{Kind, Result};
 use crate::skill::{ScriptId, ScriptName, SkillName};
@@ -62,7 +62,7 @@ impl Admin {
     }
 
     /// Approves the version that the review showed, if it is still the one installed. With a key, also signs that.
-    pub fn approve(&self, review: &Review, grant: &Grant, key: Option<&Path>) -> Result<Vec<ScriptName>> {
+    pub fn approve(&self, review: &Review, grant: &Grant, key: Option<&Path>) -> Result<Build> {
         let (scripts, snapshot) = (Self::check_grant(review, grant)?, review.snapshot());
         let signed = match key {
             Some(key) => Some(self.sign_approval(snapshot, &scripts, grant.no_confirm, key)?),
@@ -76,8 +76,10 @@ impl Admin {
         let notes: Vec<_> =
             notes.chain(signed.iter().map(|signed| format!("signed by {}", signed.fingerprint()))).collect();
         self.record_approval(&editor, snapshot, &scripts, Some(grant), &notes.join(", "))?;
-        signed.iter().try_for_each(|signed| self.file(&editor, signed))?;
-        Ok(scripts)
+        if let Some(signed) = &signed {
+            self.file(&editor, signed)?;
+        }
+        self.build_if_approved(snapshot)
     }
 
     /// Records what the policy approves without a person here. A revocation stays.

@@ -4,6 +4,7 @@
 
 mod add;
 mod approve;
+mod build;
 pub mod connect;
 pub mod export;
 mod import;
@@ -14,7 +15,8 @@ mod signing;
 use std::path::PathBuf;
 
 use add::install;
-pub use add::{Addition, Installed};
+pub use add::{Added, Addition, Installed};
+pub use build::Build;
 pub use import::{Candidate, Found, Import, read_draft, sample_names};
 
 use crate::approval::{Approvals, changed_meanwhile, script_named};

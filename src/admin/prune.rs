@@ -8,10 +8,11 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use super::Admin;
-use crate::environment::{self, Environment, uv};
 use crate::error::Result;
+use crate::runtime::python::uv;
 use crate::store::log::{self, Action};
 use crate::store::{Editor, Lock, Snapshot, folder, names_in};
+use crate::{environment, runtime};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Pruned {
@@ -46,7 +47,8 @@ impl Admin {
             for snapshot in
                 editor.snapshot(&name).into_iter().chain(approved.map(|files| Snapshot::of(name.clone(), files)))
             {
-                needed_environments.extend(Environment::of(home, &snapshot).map(|wanted| wanted.folder().to_owned()));
+                needed_environments
+                    .extend(runtime::environment(home, &snapshot).map(|wanted| wanted.folder().to_owned()));
             }
             needed_versions
                 .extend(record.approvals.into_values().map(|approval| approval.digest).chain(record.last_approved));

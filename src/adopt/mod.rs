@@ -11,11 +11,11 @@ use include_dir::{Dir, include_dir};
 pub use packages::{Locked, Wanted, lock};
 use serde::Deserialize;
 
-use crate::environment::Interpreter;
 use crate::error::{Kind, Result};
+use crate::runtime::python::discovery;
 use crate::sandbox::{Ending, Job, Sandbox};
 use crate::skill::manifest::{DRAFT_MARK, Manifest, PythonRequirement};
-use crate::skill::{Files, LockFile};
+use crate::skill::{Files, Language, LockFile};
 use crate::store::folder::{self, Purpose};
 use crate::store::{Home, create_private_folder};
 use crate::text;
@@ -59,7 +59,7 @@ pub struct Draft {
 }
 
 pub fn is_adoptable(files: &Files) -> bool {
-    !files.has_manifest() && files.iter().any(|(path, _)| path.has_extension(".py") || path.has_extension(".sh"))
+    !files.has_manifest() && files.iter().any(|(path, _)| Language::of(path).is_some())
 }
 
 pub fn draft(home: &Home, files: &Files) -> Result<Draft> {
@@ -94,7 +94,7 @@ pub fn draft(home: &Home, files: &Files) -> Result<Draft> {
 
 fn read(home: &Home, files: &Files) -> Result<Reading> {
     // The newest parser knows the most syntax.
-    let newest = Interpreter::installed().max_by_key(|python| python.version);
+    let newest = discovery::installed().max_by_key(|python| python.version);
     let python = newest.filter(|python| python.version >= OLDEST_READER).ok_or_else(|| {
         Kind::NotReady.because("scripts are read with Python 3.9 or later, and none is installed").hint("Install one.")
     })?;

@@ -5,9 +5,10 @@ use std::path::Path;
 use pep508_rs::{Requirement, VerbatimUrl, VersionOrUrl};
 use serde::Deserialize;
 
-use crate::environment::uv::Uv;
 use crate::environment::{Interpreter, Progress};
 use crate::error::{Error, Kind, Result};
+use crate::runtime::python::discovery;
+use crate::runtime::python::uv::Uv;
 use crate::skill::manifest::PythonRequirement;
 use crate::store::Home;
 use crate::text;
@@ -29,7 +30,7 @@ pub struct Locked {
 
 /// A lock holds from the Python that it was made for upward, so the manifest asks for that one at least.
 pub fn python_for_lock(needed: PythonRequirement) -> PythonRequirement {
-    let Some(Interpreter { version: [major, minor, _], .. }) = Interpreter::find(&needed) else { return needed };
+    let Some(Interpreter { version: [major, minor, _], .. }) = discovery::find(&needed) else { return needed };
     let canonical = needed.canonical();
     let others = canonical.split(',').filter(|part| !part.starts_with(">=") || part.matches('.').count() > 1);
     let floor = format!(">={major}.{minor}");
@@ -41,7 +42,7 @@ pub fn lock(home: &Home, python: &PythonRequirement, wanted: &[Wanted], progress
         return Ok(Locked { text: "# No packages.\n".to_owned(), left_out: Vec::new() });
     }
     let uv = Uv::new(home, "the scripts need packages")?;
-    let interpreter = Interpreter::find(python).ok_or_else(|| {
+    let interpreter = discovery::find(python).ok_or_else(|| {
         Kind::NotReady
             .because(format!("packages are locked for an installed Python, and none matches {python}"))
             .hint("Install one, for example with `uv python install`.")

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
 
-use crate::skill::{Digest, Files, SkillPath};
+use crate::skill::{Digest, Files, Language, SkillPath};
 use crate::text;
 
 const CONTEXT_LINES: usize = 3;
@@ -18,7 +18,10 @@ const PATIENCE: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Debug, Serialize)]
 pub struct FileChange {
+    /// Safe to display.
     pub path: String,
+    #[serde(skip)]
+    pub file: SkillPath,
     /// `added`, `changed` or `removed`.
     pub change: &'static str,
     #[serde(flatten)]
@@ -59,15 +62,14 @@ fn change(path: &SkillPath, old: Option<&[u8]>, new: Option<&[u8]>) -> Option<Fi
         let old = old.filter(|old| !is_binary(path, old));
         Body::Hunks(hunks(&decode(old.unwrap_or_default()), &decode(new.unwrap_or_default())))
     };
-    Some(FileChange { path: text::line(path.as_str()), change, body })
+    Some(FileChange { path: text::line(path.as_str()), file: path.clone(), change, body })
 }
 
 /// A few stray bytes do not make a file binary, or they would hide the rest of it.
 pub fn is_binary(path: &SkillPath, bytes: &[u8]) -> bool {
-    if [".py", ".sh", ".md", ".yaml", ".txt"].iter().any(|kind| path.has_extension(kind))
-        || bytes.starts_with(b"#!")
-        || !bytes.contains(&0)
-    {
+    let is_script = Language::of(path).is_some() || bytes.starts_with(b"#!");
+    let is_prose = [".md", ".yaml", ".txt"].iter().any(|extension| path.has_extension(extension));
+    if is_script || is_prose || !bytes.contains(&0) {
         return false;
     }
     let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();

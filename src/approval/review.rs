@@ -4,11 +4,9 @@ use serde::Serialize;
 
 use super::{FileChange, diff};
 use crate::skill::manifest::{Script, Stdout, Type};
-use crate::skill::{Digest, Files, Skill};
+use crate::skill::{Digest, Files, Language, Skill, is_compiled};
 use crate::store::Snapshot;
 use crate::text;
-
-const COMPILED: [&str; 6] = [".pyc", ".pyd", ".so", ".dylib", ".dll", ".exe"];
 
 /// Proof that this digest is the one displayed: approving takes a review, never a bare name.
 pub struct Review {
@@ -91,14 +89,12 @@ impl Review {
         let (mut compiled, mut binary) = (Vec::new(), Vec::new());
         for (path, bytes) in self.snapshot.files().iter() {
             let shown = text::line(path.as_str());
-            if COMPILED.iter().any(|kind| path.has_extension(kind)) || bytes.starts_with(b"\x7fELF") {
+            if is_compiled(path, bytes) {
                 compiled.push(shown);
             } else if diff::is_binary(path, bytes) {
                 binary.push(shown);
-            } else if path.has_extension(".py") && declares_foreign_encoding(bytes) {
-                notices.push(format!(
-                    "{shown} declares an encoding, so Python may read it differently from how it is shown."
-                ));
+            } else if let Some(notice) = Language::of(path).and_then(|language| language.review_notice(bytes)) {
+                notices.push(format!("{shown} {notice}."));
             }
         }
         if !compiled.is_empty() {
@@ -112,17 +108,6 @@ impl Review {
         }
         notices
     }
-}
-
-/// Under `# coding: utf-7`, what looks like a comment can be code.
-fn declares_foreign_encoding(source: &[u8]) -> bool {
-    let first_lines = source.split(|byte| matches!(byte, b'\n' | b'\r')).take(4).map(String::from_utf8_lossy);
-    first_lines.filter(|line| line.trim_start_matches(['\u{feff}', ' ', '\t', '\x0c']).starts_with('#')).any(|line| {
-        line.split("coding").skip(1).filter_map(|rest| rest.strip_prefix([':', '='])).any(|rest| {
-            let name = rest.trim_start().split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next();
-            !matches!(name.map(str::to_ascii_lowercase).as_deref(), Some("" | "utf-8" | "utf8" | "utf_8" | "ascii"))
-        })
-    })
 }
 
 /// What one script may do, as labelled lines.

@@ -1,10 +1,9 @@
 use super::adopt::{self as adoption, Guesses};
-use super::review;
 use super::terminal::{self, say};
-use crate::admin::{Addition, Admin, Candidate, Found, Import, Installed};
+use super::{progress, review};
+use crate::admin::{Added, Addition, Admin, Candidate, Found, Import, Installed};
 use crate::approval::{Review, Status};
 use crate::catalog::Catalog;
-use crate::environment::Environment;
 use crate::error::{Kind, Result};
 use crate::skill::SkillName;
 use crate::skill::manifest::{self, Manifest};
@@ -74,7 +73,7 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
         say(&format!("Reading the scripts of {name}."));
         complete(home, &candidate.snapshot, &args.guesses, &mut additions)?;
     }
-    let (snapshot, installed) = admin.add(candidate, &additions, import.source())?;
+    let Added { snapshot, installed, build } = admin.add(candidate, &additions, import.source())?;
     match before.filter(|_| installed != Installed::Unchanged) {
         Some(before) if is_kept => {
             terminal::print(&review::file_changes(&Review::between(Some(before.files().clone()), &snapshot)));
@@ -94,7 +93,8 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
     if let Some(warning) = admin.revocation_warning(&snapshot) {
         terminal::warn(&warning);
     }
-    say_next_step(home, &snapshot, is_adopting)
+    say_next_step(home, &snapshot, is_adopting)?;
+    progress::wait_for(&build).map(drop)
 }
 
 /// Drafts a manifest unless one is kept in `additions`, and locks the packages afresh.
@@ -144,9 +144,5 @@ fn say_next_step(home: &Home, snapshot: &Snapshot, was_read: bool) -> Result<()>
     } else {
         say("  It is approved.");
     }
-    // The policy may have approved it, and then no `approve` will come to build its environment.
-    match Environment::of(home, snapshot).filter(|_| waiting < entry.scripts.len()) {
-        Some(environment) => super::rebuild::build(|progress| environment.ensure(progress)),
-        None => Ok(()),
-    }
+    Ok(())
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::rebuild::with_progress;
+use super::progress::with_progress;
 use super::terminal::{self, say};
 use crate::admin::{Addition, read_draft, scaffold};
 use crate::adopt::{self, Draft, Locked, Skipped, Wanted};

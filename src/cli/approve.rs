@@ -1,9 +1,8 @@
 use super::terminal::{self, say};
-use super::{rebuild, review};
+use super::{progress, review};
 use crate::admin::Admin;
 use crate::approval::{Grant, Review};
 use crate::catalog::Catalog;
-use crate::environment::Environment;
 use crate::error::{Kind, Result};
 use crate::skill::{ScriptId, ScriptName, SkillName};
 use crate::store::Home;
@@ -56,15 +55,12 @@ pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm, key }: Args) 
     if digest.is_none() {
         ask(&review, &grant, &scripts, key.is_some())?;
     }
-    admin.approve(&review, &grant, key.as_deref())?;
+    let build = admin.approve(&review, &grant, key.as_deref())?;
     say(&format!("Approved {skill}/{} at {}.", text::list(&scripts), actual.short()));
     if key.is_some() {
         say(&format!("To pass the signatures on: skillgate export {skill} --signed -o FILE"));
     }
-    if let Some(environment) = Environment::of(home, review.snapshot()) {
-        rebuild::build(|progress| environment.ensure(progress))?;
-    }
-    Ok(())
+    progress::wait_for(&build).map(drop)
 }
 
 /// The diff comes first, so that what is being granted is on the screen beside the question.

@@ -15,7 +15,6 @@ use super::terminal::{heading, quote, say};
 use crate::admin::{Admin, Import};
 use crate::approval::Grant;
 use crate::catalog::Catalog;
-use crate::environment::Environment;
 use crate::error::{Error, Kind, Result};
 use crate::process;
 use crate::store::{Home, Snapshot};
@@ -47,13 +46,9 @@ fn install(home: &Home) -> Result<Snapshot> {
     let import = Import::open("sample:sepa-transfers", None)?;
     let candidate = import.read(&[String::new()], None, &[])?;
     let admin = Admin::new(home);
-    let (snapshot, _) = admin.add(&candidate, &[], import.source())?;
-    admin.approve(
-        &Catalog::new(home).review(snapshot.name())?,
-        &Grant { scripts: Vec::new(), no_confirm: false },
-        None,
-    )?;
-    Environment::of(home, &snapshot).map(|environment| environment.ensure(&say)).transpose()?;
+    let snapshot = admin.add(&candidate, &[], import.source())?.snapshot;
+    let every_script = Grant { scripts: Vec::new(), no_confirm: false };
+    admin.approve(&Catalog::new(home).review(snapshot.name())?, &every_script, None)?.run(&say)?;
     say(&format!("  {} {}\n  (the demo approves it for you, in a throwaway home)", snapshot.name(), snapshot.digest()));
     Ok(snapshot)
 }

@@ -2,8 +2,9 @@ use serde_json::json;
 
 use super::terminal::{self, GREEN, RED, heading, say, styled};
 use crate::admin::connect::{self, Client};
-use crate::environment::{Interpreter, uv};
+use crate::environment::Interpreter;
 use crate::error::{Kind, Result};
+use crate::runtime::python::{discovery, uv};
 use crate::sandbox::{Description, Finding, Sandbox};
 use crate::store::Home;
 use crate::text;
@@ -18,7 +19,7 @@ pub struct Args {
 pub fn run(home: &Home, args: &Args) -> Result<()> {
     let scratch = home.scratch_folder()?;
     let sandbox = Sandbox::examine(&scratch);
-    let mut pythons: Vec<_> = Interpreter::installed().collect();
+    let mut pythons: Vec<_> = discovery::installed().collect();
     pythons.sort_by_key(|python| std::cmp::Reverse(python.version));
     let user = super::connect::user_folders().ok();
     let is_connected =

@@ -14,6 +14,7 @@ mod export;
 mod list;
 mod log;
 mod new;
+mod progress;
 mod prune;
 mod rebuild;
 mod remove;
@@ -75,7 +76,7 @@ enum Command {
     Remove(remove::Args),
     /// Put the last approved version back
     Rollback(rollback::Args),
-    /// Discard a skill's environment and build it again
+    /// Build a skill's environment again
     Rebuild(rebuild::Args),
     /// Run an approved script and print what a model would get
     Run(run::Args),

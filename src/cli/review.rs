@@ -72,7 +72,7 @@ fn permission_lines(changes: &[PermissionChange], lines: &mut Lines) {
     }
 }
 
-fn file_lines(FileChange { path, change, body }: &FileChange, lines: &mut Lines) {
+fn file_lines(FileChange { path, change, body, .. }: &FileChange, lines: &mut Lines) {
     lines.extend([(PLAIN, String::new()), (BOLD, format!("{change}: {path}"))]);
     let hunks = match body {
         Body::Binary { bytes, sha256 } => {

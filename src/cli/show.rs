@@ -32,8 +32,8 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     }
     field("active", if entry.record.disabled { "no" } else { "yes" });
     match &entry.environment {
-        Some(State::Ready(python)) => {
-            field("environment", &format!("ready, Python {} at {}", python.version_text(), python.executable.display()))
+        Some(State::Ready(built)) => {
+            field("environment", &format!("ready, {} at {}", built.title(), built.interpreter.executable.display()))
         }
         Some(State::Failed(reason)) => field("environment", &format!("failed: {reason}")),
         Some(state) => field("environment", state.word()),

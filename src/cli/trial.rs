@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::rebuild::with_progress;
+use super::progress::with_progress;
 use super::run::Call;
 use super::{FolderArgs, log as log_command, terminal};
-use crate::admin::read_draft;
+use crate::admin::{Admin, read_draft};
 use crate::approval::ApprovedScript;
-use crate::environment::Environment;
 use crate::error::{Error, Kind, Result};
 use crate::run::Runner;
 use crate::skill::ScriptName;
@@ -46,9 +45,7 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     if !args.allow_network {
         ask_about_hosts(&trial.script().network)?;
     }
-    if let Some(environment) = Environment::of(home, &snapshot) {
-        with_progress(|progress| environment.ensure(progress))?;
-    }
+    with_progress(|progress| Admin::new(home).build_for_trial(&trial).run(progress))?;
     let id = RunId::random();
     let result = args.call.make(runner, id.clone(), trial);
     match log::details(home, &id) {

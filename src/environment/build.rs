@@ -1,32 +1,27 @@
-//! Builds an environment. The state file is removed first and written last, so a killed build is never ready.
+//! Builds an environment.
+//!
+//! Invariant: the state file names a build only once it is whole. So a first build that is killed is never ready, and
+//! a rebuild that fails or is killed leaves the working one in use.
 
 use std::time::Duration;
 
-use super::uv::{self, Uv};
-use super::{Environment, Interpreter, State, venv};
+use super::{Built, Environment, Progress, State};
 use crate::error::{Kind, Result};
-use crate::sandbox::{Ending, Job, Sandbox};
-use crate::store::{Durability, Lock, folder, if_exists, write_json};
-use crate::text;
+use crate::store::{Durability, Lock, folder, if_exists, names_in, write_json};
 
 const RETRY: Duration = Duration::from_millis(25);
-/// A look at the state holds the lock for an instant; only a run holds it this often in a row.
-const LOOKS: usize = 8;
+/// Reading the state holds the lock for an instant, so a rebuild tries this often before it gives up.
+const LOCK_ATTEMPTS: usize = 8;
 
-const NEED: &str = "the skill needs packages";
-
-/// Told each step as it begins.
-pub type Progress<'a> = &'a dyn Fn(&str);
-
-impl Environment<'_> {
+impl Environment {
     /// Builds the environment unless it is ready. If another process is building it, waits for that one.
-    pub fn ensure(&self, progress: Progress) -> Result<Interpreter> {
+    pub fn ensure(&self, progress: Progress) -> Result<Built> {
         if self.state() == State::Building {
             progress("Waiting for another build of the same environment");
         }
         let _lock = loop {
-            if let State::Ready(interpreter) = self.state() {
-                return Ok(interpreter);
+            if let State::Ready(built) = self.state() {
+                return Ok(built);
             }
             if let Some(lock) = Lock::try_exclusive(&self.lock_path())? {
                 break lock;
@@ -34,20 +29,21 @@ impl Environment<'_> {
             std::thread::sleep(RETRY);
         };
         match self.recorded_state() {
-            State::Ready(interpreter) => Ok(interpreter),
-            _ => self.build_locked(progress),
+            State::Ready(built) => Ok(built),
+            _ => self.build_from_nothing(progress),
         }
     }
 
-    /// Discards the environment and builds it again.
-    pub fn rebuild(&self, progress: Progress) -> Result<Interpreter> {
-        // What works is not discarded for a build that cannot start.
-        if !self.lock_file.is_empty() && matches!(self.state(), State::Ready(_)) {
-            uv::require(NEED)?;
-        }
-        for _ in 0..LOOKS {
-            if let Some(_lock) = Lock::try_exclusive(&self.lock_path())? {
-                return self.build_locked(progress);
+    /// Builds the environment again, whatever its state.
+    pub fn rebuild(&self, progress: Progress) -> Result<Built> {
+        let _lock = self.lock_while_unused()?;
+        if self.recorded_state().is_ready() { self.replace(progress) } else { self.build_from_nothing(progress) }
+    }
+
+    fn lock_while_unused(&self) -> Result<Lock> {
+        for _ in 0..LOCK_ATTEMPTS {
+            if let Some(lock) = Lock::try_exclusive(&self.lock_path())? {
+                return Ok(lock);
             }
             std::thread::sleep(RETRY);
         }
@@ -57,67 +53,38 @@ impl Environment<'_> {
             .hint(format!("Run `skillgate rebuild {}` when that has ended.", self.skill)))
     }
 
-    fn build_locked(&self, progress: Progress) -> Result<Interpreter> {
+    fn build_from_nothing(&self, progress: Progress) -> Result<Built> {
         if_exists(fs_err::remove_file(self.state_path()))?;
         folder::remove(&self.folder)?;
-        let state = self.fill(progress).map_or_else(|error| State::Failed(error.to_string()), State::Ready);
-        if !matches!(state, State::Ready(_)) {
-            folder::remove(&self.folder)?;
-        }
+        let state = self.fill(None, progress).map_or_else(|error| State::Failed(error.to_string()), State::Ready);
         write_json(&self.state_path(), &state, Durability::Flushed)?;
         self.require_ready(state)
     }
 
-    fn fill(&self, progress: Progress) -> Result<Interpreter> {
-        let interpreter = Interpreter::find(self.python).map_or_else(|| self.download_python(progress), Ok)?;
-        venv::create(&self.root(), &interpreter)?;
-        self.try_out(&interpreter)?;
-        if !self.lock_file.is_empty() {
-            let uv = Uv::new(self.home, NEED)?;
-            progress(&format!(
-                "Downloading and installing {}",
-                text::count(self.lock_file.packages().count(), "package")
-            ));
-            uv.install_packages(&self.folder, &self.root(), self.lock_file)?;
-            progress("Compiling bytecode");
-            uv.compile(&self.folder, &self.root(), &interpreter)?;
-            // The state file must not reach the disk before the packages do.
-            #[cfg(target_os = "linux")]
-            rustix::fs::syncfs(std::fs::File::open(&self.folder)?).map_err(std::io::Error::from)?;
+    /// An environment holds its own absolute path and cannot be moved, so the new one is built where it will stay.
+    fn replace(&self, progress: Progress) -> Result<Built> {
+        let subfolder = uuid::Uuid::new_v4().simple().to_string()[..8].to_owned();
+        let built = self.fill(Some(&subfolder), progress).map_err(|error| {
+            error.about(format!("{} keeps its working environment, because the rebuild failed", self.skill))
+        })?;
+        write_json(&self.state_path(), &State::Ready(built.clone()), Durability::Flushed)?;
+        for replaced in names_in(&self.folder)?.iter().filter(|name| **name != subfolder) {
+            folder::remove(&self.folder.join(replaced))?;
         }
-        Ok(interpreter)
+        Ok(built)
     }
 
-    /// A Python that needs a file outside its own folders would fail every run.
-    fn try_out(&self, interpreter: &Interpreter) -> Result<()> {
-        let job = Job {
-            readable: interpreter.readable(),
-            ..Job::new(&interpreter.executable, &["-I", "-S", "-c", ""], &self.folder)
-        };
-        let outcome = Sandbox::probe(&self.home.scratch_folder()?)?.run(&job, &mut std::io::sink(), &mut || false)?;
-        if outcome.ending == Ending::Exited(0) {
-            return Ok(());
+    /// Runs the recipe. If that fails, nothing of it is left.
+    fn fill(&self, subfolder: Option<&str>, progress: Progress) -> Result<Built> {
+        let target = self.folder_of(subfolder);
+        match self.recipe.build(&self.home, &target, progress) {
+            Ok(interpreter) => {
+                Ok(Built { interpreter, subfolder: subfolder.map(str::to_owned), name: self.recipe.name() })
+            }
+            Err(error) => {
+                folder::remove(&target)?;
+                Err(error)
+            }
         }
-        let said = text::cut(&text::folded(&String::from_utf8_lossy(&outcome.stderr)), 300);
-        Err(Kind::NotReady
-            .because(format!("{} does not start in the sandbox ({said})", interpreter.executable.display()))
-            .hint("Put another Python first on PATH."))
-    }
-
-    /// It goes into the environment's own folder, and so is removed with it.
-    fn download_python(&self, progress: Progress) -> Result<Interpreter> {
-        let found: std::collections::BTreeSet<_> = Interpreter::installed().map(|python| python.version).collect();
-        let found = text::list(found.iter().map(|[major, minor, micro]| format!("{major}.{minor}.{micro}")));
-        let need = format!(
-            "no installed Python matches {} (found: {})",
-            self.python,
-            if found.is_empty() { "none" } else { &found }
-        );
-        let uv = Uv::new(self.home, &need)?;
-        progress(&format!("Downloading Python {}", self.python));
-        let folder = self.folder.join("python");
-        uv.install_python(self.python, &folder).map_err(|error| error.about(&need))?;
-        Interpreter::find_under(&folder, self.python)
-            .ok_or_else(|| Kind::NotReady.because(need).hint("Install one that does."))
     }
 }

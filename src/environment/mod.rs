@@ -1,33 +1,28 @@
-//! Python environments, shared by the skills that ask for the same Python and packages.
+//! The life of an environment: an interpreter with a skill's packages, shared by the skills that ask for the same.
 //!
 //! Invariant: an environment is ready only once its state file says so, and that file is written last.
-//! A builder holds its lock exclusively and each run holds it shared, so nothing changes under a run.
+//! A builder holds its lock exclusively and each run holds it shared, so no package changes under a run.
 
 mod build;
-mod interpreter;
-pub mod uv;
-mod venv;
+mod recipe;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-pub use build::Progress;
-pub use interpreter::Interpreter;
+pub use recipe::{Interpreter, Paths, Progress, Recipe};
 use serde::{Deserialize, Serialize};
-pub use venv::PRELOAD;
 
-use crate::error::{Kind, Result};
-use crate::skill::manifest::PythonRequirement;
-use crate::skill::{Digest, LockFile, SkillName};
-use crate::store::{Home, Lock, Snapshot, names_in, read_json};
+use crate::error::{Error, Kind, Result};
+use crate::skill::SkillName;
+use crate::store::{Home, Lock, names_in, read_json};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Missing,
     Building,
-    Ready(Interpreter),
+    Ready(Built),
     Failed(String),
 }
 
@@ -40,48 +35,62 @@ impl State {
             Self::Failed(_) => "failed",
         }
     }
+
+    pub fn is_ready(&self) -> bool {
+        matches!(self, Self::Ready(_))
+    }
+}
+
+/// A finished build.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Built {
+    #[serde(flatten)]
+    pub interpreter: Interpreter,
+    /// A first build fills the environment's folder. A later one gets this folder inside it, beside the one it replaces.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subfolder: Option<String>,
+    #[serde(skip)]
+    name: &'static str,
+}
+
+impl Built {
+    /// For example "Python 3.12.1".
+    pub fn title(&self) -> String {
+        format!("{} {}", self.name, self.interpreter.version_text())
+    }
 }
 
 /// The environment that one skill asks for, whether or not it exists.
-pub struct Environment<'a> {
-    home: &'a Home,
-    skill: &'a SkillName,
-    python: &'a PythonRequirement,
-    lock_file: &'a LockFile,
+#[derive(Debug)]
+pub struct Environment {
+    home: Home,
+    skill: SkillName,
+    recipe: Box<dyn Recipe>,
     folder: PathBuf,
 }
 
 /// Proof that an environment is ready, and stays as it is while this lives.
 pub struct Lease {
-    root: PathBuf,
-    interpreter: Interpreter,
-    /// Tells this build from the next.
-    pub built_at: SystemTime,
+    paths: Paths,
+    built_at: SystemTime,
     _lock: Lock,
 }
 
 impl Lease {
-    pub fn python(&self) -> PathBuf {
-        venv::python(&self.root)
+    pub fn paths(&self) -> &Paths {
+        &self.paths
     }
 
-    pub fn programs(&self) -> PathBuf {
-        venv::programs(&self.root)
-    }
-
-    pub fn readable(&self) -> Vec<PathBuf> {
-        [vec![self.root.clone()], self.interpreter.readable()].concat()
+    /// Tells this build from the next.
+    pub fn built_at(&self) -> SystemTime {
+        self.built_at
     }
 }
 
-impl<'a> Environment<'a> {
-    /// `None` for a skill that needs no Python.
-    pub fn of(home: &'a Home, snapshot: &'a Snapshot) -> Option<Self> {
-        let python = snapshot.skill().manifest.python.as_ref()?;
-        let lock_file = &snapshot.skill().lock_file;
-        let key = Digest::of_parts([python.canonical().as_bytes(), lock_file.canonical().as_bytes()]);
-        let folder = environments_folder(home).join(&key.as_str()[..32]);
-        Some(Self { home, skill: snapshot.name(), python, lock_file, folder })
+impl Environment {
+    pub fn new(home: &Home, skill: &SkillName, recipe: Box<dyn Recipe>) -> Self {
+        let folder = environments_folder(home).join(&recipe.key().as_str()[..32]);
+        Self { home: home.clone(), skill: skill.clone(), recipe, folder }
     }
 
     pub fn folder(&self) -> &Path {
@@ -96,8 +105,8 @@ impl<'a> Environment<'a> {
         self.folder.with_extension("json")
     }
 
-    fn root(&self) -> PathBuf {
-        self.folder.join("venv")
+    fn folder_of(&self, subfolder: Option<&str>) -> PathBuf {
+        subfolder.map_or_else(|| self.folder.clone(), |name| self.folder.join(name))
     }
 
     pub fn state(&self) -> State {
@@ -106,46 +115,45 @@ impl<'a> Environment<'a> {
 
     fn recorded_state(&self) -> State {
         match read_json(&self.state_path(), "") {
-            Ok(Some(State::Ready(interpreter))) if !self.root().exists() => {
-                State::Failed(format!("its files for Python {} were deleted", interpreter.version_text()))
-            }
-            Ok(Some(State::Ready(interpreter)))
-                if !venv::python(&self.root()).exists() || !interpreter.executable.exists() =>
-            {
-                State::Failed(format!("its Python, {}, is gone", interpreter.executable.display()))
+            Ok(Some(State::Ready(built))) => {
+                match self.recipe.find_damage(&self.folder_of(built.subfolder.as_deref()), &built.interpreter) {
+                    Some(damage) => State::Failed(damage),
+                    None => State::Ready(Built { name: self.recipe.name(), ..built }),
+                }
             }
             Ok(state) => state.unwrap_or(State::Missing),
             Err(error) => State::Failed(error.cause().to_owned()),
         }
     }
 
-    /// The interpreter, or why a script cannot run in this state.
-    pub fn require_ready(&self, state: State) -> Result<Interpreter> {
-        let skill = self.skill;
-        let (why, hint) = match state {
-            State::Ready(interpreter) => return Ok(interpreter),
+    /// The build, or why a script cannot run in this state.
+    pub fn require_ready(&self, state: State) -> Result<Built> {
+        let rebuild = format!("`skillgate rebuild {}`", self.skill);
+        match state {
+            State::Ready(built) => Ok(built),
             State::Missing => {
-                ("is not built".to_owned(), format!("A person can build it with `skillgate rebuild {skill}`."))
+                Err(self.not_ready("is not built").hint(format!("A person can build it with {rebuild}.")))
             }
-            State::Building => ("is being built".to_owned(), "Try again in a moment.".to_owned()),
-            State::Failed(reason) => (
-                format!("failed: {reason}"),
-                format!("Once that is put right, a person can run `skillgate rebuild {skill}`."),
-            ),
-        };
-        Err(Kind::NotReady.because(format!("the environment of {skill} {why}")).hint(hint))
+            State::Building => Err(self.being_built()),
+            State::Failed(reason) => Err(self
+                .not_ready(&format!("failed: {reason}"))
+                .hint(format!("Once that is put right, a person can run {rebuild}."))),
+        }
+    }
+
+    fn not_ready(&self, why: &str) -> Error {
+        Kind::NotReady.because(format!("the environment of {} {why}", self.skill))
+    }
+
+    fn being_built(&self) -> Error {
+        self.not_ready("is being built").hint("Try again in a moment.")
     }
 
     pub fn lease(&self) -> Result<Lease> {
-        let lock = Lock::try_shared(&self.lock_path())?;
-        let interpreter = self.require_ready(if lock.is_some() { self.recorded_state() } else { State::Building })?;
-        let lock = lock.ok_or_else(|| Kind::NotReady.because("the environment is being built"))?;
-        Ok(Lease {
-            root: self.root(),
-            interpreter,
-            built_at: fs_err::metadata(self.state_path())?.modified()?,
-            _lock: lock,
-        })
+        let lock = Lock::try_shared(&self.lock_path())?.ok_or_else(|| self.being_built())?;
+        let built = self.require_ready(self.recorded_state())?;
+        let paths = self.recipe.open(&self.folder_of(built.subfolder.as_deref()), &built.interpreter)?;
+        Ok(Lease { paths, built_at: fs_err::metadata(self.state_path())?.modified()?, _lock: lock })
     }
 }
 

@@ -7,8 +7,9 @@ use tokio_util::sync::CancellationToken;
 use super::delivery::{self, Delivered, Receipt, Renamed, Staged};
 use super::outputs::Outputs;
 use super::{ConfirmedRun, PreparedRun, RunResult, Runner, harvest, invocation, repeats, slots};
-use crate::environment::{Environment, Lease};
+use crate::environment::Lease;
 use crate::error::{Error, Kind, Result};
+use crate::runtime;
 use crate::sandbox::{Ending, Job, Outcome, Started};
 use crate::skill::manifest::Stdout;
 use crate::store::log::{self, Action, Entry, HostDecision, LoggedFile, RunDetails};
@@ -68,7 +69,7 @@ impl Runner {
         on_start();
         self.recheck_before_start(run, was_asked)?;
         let environment =
-            Environment::of(&self.home, run.approved.snapshot()).map(|wanted| wanted.lease()).transpose()?;
+            runtime::environment(&self.home, run.approved.snapshot()).map(|wanted| wanted.lease()).transpose()?;
         let started = self.start(run, environment.as_ref())?;
         let mut stdout = fs_err::File::create_new(run.folder.stdout())?;
         let mut checked = Instant::now();
@@ -90,7 +91,7 @@ impl Runner {
 
     /// With a waiting interpreter, the run moves into that one's folder.
     fn start(&self, run: &mut PreparedRun, environment: Option<&Lease>) -> Result<Started> {
-        self.places.require_outside(&environment.map(Lease::readable).unwrap_or_default())?;
+        self.places.require_outside(environment.map_or(&[], |lease| &lease.paths().readable))?;
         let spare = self.spares.as_ref().zip(environment).and_then(|(spares, lease)| spares.take(&run.approved, lease));
         let Some(mut spare) = spare else {
             let mut job = invocation::stage(&run.approved, &run.folder, environment, &self.home.config()?)?;
@@ -101,7 +102,7 @@ impl Runner {
         spare.folder.take_over(&run.folder)?;
         std::mem::swap(&mut run.folder, &mut spare.folder);
         let words: String = invocation::stage_call(run)?.0.iter().flat_map(|word| [word, "\0"]).collect();
-        run.folder.write_for_script("arguments", words.as_bytes())?;
+        run.folder.write_for_script(runtime::ARGUMENTS_FILE, words.as_bytes())?;
         Ok(spare.started)
     }
 

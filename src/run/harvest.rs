@@ -13,7 +13,7 @@ use super::result::{MAX_STDOUT, MAX_SUMMARY, RunResult};
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::{Ending, Outcome, Resource};
 use crate::skill::manifest::{CommandLine, Script, Stdout, Type};
-use crate::text;
+use crate::{runtime, text};
 
 const MAX_NAMED: usize = 10;
 const WROTE_TO_STDERR: &str =
@@ -32,12 +32,7 @@ pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<(RunResult, Outpu
     let code = exit_code(script, outcome.ending)?;
     let (stdout, _) = printed(&folder.stdout(), MAX_STDOUT)?;
     let verdict = script.command_line.as_ref().and_then(|line| line.exit_messages.get(&code));
-    // A shell script may start a Python other than ours, which leaves no mark.
-    let has_crashed = || {
-        folder.work().join("crashed").symlink_metadata().is_ok()
-            || script.is_shell()
-                && String::from_utf8_lossy(&outcome.stderr).contains("Traceback (most recent call last):")
-    };
+    let has_crashed = || runtime::of(script.language).has_crashed(&folder.work(), &outcome.stderr);
     if code != 0 && (verdict.is_none() || has_crashed()) {
         return Err(failure(script, code, &stdout));
     }

@@ -11,12 +11,12 @@ use super::run_folder::RunFolder;
 use crate::approval::ApprovedScript;
 use crate::environment::Lease;
 use crate::error::{Error, Kind, Result};
-use crate::process;
 use crate::sandbox::{Job, Reach, Rules};
 use crate::skill::manifest::{CommandLine, INPUTS, Stdout, Type};
 use crate::store::folder::{self, Purpose};
 use crate::store::{Config, create_private_folder};
 use crate::text::with_slashes;
+use crate::{process, runtime};
 
 const CERTIFICATE_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 
@@ -33,14 +33,12 @@ pub fn stage(
     for inside in [&start_in, &folder.outputs(), &folder.script_home(), &folder.temporary()] {
         create_private_folder(inside)?;
     }
-    let entry = text(&folder.skill().join(script.entry.as_str().replace('/', std::path::MAIN_SEPARATOR_STR)));
-    let (program, arguments) = match environment {
-        Some(environment) if !script.is_shell() => {
-            (environment.python(), vec!["-B".into(), "-X".into(), "utf8".into(), entry])
-        }
-        _ => (bash()?, vec![entry]),
-    };
+    let entry = folder.skill().join(script.entry.as_str().replace('/', std::path::MAIN_SEPARATOR_STR));
+    let command = runtime::of(script.language).command(&entry, environment)?;
     let mut variables = variables(folder, environment)?;
+    variables.extend(command.variables);
+    let mut readable = environment.map(|lease| lease.paths().readable.clone()).unwrap_or_default();
+    readable.push(folder.skill());
     let mut reach = Reach::Nothing;
     if !script.network.is_denied() {
         reach = Reach::Hosts(Rules { hosts: script.network.hosts().clone(), connect_to: config.connect_to() });
@@ -51,11 +49,11 @@ pub fn stage(
         }
     }
     Ok(Job {
-        program,
-        arguments,
+        program: command.program,
+        arguments: command.arguments,
         variables,
         folder: folder.work(),
-        readable: environment.map(Lease::readable).into_iter().flatten().chain([folder.skill()]).collect(),
+        readable,
         start_in,
         stdin: None,
         is_held: false,
@@ -112,32 +110,14 @@ fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
-fn system_programs() -> Vec<PathBuf> {
-    if cfg!(windows) {
-        return vec![process::system_folder()];
-    }
-    let homebrew = cfg!(target_os = "macos").then_some("/opt/homebrew/bin");
-    homebrew.into_iter().chain(["/usr/local/bin", "/usr/bin", "/bin"]).map(PathBuf::from).collect()
-}
-
-pub fn bash() -> Result<PathBuf> {
-    if cfg!(windows) {
-        return Err(Kind::NotReady
-            .because("this is a shell script, and bash does not run in the sandbox on Windows")
-            .hint("Run skillgate under WSL2 for this script."));
-    }
-    system_programs().iter().map(|folder| folder.join("bash")).find(|bash| bash.is_file()).ok_or_else(|| {
-        Kind::NotReady.because("this is a shell script, and bash is not installed").hint("Install bash.")
-    })
-}
-
 fn variables(folder: &RunFolder, environment: Option<&Lease>) -> Result<BTreeMap<String, String>> {
     let mut variables = process::variables(|name| name == "LANG" || name == "TZ" || name.starts_with("LC_"));
     // The script's own children must speak UTF-8 too.
     variables.retain(|name, value| name == "TZ" || value.to_ascii_lowercase().replace('-', "").contains("utf8"));
     variables.entry("LANG".into()).or_insert_with(|| "C.UTF-8".into());
     variables.extend(process::system_variables());
-    let programs = environment.map(Lease::programs).into_iter().chain(system_programs());
+    let programs =
+        environment.map(|lease| lease.paths().programs.clone()).into_iter().chain(runtime::program_folders());
     let path = std::env::join_paths(programs).map_err(|error| {
         Kind::Refused
             .because(format!("the home's path cannot be put on PATH: {error}"))
@@ -152,8 +132,6 @@ fn variables(folder: &RunFolder, environment: Option<&Lease>) -> Result<BTreeMap
     ];
     variables.extend(ours.map(|(name, path)| (name.to_owned(), text(&path))));
     if cfg!(windows) {
-        // There Python takes no notice of LANG.
-        variables.insert("PYTHONUTF8".into(), "1".into());
         variables.extend(["TEMP", "TMP"].map(|name| (name.to_owned(), text(&folder.temporary()))));
     }
     Ok(variables)

@@ -34,8 +34,8 @@ use spares::Spares;
 use tokio_util::sync::CancellationToken;
 
 use crate::approval::ApprovedScript;
-use crate::environment::Environment;
 use crate::error::{Error, Kind, Result};
+use crate::runtime;
 use crate::sandbox::Sandbox;
 use crate::skill::ScriptId;
 use crate::skill::manifest::Arguments;
@@ -124,10 +124,9 @@ pub fn check_ready(home: &Home, approved: &ApprovedScript) -> Result<()> {
     if let Some(why) = Sandbox::hosts_refusal().filter(|_| !approved.script().network.is_denied()) {
         return Err(Kind::NotReady.because(why).hint("Run skillgate under WSL2 for this script."));
     }
-    if approved.script().is_shell() {
-        invocation::bash()?;
-    }
-    Environment::of(home, approved.snapshot()).map_or(Ok(()), |wanted| wanted.require_ready(wanted.state()).map(drop))
+    runtime::of(approved.script().language).require_installed()?;
+    runtime::environment(home, approved.snapshot())
+        .map_or(Ok(()), |wanted| wanted.require_ready(wanted.state()).map(drop))
 }
 
 /// A run that is fixed in every detail. Dropping it deletes the copies of its inputs.

@@ -12,8 +12,9 @@ use parking_lot::Mutex;
 use super::invocation;
 use super::run_folder::RunFolder;
 use crate::approval::ApprovedScript;
-use crate::environment::{Environment, Lease, PRELOAD};
+use crate::environment::Lease;
 use crate::error::Result;
+use crate::runtime;
 use crate::sandbox::{Job, Sandbox, Started};
 use crate::store::log::RunId;
 use crate::store::{Home, folder};
@@ -54,7 +55,7 @@ impl Spares {
         let (script, files) = (approved.script(), approved.snapshot().files());
         let is_fed = script.command_line.as_ref().is_some_and(|line| line.stdin.is_some());
         let is_small = files.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() <= MAX_SKILL_BYTES;
-        if Sandbox::CAN_HOLD && !script.is_shell() && script.network.is_denied() && !is_fed && is_small {
+        if Sandbox::CAN_HOLD && script.network.is_denied() && !is_fed && is_small {
             let _ = self.orders.send((approved.clone(), sandbox.clone()));
         }
     }
@@ -62,7 +63,7 @@ impl Spares {
     pub fn take(&self, approved: &ApprovedScript, environment: &Lease) -> Option<Spare> {
         let mut spare =
             self.pool.lock().as_mut()?.extract_if(.., |spare| spare.approved.id() == approved.id()).next()?;
-        let is_current = spare.environment_built_at == environment.built_at
+        let is_current = spare.environment_built_at == environment.built_at()
             && folder::read(&spare.folder.skill(), |_| false)
                 .is_ok_and(|staged| staged == *approved.snapshot().files());
         (is_current && spare.started.is_waiting()).then_some(spare)
@@ -101,13 +102,15 @@ fn tend(home: &Home, pool: &Pool, inbox: &Receiver<(ApprovedScript, Arc<Sandbox>
 }
 
 fn start(home: &Home, approved: ApprovedScript, sandbox: &Sandbox) -> Result<Option<Spare>> {
+    let script = approved.script();
+    let Some(variables) = runtime::of(script.language).variables_for_waiting(script) else { return Ok(None) };
     approved.recheck(home)?;
-    let Some(environment) = Environment::of(home, approved.snapshot()) else { return Ok(None) };
+    let Some(environment) = runtime::environment(home, approved.snapshot()) else { return Ok(None) };
     // The lease ends here, so that a spare never keeps an environment from being rebuilt.
     let (environment, folder) = (environment.lease()?, RunFolder::create(home, RunId::random())?);
     let mut job = Job { is_held: true, ..invocation::stage(&approved, &folder, Some(&environment), &home.config()?)? };
-    job.variables.insert(PRELOAD.into(), approved.script().preload.join(" "));
-    let (started, environment_built_at) = (sandbox.start(&job)?, environment.built_at);
+    job.variables.extend(variables);
+    let (started, environment_built_at) = (sandbox.start(&job)?, environment.built_at());
     Ok(Some(Spare { started, folder, approved, environment_built_at, since: Instant::now() }))
 }
 

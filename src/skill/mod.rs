@@ -5,6 +5,7 @@
 mod digest;
 mod files;
 pub mod front_matter;
+mod language;
 pub mod lock_file;
 pub mod manifest;
 mod name;
@@ -15,6 +16,7 @@ use std::fmt;
 pub use digest::Digest;
 pub use files::{Files, SkillPath, is_litter, is_portable_name};
 pub use front_matter::FrontMatter;
+pub use language::{Language, is_compiled};
 pub use lock_file::LockFile;
 use manifest::Manifest;
 pub(crate) use name::checked_string;

@@ -6,9 +6,8 @@ use std::time::Duration;
 use super::Console;
 use super::layout::{self, Tone};
 use super::request::{Reply, Request};
-use crate::admin::{Admin, Installed, export};
+use crate::admin::{Admin, Build, Installed, export};
 use crate::approval::{Grant, changed_meanwhile};
-use crate::environment::Environment;
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, ScriptName};
 use crate::store::{Mode, Snapshot};
@@ -35,22 +34,28 @@ pub fn approve(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         chosen.iter().cloned().partition(|script| request.all("no_confirm").any(|one| one == script.as_str()));
     let mut grants = vec![Grant { scripts: asked, no_confirm: false }, Grant { scripts: unasked, no_confirm: true }];
     grants.retain(|grant| !grant.scripts.is_empty());
-    grants.iter().try_for_each(|grant| Admin::check_grant(&review, grant).map(drop))?;
-    grants.iter().try_for_each(|grant| console.admin.approve(&review, grant, None).map(drop))?;
+    for grant in &grants {
+        Admin::check_grant(&review, grant)?;
+    }
+    // Both grants are for one version, and so need the same build.
+    let mut build = None;
+    for grant in &grants {
+        build = Some(console.admin.approve(&review, grant, None)?);
+    }
     console.tell(Tone::Good, format!("Approved {} at {}.", text::list(chosen), review.snapshot().digest().short()));
-    build(console, review.snapshot().clone(), false);
+    if let Some(build) = build {
+        run_in_background(console, build);
+    }
     Ok(Reply::to_skill(&name))
 }
 
-/// Builds in the background. It waits a moment, so that the next page shows a quick build as done and a slow one as begun.
-pub fn build(console: &Arc<Console>, snapshot: Snapshot, is_afresh: bool) {
+/// Waits only a moment, so that the next page shows a quick build as done and a slow one as begun.
+pub fn run_in_background(console: &Arc<Console>, build: Build) {
     let (console, (done, ended)) = (console.clone(), std::sync::mpsc::channel::<()>());
     std::thread::spawn(move || {
         let _done = done;
-        let Some(environment) = Environment::of(&console.home, &snapshot) else { return };
-        let built = if is_afresh { environment.rebuild(&|_| {}) } else { environment.ensure(&|_| {}) };
-        // A failed build shows in the environment's own state.
-        if let Some(error) = built.err().filter(|_| environment.state().word() != "failed") {
+        // The page shows a recorded failure by itself.
+        if let Some(error) = build.run(&|_| {}).err().filter(|_| !build.is_recorded_as_failed()) {
             console.tell(Tone::Bad, layout::sentence(&error));
         }
     });
@@ -59,8 +64,7 @@ pub fn build(console: &Arc<Console>, snapshot: Snapshot, is_afresh: bool) {
 
 pub fn rebuild(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let name = request.skill()?;
-    let snapshot = console.catalog.approved_snapshot(&name)?;
-    build(console, snapshot, true);
+    run_in_background(console, console.admin.rebuild(&name)?);
     Ok(Reply::to_skill(&name))
 }
 

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::layout::{self, Tone, badge, visible};
 use super::request::{Reply, Request};
 use super::{Console, acts};
-use crate::admin::{Found, Import, Installed, sample_names};
+use crate::admin::{Added, Found, Import, Installed, sample_names};
 use crate::approval::Status;
 use crate::catalog::Entry;
 use crate::error::{Error, Result};
@@ -108,7 +108,7 @@ pub fn add(console: &Arc<Console>, request: &Request) -> Result<Reply> {
 fn install(console: &Arc<Console>, import: &Import, copies: &[String], earlier: &[SkillName]) -> Result<SkillName> {
     let candidate = import.read(copies, None, earlier)?;
     let additions = console.admin.adopted_for(&candidate.snapshot)?;
-    let (snapshot, installed) = console.admin.add(&candidate, &additions, import.source())?;
+    let Added { snapshot, installed, build } = console.admin.add(&candidate, &additions, import.source())?;
     let name = snapshot.name();
     let tone = if matches!(installed, Installed::Replaced { had_edits: true, .. }) { Tone::Warn } else { Tone::Good };
     console.tell(tone, installed.report(&snapshot));
@@ -119,8 +119,6 @@ fn install(console: &Arc<Console>, import: &Import, copies: &[String], earlier: 
     if let Some(warning) = console.admin.revocation_warning(&snapshot) {
         console.tell(Tone::Warn, warning);
     }
-    if console.catalog.approved_snapshot(name).is_ok() {
-        acts::build(console, snapshot.clone(), false);
-    }
+    acts::run_in_background(console, build);
     Ok(name.clone())
 }

@@ -8,6 +8,7 @@ use syntect::parsing::{ParseState, ScopeStack, SyntaxSet};
 
 use super::layout::marked;
 use crate::approval::{Body, FileChange, Line};
+use crate::skill::Language;
 use crate::text;
 
 /// Beyond these, colouring would take longer than a person waits.
@@ -64,7 +65,8 @@ pub fn show(file: &FileChange, whole: Option<&FileChange>) -> Markup {
 }
 
 fn colour(whole: &FileChange) -> Option<Vec<Markup>> {
-    let extension = whole.path.rsplit('.').next().filter(|kind| ["py", "sh", "yaml", "json"].contains(kind))?;
+    let data_format = || [".yaml", ".json"].into_iter().find(|extension| whole.file.has_extension(extension));
+    let extension = Language::of(&whole.file).map(Language::extension).or_else(data_format)?.trim_start_matches('.');
     let lengths = || lines_of(whole).map(|line| line.text.len());
     if lengths().sum::<usize>() > MAX_COLOURED_BYTES || lengths().any(|length| length > MAX_COLOURED_LINE) {
         return None;

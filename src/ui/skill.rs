@@ -11,7 +11,7 @@ use crate::approval::{FileChange, PermissionChange, Review, Signatures, Status, 
 use crate::catalog::{Entry, ScriptEntry};
 use crate::environment::State;
 use crate::error::Result;
-use crate::skill::{INSTRUCTIONS_FILE, manifest};
+use crate::skill::{INSTRUCTIONS_FILE, Language, manifest};
 use crate::store::{Mode, Snapshot};
 use crate::{adopt, text};
 
@@ -99,7 +99,7 @@ fn environment(entry: &Entry) -> Markup {
         .actions data-poll=[is_building.then(|| format!("skills/{}/environment", entry.name))] {
             (badge(entry.environment_word()))
             @match &entry.environment {
-                Some(State::Ready(python)) => span { "Python " (python.version_text()) },
+                Some(State::Ready(built)) => span { (built.title()) },
                 Some(State::Failed(reason)) => span { (visible(reason)) },
                 Some(State::Missing) if !is_approved => span.hint { "It is built when you approve." },
                 _ => {},
@@ -178,8 +178,9 @@ fn script_card(entry: &Entry, one: &ScriptEntry) -> Markup {
 }
 
 fn all_files(snapshot: &Snapshot, files: &[FileChange], is_first_review: bool) -> Markup {
-    let is_code =
-        |file: &FileChange| [".py", ".sh", manifest::FILE].iter().any(|end| file.path.to_lowercase().ends_with(end));
+    let is_code = |FileChange { file, .. }: &FileChange| {
+        Language::of(file).is_some() || file.as_str().eq_ignore_ascii_case(manifest::FILE)
+    };
     let (code, others): (Vec<_>, Vec<_>) = files.iter().enumerate().partition(|(_, file)| is_code(file));
     let mut inline = 0;
     html! {

@@ -4,11 +4,12 @@ use include_dir::{Dir, include_dir};
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src");
 
-const LAYERS: [&[&str]; 8] = [
+const LAYERS: [&[&str]; 9] = [
     &["cli"],
     &["mcp", "ui"],
     &["catalog", "admin", "adopt"],
     &["run"],
+    &["runtime"],
     &["environment", "approval"],
     &["sandbox", "store"],
     &["skill"],

@@ -233,3 +233,52 @@ fn prune_removes_what_is_unused_and_never_an_edit() {
     assert!(files_in(world.home.join("versions")).iter().any(|file| file.ends_with("notes.md")));
     assert_eq!(world.run(&[]).summary(), "new");
 }
+
+#[test]
+fn a_rebuild_that_fails_or_is_killed_leaves_the_working_environment() {
+    let shop = Shop::new();
+    shop.add("t", &shop.wheel("tool", "", &[]), "import tool; done(tool.answer)");
+    shop.approve("t").ok();
+    std::fs::remove_dir_all(shop.world.home.join("cache")).unwrap();
+    let silent_index = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/simple", silent_index.local_addr().unwrap());
+    let rebuild_from_there = || {
+        let mut rebuild = shop.command(&["rebuild", "t"]);
+        rebuild.env("UV_DEFAULT_INDEX", &url).env_remove("UV_OFFLINE").env("UV_HTTP_RETRIES", "0").spawn().unwrap()
+    };
+
+    let mut killed = rebuild_from_there();
+    let request = silent_index.accept().unwrap();
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    assert_eq!(shop.world.run(&[]).summary(), "42");
+
+    drop((request, silent_index));
+    let failed = Ran::from(rebuild_from_there().wait_with_output().unwrap());
+    assert_eq!(shop.world.run(&[]).summary(), "42");
+    failed.fails("not_ready").says("the network failed").says("keeps its working environment");
+
+    for _ in 0..2 {
+        Ran::from(shop.command(&["rebuild", "t"]).output().unwrap()).ok();
+        assert_eq!(shop.world.run(&[]).summary(), "42");
+        let builds = files_in(&shop.environments()[0]).into_iter().filter(|file| file.ends_with("pyvenv.cfg"));
+        assert_eq!(builds.count(), 1, "what a rebuild replaces is removed");
+    }
+}
+
+#[test]
+fn an_environment_gets_the_current_hooks_with_no_approval_or_download() {
+    let shop = Shop::new();
+    let source = shop.world.source("t", "", "import helper, tool; done([helper.name, tool.answer])");
+    write(source.join("helper.py"), "name = 'found through a hook'");
+    write(source.join("requirements.txt"), shop.wheel("tool", "", &[]));
+    shop.world.add(&source).ok();
+    shop.approve("t").ok();
+    for folder in [shop.world.root.join("index"), shop.world.home.join("cache")] {
+        std::fs::remove_dir_all(folder).unwrap();
+    }
+    let environment = &shop.environments()[0];
+    let hooks = files_in(environment).into_iter().find(|file| file.ends_with("skillgate.pth")).unwrap();
+    write(environment.join(hooks), "# The hooks of another version.\n");
+    assert_eq!(shop.world.run(&[]).summary(), "['found through a hook', 42]");
+}

@@ -77,6 +77,6 @@ fn only_the_version_that_was_shown_can_be_approved() {
     write(world.installed("t/scripts/main.py"), "swapped()");
     assert_eq!(Admin::new(&home).approve(&shown, &grant, None).unwrap_err().kind(), Kind::Changed);
     assert_eq!(world.status("t"), "not_approved");
-    Admin::new(&home).approve(&review(), &grant, None).unwrap();
+    let _build = Admin::new(&home).approve(&review(), &grant, None).unwrap();
     assert_eq!(world.status("t"), "approved");
 }

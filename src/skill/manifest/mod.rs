@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use values::{Extension, Host, Network, PythonRequirement};
 pub use words::items;
 
-use super::{ScriptName, SkillPath};
+use super::{Language, ScriptName, SkillPath};
 use crate::text;
 
 pub const FILE: &str = "skill-scripts.yaml";
@@ -56,6 +56,8 @@ pub struct Script {
     pub description: String,
     /// The .py or .sh file to run.
     pub entry: SkillPath,
+    #[schemars(skip)]
+    pub language: Language,
     #[schemars(with = "Option<Parameters>")]
     pub parameters: Parameters,
     /// The files that the script takes. Absent: none.
@@ -90,10 +92,6 @@ impl Script {
 
     pub fn may_deliver(&self) -> bool {
         !self.outputs.extensions.is_empty() || self.stdout() == Stdout::File
-    }
-
-    pub fn is_shell(&self) -> bool {
-        self.entry.has_extension(".sh")
     }
 }
 

@@ -9,7 +9,7 @@ use super::{
     CommandLine, DEFAULT_TIMEOUT_SECONDS, FILE, Inputs, Limits, MAX_INPUT_FILES, MAX_INPUT_MB, MAX_TIMEOUT_SECONDS,
     Manifest, Outputs, Parameters, PythonRequirement, Script, Type,
 };
-use crate::skill::{Files, LockFile, Problem, ScriptName, SkillPath, yaml};
+use crate::skill::{Files, Language, LockFile, Problem, ScriptName, SkillPath, yaml};
 use crate::text;
 
 const MAX_LIMIT: u64 = 1 << 24;
@@ -88,7 +88,8 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
         fields.problem("description", "it is empty", "Say what the script does.");
     }
     let entry = read_entry(fields, files);
-    seen.python_entry |= entry.as_ref().is_some_and(|entry| entry.has_extension(".py"));
+    let language = entry.as_ref().and_then(Language::of);
+    seen.python_entry |= language == Some(Language::Python);
     let parameters = fields.nested("parameters", |fields| Some(Parameters::read(fields))).unwrap_or_default();
     let command_line = CommandLine::read(fields, &parameters);
     if !fields.has("outputs") && parameters.properties.values().any(|parameter| parameter.kind == Type::Output) {
@@ -103,13 +104,14 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
     let network = fields.optional("network", "allowlist:api.example.com").unwrap_or_default();
     let defaults = Limits::default_for(timeout_seconds);
     let limits = fields.nested("limits", |fields| Some(read_limits(fields, defaults))).unwrap_or(defaults);
-    let preload = read_preload(fields, entry.as_ref());
+    let preload = read_preload(fields, language);
     Some(Script {
         preload,
         command_line,
         name: name?,
         description: description?,
         entry: entry?,
+        language: language?,
         parameters,
         inputs,
         outputs: outputs.unwrap_or_default(),
@@ -121,7 +123,7 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
 
 fn read_entry(fields: &mut Fields, files: &Files) -> Option<SkillPath> {
     let entry: SkillPath = fields.required("entry", "scripts/tally.py")?;
-    if !entry.has_extension(".py") && !entry.has_extension(".sh") {
+    if Language::of(&entry).is_none() {
         fields.problem("entry", format!("{entry} is neither Python nor a shell script"), "Name a .py or .sh file.");
     } else if files.get(entry.as_str()).is_none() {
         fields.problem("entry", format!("the skill has no file {entry}"), "Check the path and its letter case.");
@@ -155,7 +157,7 @@ pub(super) fn read_extensions(fields: &mut Fields) -> Option<Vec<super::Extensio
     extensions
 }
 
-fn read_preload(fields: &mut Fields, entry: Option<&SkillPath>) -> Vec<String> {
+fn read_preload(fields: &mut Fields, language: Option<Language>) -> Vec<String> {
     let modules: Vec<String> = fields.optional("preload", "[pandas]").unwrap_or_default();
     let is_word = |word: &str| {
         word.starts_with(|c: char| !c.is_ascii_digit()) && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -164,7 +166,7 @@ fn read_preload(fields: &mut Fields, entry: Option<&SkillPath>) -> Vec<String> {
         let fix = "Write it as in an import statement.";
         fields.problem("preload", format!("{} is not a module's name", text::quoted(module)), fix);
     }
-    if !modules.is_empty() && entry.is_some_and(|entry| entry.has_extension(".sh")) {
+    if !modules.is_empty() && language == Some(Language::Shell) {
         fields.problem("preload", "a shell script imports no modules", "Remove this key.");
     }
     modules

@@ -6,8 +6,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::interpreter::search_folders;
-use super::{Interpreter, venv};
+use super::discovery::search_folders;
+use super::venv;
+use crate::environment::Interpreter;
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::{Ending, Job, Outcome, Reach, Sandbox};
 use crate::skill::LockFile;
@@ -46,11 +47,6 @@ pub fn find() -> Option<PathBuf> {
     on_path.into_iter().chain(own).chain(elsewhere).map(|folder| folder.join(&name)).find(|uv| uv.is_file())
 }
 
-/// `need` says what uv is wanted for, should it be absent.
-pub fn require(need: &str) -> Result<PathBuf> {
-    find().ok_or_else(|| Kind::NotReady.because(format!("{need}, and uv is not installed")).hint(INSTALL_UV))
-}
-
 pub fn cache_folder(home: &Home) -> PathBuf {
     home.root().join("cache")
 }
@@ -68,8 +64,10 @@ pub struct Uv {
 }
 
 impl Uv {
+    /// `need` says what uv is wanted for, should it be absent.
     pub fn new(home: &Home, need: &str) -> Result<Self> {
-        let program = require(need)?;
+        let missing = || Kind::NotReady.because(format!("{need}, and uv is not installed")).hint(INSTALL_UV);
+        let program = find().ok_or_else(missing)?;
         let (lock, cache) = (Lock::shared(&cache_lock(home))?, cache_folder(home));
         create_private_folder(&cache)?;
         Ok(Self { program, sandbox: Sandbox::probe(&home.scratch_folder()?)?, cache, _lock: lock })
@@ -98,13 +96,15 @@ impl Uv {
     /// Not uv's `--compile-bytecode`, which runs the packages' `.pth` files, and not the environment's own
     /// `python`, which a wheel can replace.
     pub fn compile(&self, folder: &Path, root: &Path, interpreter: &Interpreter) -> Result<()> {
-        let packages = root.join(&interpreter.site_packages);
+        let packages = root.join(&interpreter.packages);
         let packages = packages.to_string_lossy();
         let arguments = ["-I", "-S", "-m", "compileall", "-qq", "-x", r"site-packages.*[/\\]tests[/\\]", &packages];
         match self.confined(&interpreter.executable, folder, &arguments, &mut Vec::new())?.ending {
             // 1 means that some file is not valid Python, as templates and old code in wheels often are not.
             Ending::Exited(0 | 1) => Ok(()),
-            ending => Err(Kind::NotReady.because(format!("compiling the packages ended as {ending:?}"))),
+            ending => {
+                Err(Kind::NotReady.because(format!("compiling the packages ended as {ending:?}")).hint("Try again."))
+            }
         }
     }
 
@@ -131,7 +131,7 @@ impl Uv {
         match outcome.ending {
             Ending::Exited(0) => Ok(stdout),
             Ending::Exited(_) => Err(explain(&String::from_utf8_lossy(&outcome.stderr))),
-            ending => Err(Kind::NotReady.because(format!("uv ended as {ending:?}"))),
+            ending => Err(Kind::NotReady.because(format!("uv ended as {ending:?}")).hint("Try again.")),
         }
     }
 
@@ -171,7 +171,7 @@ fn explain(report: &str) -> Error {
         if !url.contains("://") {
             return word.to_owned();
         }
-        let host = url.parse::<hyper::Uri>().ok().and_then(|url| url.host().map(str::to_owned));
+        let host = url::Url::parse(url).ok().and_then(|url| url.host_str().map(str::to_owned));
         hosts.extend(host.clone());
         format!("{}{}", host.as_deref().unwrap_or("an address"), &word[url.len()..])
     });

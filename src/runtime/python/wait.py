@@ -1,6 +1,6 @@
 """Holds an interpreter at the end of its start-up, until a call comes.
 
-Python then runs the script itself, as after any other start, so there is nothing to imitate.
+Python then runs the script itself, so the script behaves as it does after an ordinary start.
 """
 
 import os
@@ -9,7 +9,10 @@ import sys
 
 
 def import_json(folders: "list[str]") -> None:
-    """Nearly every script does, and it takes as long as Python's start. A skill's own module of the name wins."""
+    """Imports json ahead: most scripts need it, and it costs as much as starting Python.
+
+    The import is undone if one of the skill's `folders` has a module with the name of one that it loaded.
+    """
     path, before = sys.path[:], set(sys.modules)
     sys.path[:] = [folder for folder in path if folder not in folders]
     __import__("json")
@@ -34,16 +37,16 @@ def preload(modules: "list[str]", own_folder: str) -> bool:
 
 def wait() -> None:
     variables = dict(os.environ)
-    gate, modules = int(os.environ.pop("SKILLGATE_HELD")), os.environ.pop("SKILLGATE_PRELOAD").split()
+    release, modules = int(os.environ.pop("SKILLGATE_HELD")), os.environ.pop("SKILLGATE_PRELOAD").split()
     work, own_folder = os.path.dirname(os.environ["CW_REQUEST"]), os.path.dirname(sys.argv[0])
     import_json([own_folder, os.path.join(os.path.dirname(work), "skill")])
     if not preload(modules, own_folder):
-        # Start again without them, and the script's own import meets whatever happened in the usual way.
+        # Start again without the preloads. The script's own import then fails as it would after an ordinary start.
         command = [sys.executable, "-B", "-X", "utf8", sys.argv[0]]
         os.execve(sys.executable, command, {**variables, "SKILLGATE_PRELOAD": ""})
-    if not os.read(gate, 1):
+    if not os.read(release, 1):
         os._exit(1)
-    os.close(gate)
+    os.close(release)
     with open(os.path.join(work, "arguments"), "rb") as file:
         arguments = [word.decode() for word in file.read().split(b"\0")[:-1]]
     os.remove(file.name)

@@ -8,8 +8,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
+use crate::environment::Interpreter;
 use crate::process;
 use crate::skill::manifest::PythonRequirement;
 use crate::store::names_in;
@@ -47,64 +46,42 @@ const MANAGERS: [(&str, &str, &str); 6] = [
     ("CONDA_ROOT", "miniconda3", "envs"),
 ];
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Interpreter {
-    pub executable: PathBuf,
-    pub version: [u64; 3],
-    /// The standard library and what it loads. Never the whole prefix, which may be the user's home.
-    pub libraries: Vec<PathBuf>,
-    /// Where a virtual environment keeps its packages, relative to its root.
-    pub site_packages: PathBuf,
+/// The first match on PATH, else the newest under a version manager, else the system's.
+pub fn find(requirement: &PythonRequirement) -> Option<Interpreter> {
+    installed().find(|interpreter| requirement.allows(interpreter.version))
 }
 
-impl Interpreter {
-    /// The first match on PATH, else the newest under a version manager, else the system's.
-    pub fn find(requirement: &PythonRequirement) -> Option<Self> {
-        Self::installed().find(|interpreter| requirement.allows(interpreter.version))
-    }
+pub fn installed() -> impl Iterator<Item = Interpreter> {
+    let (on_path, elsewhere) = search_folders();
+    all_in([on_path, elsewhere].concat())
+}
 
-    pub fn installed() -> impl Iterator<Item = Self> {
-        let (on_path, elsewhere) = search_folders();
-        Self::all_in([on_path, elsewhere].concat())
-    }
+/// A match among the Pythons that uv put into `folder`.
+pub fn find_under(folder: &Path, requirement: &PythonRequirement) -> Option<Interpreter> {
+    all_in(managed_in(folder)).find(|interpreter| requirement.allows(interpreter.version))
+}
 
-    /// A match among the Pythons that uv put into `folder`.
-    pub fn find_under(folder: &Path, requirement: &PythonRequirement) -> Option<Self> {
-        Self::all_in(managed_in(folder)).find(|interpreter| requirement.allows(interpreter.version))
-    }
+fn all_in(folders: Vec<PathBuf>) -> impl Iterator<Item = Interpreter> {
+    let mut seen = HashSet::new();
+    let real = folders.into_iter().flat_map(|folder| pythons_in(&folder)).flat_map(dunce::canonicalize);
+    real.filter(move |executable| seen.insert(executable.clone())).filter_map(|executable| describe(&executable))
+}
 
-    fn all_in(folders: Vec<PathBuf>) -> impl Iterator<Item = Self> {
-        let mut seen = HashSet::new();
-        let real = folders.into_iter().flat_map(|folder| pythons_in(&folder)).flat_map(dunce::canonicalize);
-        real.filter(move |executable| seen.insert(executable.clone()))
-            .filter_map(|executable| Self::describe(&executable))
-    }
-
-    fn describe(executable: &Path) -> Option<Self> {
-        let mut python = process::command(executable);
-        python.envs(process::system_variables()).args(["-I", "-S", "-c", DESCRIBE]);
-        let mut python = python.stderr(std::process::Stdio::null()).spawn().ok()?;
-        let deadline = Instant::now() + PATIENCE;
-        while python.try_wait().ok()?.is_none() {
-            if Instant::now() > deadline {
-                process::end(&mut python);
-                return None;
-            }
-            std::thread::sleep(Duration::from_millis(2));
+fn describe(executable: &Path) -> Option<Interpreter> {
+    let mut python = process::command(executable);
+    python.envs(process::system_variables()).args(["-I", "-S", "-c", DESCRIBE]);
+    let mut python = python.stderr(std::process::Stdio::null()).spawn().ok()?;
+    let deadline = Instant::now() + PATIENCE;
+    while python.try_wait().ok()?.is_none() {
+        if Instant::now() > deadline {
+            process::end(&mut python);
+            return None;
         }
-        serde_json::from_slice::<Self>(&python.wait_with_output().ok()?.stdout)
-            .ok()
-            .filter(|found| found.version >= OLDEST)
+        std::thread::sleep(Duration::from_millis(2));
     }
-
-    /// What a sandbox must grant for it to start.
-    pub fn readable(&self) -> Vec<PathBuf> {
-        self.libraries.iter().chain([&self.executable]).cloned().collect()
-    }
-
-    pub fn version_text(&self) -> String {
-        self.version.map(|number| number.to_string()).join(".")
-    }
+    serde_json::from_slice::<Interpreter>(&python.wait_with_output().ok()?.stdout)
+        .ok()
+        .filter(|found| found.version >= OLDEST)
 }
 
 /// Where programs are looked for: PATH without version managers' shims, then their folders and the system's.

@@ -1,0 +1,66 @@
+//! How each language is built, started and read when it fails. A language has one module here.
+//!
+//! Invariant: the run path reaches a language only through [`Runtime`].
+
+pub mod python;
+mod shell;
+mod system;
+
+use std::path::{Path, PathBuf};
+
+pub use system::program_folders;
+
+use crate::environment::{Environment, Lease, Recipe};
+use crate::error::Result;
+use crate::skill::Language;
+use crate::skill::manifest::Script;
+use crate::store::{Home, Snapshot};
+
+/// What a language provides. To add one, give it a [`Language`], a module, and a line in [`of`].
+pub trait Runtime {
+    /// How to build the environment that this version of a skill asks of this runtime, if it asks for one.
+    fn recipe(&self, _skill: &Snapshot) -> Option<Box<dyn Recipe>> {
+        None
+    }
+
+    /// Refuses if the machine lacks a program that no environment supplies.
+    fn require_installed(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// How to run the file `entry`. The call's own arguments are added after these.
+    fn command(&self, entry: &Path, environment: Option<&Lease>) -> Result<Command>;
+
+    /// The extra variables with which the script's interpreter can start ahead of a call, if it can. It must then
+    /// wait as a held [`crate::sandbox::Job`] does, and read the call's arguments from [`ARGUMENTS_FILE`].
+    fn variables_for_waiting(&self, _script: &Script) -> Option<Variables> {
+        None
+    }
+
+    /// Whether a script that exited with a failure code crashed. If not, the code may be its own verdict.
+    fn has_crashed(&self, script_folder: &Path, stderr: &[u8]) -> bool;
+}
+
+/// In the script's folder: the arguments for a waiting interpreter, each followed by a zero byte.
+pub const ARGUMENTS_FILE: &str = "arguments";
+
+pub type Variables = Vec<(String, String)>;
+
+pub struct Command {
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
+    pub variables: Variables,
+}
+
+pub fn of(language: Language) -> &'static dyn Runtime {
+    match language {
+        Language::Python => &python::Python,
+        Language::Shell => &shell::Shell,
+    }
+}
+
+/// The environment that a skill asks for. All its scripts get it, so that a shell script can start its Python.
+pub fn environment(home: &Home, skill: &Snapshot) -> Option<Environment> {
+    let recipe = Language::ALL.into_iter().find_map(|language| of(language).recipe(skill))?;
+    Some(Environment::new(home, skill.name(), recipe))
+}

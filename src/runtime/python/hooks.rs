@@ -1,0 +1,46 @@
+//! skillgate's own code in an environment, which Python runs as it starts.
+//!
+//! The hooks belong to this program and not to a build, so they are compared and renewed before each run.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+/// Puts the skill's root on `sys.path`, behind the script's own folder, in the script and in any Python
+/// that it starts. The run folder has `work/request.json` and `skill/`.
+const SKILL_ROOT_HOOK: &str = "import os, sys; request = os.environ.get('CW_REQUEST'); \
+    root = request and os.path.join(os.path.dirname(os.path.dirname(request)), 'skill'); \
+    root and root not in sys.path and sys.path.insert(0, root)\n";
+
+/// Python exits with 1 after an uncaught exception, and so does a script whose verdict is 1. This tells them apart,
+/// by leaving the file [`CRASH_MARK`] in the script's folder.
+const CRASH_HOOK: &str = "import atexit, os, sys; \
+    atexit.register(lambda request, os=os, sys=sys: request and hasattr(sys, 'last_value') \
+    and open(os.path.join(os.path.dirname(request), 'crashed'), 'w').close(), os.environ.get('CW_REQUEST'))\n";
+
+pub const CRASH_MARK: &str = "crashed";
+
+/// On Windows, the mode that `tempfile` asks for would close a new folder to the script's own container.
+const FOLDER_HOOK: &str = "import os; 'CW_REQUEST' in os.environ and setattr(os, 'mkdir', \
+    __import__('functools').partial(lambda mkdir, path, mode=0o777, **more: mkdir(path, **more), os.mkdir))\n";
+
+/// The variable that names the modules for a waiting interpreter to import, with spaces between them.
+pub const PRELOAD: &str = "SKILLGATE_PRELOAD";
+const WAIT_HOOK: &str = "import os; 'SKILLGATE_HELD' in os.environ and __import__('_skillgate_wait')\n";
+
+pub fn install(site_packages: &Path) -> io::Result<()> {
+    // The skill's root comes last, so that no file of the skill can stand in for a module of ours.
+    let hooks = [if cfg!(windows) { FOLDER_HOOK } else { WAIT_HOOK }, CRASH_HOOK, SKILL_ROOT_HOOK].concat();
+    renew(site_packages, "_skillgate_wait.py", include_str!("wait.py"))?;
+    renew(site_packages, "skillgate.pth", &hooks)
+}
+
+/// Another run may be starting in this environment, so the file is replaced in one step.
+fn renew(folder: &Path, name: &str, code: &str) -> io::Result<()> {
+    let path = folder.join(name);
+    if std::fs::read(&path).is_ok_and(|installed| installed == code.as_bytes()) {
+        return Ok(());
+    }
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(code.as_bytes())?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,49 @@
+//! Python scripts. They run in a virtual environment that holds the packages of the skill's lock file.
+
+pub mod discovery;
+mod hooks;
+mod recipe;
+pub mod uv;
+mod venv;
+
+use std::path::Path;
+
+use super::{Command, Runtime, Variables};
+use crate::environment::{Lease, Recipe};
+use crate::error::{Kind, Result};
+use crate::skill::manifest::Script;
+use crate::store::Snapshot;
+
+pub struct Python;
+
+impl Runtime for Python {
+    fn recipe(&self, skill: &Snapshot) -> Option<Box<dyn Recipe>> {
+        let requirement = skill.skill().manifest.python.clone()?;
+        Some(Box::new(recipe::PythonRecipe { requirement, skill: skill.clone() }))
+    }
+
+    fn command(&self, entry: &Path, environment: Option<&Lease>) -> Result<Command> {
+        let environment = environment.ok_or_else(|| {
+            Kind::NotReady.because("the manifest names no Python").hint("Its author must add the key `python`.")
+        })?;
+        let mut variables = Vec::new();
+        if cfg!(windows) {
+            // On Windows, a Python that the script starts takes no notice of LANG.
+            variables.push(("PYTHONUTF8".to_owned(), "1".to_owned()));
+        }
+        let arguments = ["-B", "-X", "utf8", &entry.to_string_lossy()].map(str::to_owned).into();
+        Ok(Command { program: environment.paths().interpreter.clone(), arguments, variables })
+    }
+
+    fn variables_for_waiting(&self, script: &Script) -> Option<Variables> {
+        Some(vec![(hooks::PRELOAD.to_owned(), script.preload.join(" "))])
+    }
+
+    fn has_crashed(&self, script_folder: &Path, _stderr: &[u8]) -> bool {
+        script_folder.join(hooks::CRASH_MARK).symlink_metadata().is_ok()
+    }
+}
+
+pub(super) fn has_traceback(stderr: &[u8]) -> bool {
+    String::from_utf8_lossy(stderr).contains("Traceback (most recent call last):")
+}

@@ -1,0 +1,109 @@
+//! Builds a Python environment: finds an interpreter, lays out the folder, and installs the locked packages.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::uv::Uv;
+use super::{discovery, hooks, venv};
+use crate::environment::{Interpreter, Paths, Progress, Recipe};
+use crate::error::{Kind, Result};
+use crate::sandbox::{Ending, Job, Sandbox};
+use crate::skill::manifest::PythonRequirement;
+use crate::skill::{Digest, LockFile};
+use crate::store::{Home, Snapshot};
+use crate::text;
+
+#[derive(Debug)]
+pub struct PythonRecipe {
+    pub requirement: PythonRequirement,
+    pub skill: Snapshot,
+}
+
+fn venv_in(folder: &Path) -> PathBuf {
+    folder.join("venv")
+}
+
+impl Recipe for PythonRecipe {
+    fn name(&self) -> &'static str {
+        "Python"
+    }
+
+    fn key(&self) -> Digest {
+        Digest::of_parts([self.requirement.canonical().as_bytes(), self.lock_file().canonical().as_bytes()])
+    }
+
+    fn build(&self, home: &Home, folder: &Path, progress: Progress) -> Result<Interpreter> {
+        let interpreter = match discovery::find(&self.requirement) {
+            Some(installed) => installed,
+            None => self.download_python(home, folder, progress)?,
+        };
+        let root = venv_in(folder);
+        venv::create(&root, &interpreter)?;
+        require_start_in_sandbox(home, folder, &interpreter)?;
+        if !self.lock_file().is_empty() {
+            let uv = Uv::new(home, "the skill needs packages")?;
+            let packages = text::count(self.lock_file().packages().count(), "package");
+            progress(&format!("Downloading and installing {packages}"));
+            uv.install_packages(folder, &root, self.lock_file())?;
+            progress("Compiling bytecode");
+            uv.compile(folder, &root, &interpreter)?;
+            // The state file must not reach the disk before the packages do.
+            #[cfg(target_os = "linux")]
+            rustix::fs::syncfs(std::fs::File::open(folder)?).map_err(std::io::Error::from)?;
+        }
+        Ok(interpreter)
+    }
+
+    fn find_damage(&self, folder: &Path, interpreter: &Interpreter) -> Option<String> {
+        let root = venv_in(folder);
+        if !root.exists() {
+            return Some(format!("its files for Python {} were deleted", interpreter.version_text()));
+        }
+        let is_gone = !venv::python(&root).exists() || !interpreter.executable.exists();
+        is_gone.then(|| format!("its Python, {}, is gone", interpreter.executable.display()))
+    }
+
+    fn open(&self, folder: &Path, interpreter: &Interpreter) -> Result<Paths> {
+        let root = venv_in(folder);
+        hooks::install(&root.join(&interpreter.packages))?;
+        Ok(Paths {
+            interpreter: venv::python(&root),
+            programs: venv::programs(&root),
+            readable: [vec![root], interpreter.readable()].concat(),
+        })
+    }
+}
+
+impl PythonRecipe {
+    fn lock_file(&self) -> &LockFile {
+        &self.skill.skill().lock_file
+    }
+
+    /// It goes into the environment's own folder, and so is removed with it.
+    fn download_python(&self, home: &Home, folder: &Path, progress: Progress) -> Result<Interpreter> {
+        let versions: BTreeSet<_> = discovery::installed().map(|python| python.version).collect();
+        let found = text::list(versions.iter().map(|[major, minor, micro]| format!("{major}.{minor}.{micro}")));
+        let found = if found.is_empty() { "none" } else { &found };
+        let need = format!("no installed Python matches {} (found: {found})", self.requirement);
+        let uv = Uv::new(home, &need)?;
+        progress(&format!("Downloading Python {}", self.requirement));
+        let folder = folder.join("python");
+        uv.install_python(&self.requirement, &folder).map_err(|error| error.about(&need))?;
+        discovery::find_under(&folder, &self.requirement)
+            .ok_or_else(|| Kind::NotReady.because(need).hint("Install one that does."))
+    }
+}
+
+/// A Python that needs a file outside its own folders would fail every run.
+fn require_start_in_sandbox(home: &Home, folder: &Path, interpreter: &Interpreter) -> Result<()> {
+    let empty_program = Job::new(&interpreter.executable, &["-I", "-S", "-c", ""], folder);
+    let job = Job { readable: interpreter.readable(), ..empty_program };
+    let outcome = Sandbox::probe(&home.scratch_folder()?)?.run(&job, &mut std::io::sink(), &mut || false)?;
+    if outcome.ending == Ending::Exited(0) {
+        return Ok(());
+    }
+    let said = text::cut(&text::folded(&String::from_utf8_lossy(&outcome.stderr)), 300);
+    Err(Kind::NotReady
+        .because(format!("{} does not start in the sandbox ({said})", interpreter.executable.display()))
+        .hint("Put another Python first on PATH."))
+}

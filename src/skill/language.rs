@@ -1,0 +1,53 @@
+//! Which language a script is written in, and what can be told about it from its bytes alone.
+//!
+//! Invariant: no other module decides anything by a script's extension. How each language runs is in `runtime`.
+
+use super::SkillPath;
+
+const COMPILED: [&str; 6] = [".pyc", ".pyd", ".so", ".dylib", ".dll", ".exe"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Python,
+    Shell,
+}
+
+impl Language {
+    pub const ALL: [Self; 2] = [Self::Python, Self::Shell];
+
+    pub fn of(path: &SkillPath) -> Option<Self> {
+        Self::ALL.into_iter().find(|language| path.has_extension(language.extension()))
+    }
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Python => ".py",
+            Self::Shell => ".sh",
+        }
+    }
+
+    /// How the interpreter could read this source differently from a reviewer, as words that follow the file's name.
+    pub fn review_notice(self, source: &[u8]) -> Option<&'static str> {
+        match self {
+            Self::Python => declares_foreign_encoding(source)
+                .then_some("declares an encoding, so Python may read it differently from how it is shown"),
+            Self::Shell => None,
+        }
+    }
+}
+
+/// Whether a file is machine code or bytecode, which a person cannot review.
+pub fn is_compiled(path: &SkillPath, bytes: &[u8]) -> bool {
+    COMPILED.iter().any(|extension| path.has_extension(extension)) || bytes.starts_with(b"\x7fELF")
+}
+
+/// Under `# coding: utf-7`, what looks like a comment can be code.
+fn declares_foreign_encoding(source: &[u8]) -> bool {
+    let first_lines = source.split(|byte| matches!(byte, b'\n' | b'\r')).take(4).map(String::from_utf8_lossy);
+    first_lines.filter(|line| line.trim_start_matches(['\u{feff}', ' ', '\t', '\x0c']).starts_with('#')).any(|line| {
+        line.split("coding").skip(1).filter_map(|rest| rest.strip_prefix([':', '='])).any(|rest| {
+            let name = rest.trim_start().split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next();
+            !matches!(name.map(str::to_ascii_lowercase).as_deref(), Some("" | "utf-8" | "utf8" | "utf_8" | "ascii"))
+        })
+    })
+}
