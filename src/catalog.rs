@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::approval::{Approvals, ApprovedScript, Lack, Review, Status};
+use crate::approval::{Approvals, ApprovedScript, Review, SignatureProblem, Status, trusted};
 use crate::environment::{self, State};
 use crate::error::Result;
 use crate::run::check_ready;
 use crate::runtime;
 use crate::skill::manifest::Script;
-use crate::skill::{Digest, ScriptId, SkillName};
+use crate::skill::{Digest, ScriptId, ScriptName, SkillName};
 use crate::store::{Home, MACHINE_FILE, Record, Snapshot};
 
 #[derive(Clone)]
@@ -28,8 +28,10 @@ pub struct Entry {
     pub name: SkillName,
     pub snapshot: Option<Snapshot>,
     pub record: Record,
+    /// The version whose text a model may read.
+    pub served: Option<Snapshot>,
     pub problems: Vec<String>,
-    /// `None` if the skill needs no Python.
+    /// `None` if the skill needs none.
     pub environment: Option<State>,
     pub scripts: Vec<ScriptEntry>,
 }
@@ -38,10 +40,22 @@ pub struct ScriptEntry {
     pub id: ScriptId,
     pub script: Script,
     pub status: Status,
-    pub lacks: Option<Lack>,
+    pub signature_problem: Option<SignatureProblem>,
     /// The script as it would run, or why it would not.
     pub offer: Result<ApprovedScript>,
 }
+
+/// A script's [`Status`] for people, to whom a revocation is more than a missing approval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Approved,
+    Changed,
+    #[serde(rename = "not approved")]
+    NotApproved,
+    Revoked,
+}
+serde_plain::derive_display_from_serialize!(Standing);
 
 /// An element of `list --json`.
 #[derive(Serialize)]
@@ -97,7 +111,11 @@ impl Catalog {
                     id: ScriptId { skill: name.clone(), script: script.name.clone() },
                     script: script.clone(),
                     status: approvals.as_ref().map_or(Status::NotApproved, |approvals| approvals.status(&script.name)),
-                    lacks: approvals.as_ref().ok().and_then(|approvals| approvals.lacks(&script.name)).cloned(),
+                    signature_problem: approvals
+                        .as_ref()
+                        .ok()
+                        .and_then(|approvals| approvals.signature_problem(&script.name))
+                        .cloned(),
                     offer: admitted.and_then(|approved| check_ready(&self.home, &approved).map(|()| approved)),
                 });
             }
@@ -107,12 +125,13 @@ impl Catalog {
             .and_then(|snapshot| runtime::environment(&self.home, snapshot))
             .map(|wanted| wanted.state());
         let record = record.unwrap_or_else(|| self.home.record(&name).unwrap_or_default());
-        Entry { name, snapshot, record, problems, environment, scripts }
+        let served = snapshot.as_ref().and_then(|installed| trusted::version_to_serve(&self.home, installed).ok()?);
+        Entry { name, snapshot, served, record, problems, environment, scripts }
     }
 
     /// The script as it would run now, or why it would not.
     pub fn offer(&self, id: &ScriptId) -> Result<ApprovedScript> {
-        let approved = ApprovedScript::load(&self.home, id)?;
+        let approved = ApprovedScript::installed(&self.home, id)?;
         check_ready(&self.home, &approved).map(|()| approved)
     }
 
@@ -149,29 +168,36 @@ impl Catalog {
         Ok(approved.chain(declared).find(is_it))
     }
 
-    /// The skill as it is now, against the version that was approved last.
-    pub fn review(&self, name: &SkillName) -> Result<Review> {
-        let record = self.home.record(name)?;
-        Ok(self.review_of(&self.home.snapshot(name)?, &record))
+    /// The skill as it is now, against the approved version that it is an update of.
+    pub fn changes(&self, installed: &Snapshot) -> Result<Review> {
+        Ok(Review::between(trusted::base_for_comparing(&self.home, installed)?, installed))
     }
 
-    pub fn review_of(&self, snapshot: &Snapshot, record: &Record) -> Review {
-        Review::between(record.last_approved.as_ref().and_then(|digest| self.home.version(digest)), snapshot)
+    /// All that a person must read to approve `scripts`, or with none named, every script.
+    pub fn review(&self, installed: &Snapshot, scripts: &[ScriptName]) -> Result<Review> {
+        let all: Vec<_> = installed.skill().manifest.scripts.iter().map(|script| script.name.clone()).collect();
+        let scripts = if scripts.is_empty() { &all } else { scripts };
+        Ok(Review::between(trusted::base_for_approving(&self.home, installed, scripts)?, installed))
     }
 }
 
 impl Entry {
+    /// Whether a model gets the text of an older version, or none, until the installed one is approved.
+    pub fn is_text_withheld(&self) -> bool {
+        self.served.as_ref().map(Snapshot::digest) != self.snapshot.as_ref().map(Snapshot::digest)
+    }
+
     pub fn environment_word(&self) -> &'static str {
         self.environment.as_ref().map_or("ready", State::word)
     }
 
-    pub fn status_words(&self, script: &ScriptEntry) -> &'static str {
+    pub fn standing_of(&self, script: &ScriptEntry) -> Standing {
         match script.status {
-            Status::NotApproved if self.record.revoked.contains(&script.id.script) => "revoked",
-            _ if matches!(script.lacks, Some(Lack::Revoked { .. })) => "revoked",
-            Status::NotApproved => "not approved",
-            Status::Approved => "approved",
-            Status::Changed => "changed",
+            Status::NotApproved if self.record.revoked.contains(&script.id.script) => Standing::Revoked,
+            _ if matches!(script.signature_problem, Some(SignatureProblem::Revoked { .. })) => Standing::Revoked,
+            Status::NotApproved => Standing::NotApproved,
+            Status::Approved => Standing::Approved,
+            Status::Changed => Standing::Changed,
         }
     }
 

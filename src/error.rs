@@ -4,10 +4,13 @@
 
 use std::{fmt, io};
 
+use serde::{Deserialize, Serialize};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What an agent can act on. The words are part of the public contract.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What an agent can act on. Each is displayed as its stable word, such as `bad_input`, which is public contract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Kind {
     BadInput,
     NotApproved,
@@ -16,6 +19,7 @@ pub enum Kind {
     NotConfirmed,
     Refused,
     /// The script itself gave a reason.
+    #[serde(rename = "error")]
     Script,
     Exit,
     Timeout,
@@ -24,24 +28,9 @@ pub enum Kind {
     Sandbox,
 }
 
-impl Kind {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::BadInput => "bad_input",
-            Self::NotApproved => "not_approved",
-            Self::Changed => "changed",
-            Self::NotReady => "not_ready",
-            Self::NotConfirmed => "not_confirmed",
-            Self::Refused => "refused",
-            Self::Script => "error",
-            Self::Exit => "exit",
-            Self::Timeout => "timeout",
-            Self::Limit => "limit",
-            Self::BadResult => "bad_result",
-            Self::Sandbox => "sandbox",
-        }
-    }
+serde_plain::derive_display_from_serialize!(Kind);
 
+impl Kind {
     pub fn because(self, cause: impl Into<String>) -> Error {
         Error { kind: self, cause: cause.into(), hint: None }
     }
@@ -55,6 +44,10 @@ pub struct Error {
 }
 
 impl Error {
+    pub fn cancelled() -> Self {
+        Kind::Refused.because("the call was cancelled").hint("Nothing was delivered.")
+    }
+
     #[must_use]
     pub fn hint(mut self, next_step: impl Into<String>) -> Self {
         self.hint = Some(next_step.into());
@@ -89,7 +82,7 @@ impl Error {
 
     /// The text of a failed call, which starts with the stable word.
     pub fn for_model(&self) -> String {
-        format!("{}: {self}", self.kind.word())
+        format!("{}: {self}", self.kind)
     }
 }
 

@@ -13,6 +13,7 @@ pub mod process;
 pub mod run;
 pub mod runtime;
 pub mod sandbox;
+pub mod session;
 pub mod skill;
 pub mod store;
 pub mod text;

@@ -6,7 +6,7 @@ use super::{Admin, Build, Candidate};
 use crate::approval::{Act, Signatures};
 use crate::error::Result;
 use crate::skill::{LockFile, lock_file, manifest};
-use crate::store::log::{Action, Entry};
+use crate::store::log::{Action, Entry, Origin};
 use crate::store::{Editor, Record, Snapshot, Source};
 use crate::text;
 
@@ -89,7 +89,9 @@ impl Admin {
         // Revocations first, so that no kill leaves an approval without the one that came with it.
         let (revocations, others): (Vec<_>, Vec<_>) =
             candidate.signatures.iter().partition(|one| one.statement().act == Act::Revoke);
-        revocations.into_iter().chain(others).try_for_each(|signed| self.file(&editor, signed))?;
+        for signed in revocations.into_iter().chain(others) {
+            self.file(&editor, signed)?;
+        }
         let installed = install(&editor, &snapshot, &record)?;
         let updated = Record {
             source: Some(source.clone()),
@@ -99,8 +101,10 @@ impl Admin {
         };
         if installed != Installed::Unchanged || updated != record {
             let action = if additions.is_empty() { Action::Add } else { Action::Adopt };
-            let entry = Entry::now(action, snapshot.name(), Some(snapshot.digest()));
-            self.commit(&editor, &updated, &Entry { note: Some(source.to_string()), ..entry })?;
+            let entry = Entry::about(action, snapshot.name(), Some(snapshot.digest()));
+            let origin = Origin::of(source.clone(), self.home.root());
+            let entry = Entry { note: Some(source.to_string()), origin: Some(origin), ..entry };
+            self.commit(&editor, snapshot.name(), &updated, &entry)?;
         }
         self.approve_by_policy(&editor, &snapshot)?;
         Ok(Added { build: self.build_if_approved(&snapshot)?, snapshot, installed })

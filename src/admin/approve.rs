@@ -1,11 +1,12 @@
 //! Records approvals: a person's, or the policy's.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use jiff::Timestamp;
 
 use super::{Admin, Build};
-use crate::approval::{Grant, Review, Signatures, changed_meanwhile, require_no_problems, script_named};
+use crate::approval::{Grant, Review, Signatures, changed_meanwhile, require_no_problems, script_named, trusted};
 use crate::error::{Kind, Result};
 use crate::skill::{ScriptId, ScriptName, SkillName};
 use crate::store::log::{self, Action, Entry};
@@ -16,13 +17,8 @@ impl Admin {
     /// The scripts that `grant` would approve, or why it cannot be given.
     pub fn check_grant(review: &Review, grant: &Grant) -> Result<Vec<ScriptName>> {
         let snapshot = review.snapshot();
-        let (name, skill) = (snapshot.name(), snapshot.skill());
+        let skill = snapshot.skill();
         require_no_problems(snapshot, "approved")?;
-        if skill.manifest.scripts.is_empty() {
-            return Err(Kind::Refused
-                .because(format!("{name} declares no scripts, so there is nothing to approve"))
-                .hint("Its instructions are served as they are. `skillgate add SOURCE --adopt` drafts the skill-scripts.yaml that declares scripts."));
-        }
         for script in &grant.scripts {
             script_named(snapshot, script)?;
         }
@@ -40,12 +36,25 @@ impl Admin {
         Ok(chosen.into_iter().map(|script| script.name.clone()).collect())
     }
 
-    /// Under two-party approval, without a key, a person can only take up what others have signed.
+    /// Whether a person can give this approval without signing it. Under two-party approval, they can only take up what
+    /// others have signed.
     pub fn check_policy(&self, snapshot: &Snapshot, scripts: &[ScriptName], grant: &Grant) -> Result<()> {
+        let name = snapshot.name();
+        let served = trusted::version_to_serve(&self.home, snapshot)?;
+        if scripts.is_empty() && served.is_some_and(|served| served.digest() == snapshot.digest()) {
+            return Err(Kind::Refused
+                .because(format!("{name} declares no scripts, so there is nothing to approve"))
+                .hint("Its instructions are served as they are. `skillgate add SOURCE --adopt` drafts the skill-scripts.yaml that declares scripts."));
+        }
         if self.home.policy()?.mode != Mode::TwoParty {
             return Ok(());
         }
-        let (name, signatures) = (snapshot.name(), Signatures::of(&self.home, snapshot.digest())?);
+        let signatures = Signatures::of(&self.home, snapshot.digest())?;
+        if let Some(problem) = signatures.approval_of_text().err().filter(|_| scripts.is_empty()) {
+            return Err(Kind::Refused
+                .because(format!("approval here takes two people, and {name} {problem}"))
+                .hint(problem.next_step(name) + "."));
+        }
         for script in scripts {
             let (why, next) = match signatures.approval(script) {
                 Ok(approval) if grant.no_confirm && !approval.no_confirm => (
@@ -53,7 +62,7 @@ impl Admin {
                     "A listed reviewer can add --key FILE".to_owned(),
                 ),
                 Ok(_) => continue,
-                Err(lack) => (lack.to_string(), lack.next_step(name)),
+                Err(problem) => (problem.to_string(), problem.next_step(name)),
             };
             let cause = format!("approval here takes two people, and {name}/{script} {why}");
             return Err(Kind::Refused.because(cause).hint(next + "."));
@@ -102,11 +111,15 @@ impl Admin {
         } else {
             scripts.retain(|script| signatures.approval(script).is_ok());
         }
-        if scripts.is_empty() || !snapshot.skill().problems.is_empty() {
+        // Without scripts, the approval only notes which text to go on serving when an unsigned update comes.
+        let is_newly_signed_text = mode == Mode::TwoParty
+            && record.last_approved.as_ref() != Some(snapshot.digest())
+            && signatures.approval_of_text().is_ok();
+        if scripts.is_empty() && !is_newly_signed_text || !snapshot.skill().problems.is_empty() {
             return Ok(());
         }
-        let signers: std::collections::BTreeSet<_> =
-            scripts.iter().flat_map(|script| signatures.approval(script)).map(|signed| signed.by).collect();
+        let signed = scripts.iter().flat_map(|script| signatures.approval(script)).chain(signatures.approval_of_text());
+        let signers: BTreeSet<_> = signed.map(|approval| approval.by).collect();
         let note = if mode == Mode::OnAdd {
             "by being added".to_owned()
         } else {
@@ -139,7 +152,7 @@ impl Admin {
         // Logged first, so that no approval exists without its line in the log.
         log::append(
             &self.home,
-            &Entry { scripts: scripts.to_vec(), note, ..Entry::now(Action::Approve, name, Some(digest)) },
+            &Entry { scripts: scripts.to_vec(), note, ..Entry::about(Action::Approve, name, Some(digest)) },
         )?;
         editor.save_record(name, &record)
     }

@@ -9,6 +9,7 @@ pub mod connect;
 pub mod export;
 mod import;
 mod prune;
+mod rollback;
 pub mod scaffold;
 mod signing;
 
@@ -18,6 +19,7 @@ use add::install;
 pub use add::{Added, Addition, Installed};
 pub use build::Build;
 pub use import::{Candidate, Found, Import, read_draft, sample_names};
+pub use rollback::Restored;
 
 use crate::approval::{Approvals, changed_meanwhile, script_named};
 use crate::error::{Kind, Result};
@@ -52,15 +54,15 @@ impl Admin {
             }
         }
         record.revoked.extend(scripts.iter().cloned());
-        let entry = Entry::now(Action::Revoke, name, record.last_approved.as_ref());
-        self.commit(&editor, &record, &Entry { scripts: scripts.clone(), ..entry })?;
+        let entry = Entry::about(Action::Revoke, name, record.last_approved.as_ref());
+        self.commit(&editor, name, &record, &Entry { scripts: scripts.clone(), ..entry })?;
         Ok(scripts)
     }
 
     pub fn set_active(&self, name: &SkillName, is_active: bool) -> Result<()> {
         let (editor, record) = self.edit(name)?;
         let action = if is_active { Action::Enable } else { Action::Disable };
-        self.commit(&editor, &Record { disabled: !is_active, ..record }, &Entry::now(action, name, None))
+        self.commit(&editor, name, &Record { disabled: !is_active, ..record }, &Entry::about(action, name, None))
     }
 
     /// Returns where the skill's files are kept.
@@ -72,29 +74,8 @@ impl Admin {
         let record = Record { revoked: self.home.record(name).unwrap_or_default().revoked, ..Record::default() };
         editor.save_record(name, &record)?;
         let kept_at = editor.uninstall(name)?;
-        log::append(&self.home, &Entry::now(Action::Remove, name, digest.as_ref()))?;
+        log::append(&self.home, &Entry::about(Action::Remove, name, digest.as_ref()))?;
         Ok(kept_at)
-    }
-
-    pub fn rollback(&self, name: &SkillName) -> Result<(Digest, Installed)> {
-        let editor = Editor::open(&self.home)?;
-        let record = self.home.record(name)?;
-        let Some(digest) = record.last_approved.clone() else {
-            self.home.require_installed(name)?;
-            return Err(Kind::Refused
-                .because(format!("no version of {name} has been approved"))
-                .hint(format!("`skillgate show {name}` says what it needs.")));
-        };
-        let files = self.home.version(&digest).ok_or_else(|| {
-            Kind::Refused
-                .because(format!("the kept copy of {name} {} is missing or was edited", digest.short()))
-                .hint("Add that version again from its source.")
-        })?;
-        let installed = install(&editor, &Snapshot::of(name.clone(), files), &record)?;
-        if installed != Installed::Unchanged {
-            log::append(&self.home, &Entry::now(Action::Rollback, name, Some(&digest)))?;
-        }
-        Ok((digest, installed))
     }
 
     /// Installs a person's own change. `shown` is the version that they changed, or `None` for a new skill.
@@ -113,7 +94,7 @@ impl Admin {
             import::require_kept(path)?;
         }
         if install(&editor, &snapshot, &self.home.record(name)?)? != Installed::Unchanged {
-            log::append(&self.home, &Entry::now(Action::Edit, name, Some(snapshot.digest())))?;
+            log::append(&self.home, &Entry::about(Action::Edit, name, Some(snapshot.digest())))?;
         }
         Ok(snapshot)
     }
@@ -124,8 +105,8 @@ impl Admin {
         Ok((editor, self.home.record(name)?))
     }
 
-    fn commit(&self, editor: &Editor, record: &Record, entry: &Entry) -> Result<()> {
-        editor.save_record(&entry.skill, record)?;
+    fn commit(&self, editor: &Editor, name: &SkillName, record: &Record, entry: &Entry) -> Result<()> {
+        editor.save_record(name, record)?;
         Ok(log::append(&self.home, entry)?)
     }
 }

@@ -8,10 +8,11 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use super::Admin;
+use crate::approval::trusted;
 use crate::error::Result;
 use crate::runtime::python::uv;
-use crate::store::log::{self, Action};
-use crate::store::{Editor, Lock, Snapshot, folder, names_in};
+use crate::store::log::{self, Action, Origin};
+use crate::store::{Editor, Lock, folder, names_in};
 use crate::{environment, runtime};
 
 #[derive(Debug, Default, Serialize)]
@@ -43,15 +44,13 @@ impl Admin {
         let (mut needed_environments, mut needed_versions) = (BTreeSet::new(), BTreeSet::new());
         for name in editor.skill_names()? {
             let record = home.record(&name)?;
-            let approved = record.last_approved.as_ref().and_then(|digest| home.version(digest));
-            for snapshot in
-                editor.snapshot(&name).into_iter().chain(approved.map(|files| Snapshot::of(name.clone(), files)))
-            {
+            let approved = trusted::newest_first(&record);
+            let kept = approved.iter().filter_map(|digest| home.kept_snapshot(&name, digest));
+            for snapshot in kept.chain(editor.snapshot(&name)) {
                 needed_environments
                     .extend(runtime::environment(home, &snapshot).map(|wanted| wanted.folder().to_owned()));
             }
-            needed_versions
-                .extend(record.approvals.into_values().map(|approval| approval.digest).chain(record.last_approved));
+            needed_versions.extend(approved.into_iter().cloned());
         }
         let mut pruned = Pruned { is_dry_run, ..Pruned::default() };
         for unused in environment::all_folders(home)?.difference(&needed_environments) {
@@ -70,11 +69,9 @@ impl Admin {
                 .is_ok_and(|at| at.elapsed().is_ok_and(|since| since >= age))
         };
         // Only what came from a source goes. Any other version holds a person's edits, and may be their only copy.
-        let is_from_outside =
-            |entry: &log::Entry| entry.note.as_ref().is_some_and(|source| !Path::new(source).starts_with(home.root()));
         let added = log::entries(home, usize::MAX)?
             .into_iter()
-            .filter(|entry| entry.action == Action::Add && is_from_outside(entry));
+            .filter(|entry| entry.action == Action::Add && matches!(entry.origin, Some(Origin::Outside(_))));
         let added = added.filter_map(|entry| entry.digest);
         for digest in added.collect::<BTreeSet<_>>().difference(&needed_versions) {
             let version = home.versions_folder().join(digest.as_str());

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use jiff::Timestamp;
 
 use super::Admin;
-use crate::approval::{Act, Grant, NAMESPACE, Review, Reviewers, Signatures, Signed, Statement, WAS_LISTED};
+use crate::approval::{Act, Grant, NAMESPACE, Review, Reviewers, Signatures, Signed, Statement, WAS_LISTED, trusted};
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, ScriptName, SkillName};
 use crate::store::log::{self, Action, Entry};
@@ -21,7 +21,7 @@ impl Admin {
         let scripts = Self::check_grant(review, &Grant { scripts: Vec::new(), no_confirm: false })?;
         let signed = sign(&statement(Act::Author, snapshot.name(), snapshot.digest(), scripts), key)?;
         self.file(&Editor::open(&self.home)?, &signed)?;
-        let entry = Entry::now(Action::Sign, snapshot.name(), Some(snapshot.digest()));
+        let entry = Entry::about(Action::Sign, snapshot.name(), Some(snapshot.digest()));
         log::append(&self.home, &Entry { note: Some(signed.fingerprint()), ..entry })?;
         Ok(signed)
     }
@@ -84,7 +84,7 @@ impl Admin {
         for (digest, signatures) in self.all_versions(name)? {
             let mut approved = signatures.ever_approved();
             approved.retain(|script| scripts.is_empty() || scripts.contains(script));
-            if !approved.is_empty() {
+            if !approved.is_empty() || scripts.is_empty() && signatures.by_act(Act::Approve).next().is_some() {
                 let signed =
                     self.require_listed(&signatures, sign(&statement(Act::Revoke, name, &digest, approved), key)?)?;
                 self.file(&Editor::open(&self.home)?, &signed)?;
@@ -102,18 +102,17 @@ impl Admin {
     /// What a reviewer must read before signing: everything, except what a listed reviewer has vouched for.
     pub fn review_to_sign(&self, name: &SkillName) -> Result<Review> {
         let snapshot = self.home.snapshot(name)?;
-        let is_vouched = |digest: &Digest| {
-            let files = self.home.version(digest).filter(|_| digest != snapshot.digest())?;
-            let (signatures, base) =
-                (Signatures::of(&self.home, digest).ok()?, Snapshot::of(name.clone(), files.clone()));
-            base.skill()
-                .manifest
-                .scripts
-                .iter()
-                .all(|script| signatures.approval(&script.name).is_ok())
-                .then_some(files)
+        let is_vouched = |base: &Snapshot| {
+            let manifest = &base.skill().manifest;
+            Signatures::of(&self.home, base.digest()).is_ok_and(|signatures| {
+                signatures.approve_any_of(manifest)
+                    && manifest.scripts.iter().all(|script| signatures.approval(&script.name).is_ok())
+            })
         };
-        Ok(Review::between(self.home.record(name)?.last_approved.as_ref().and_then(is_vouched), &snapshot))
+        let record = self.home.record(name)?;
+        let older = trusted::newest_first(&record).into_iter().filter(|digest| *digest != snapshot.digest());
+        let base = older.filter_map(|digest| self.home.kept_snapshot(name, digest)).find(is_vouched);
+        Ok(Review::between(base, &snapshot))
     }
 
     fn require_listed(&self, signatures: &Signatures, signed: Signed) -> Result<Signed> {
@@ -146,9 +145,9 @@ impl Admin {
     pub fn signatures_to_export(&self, snapshot: &Snapshot) -> Result<Vec<Signed>> {
         let mut all = Vec::new();
         for (digest, signatures) in self.all_versions(snapshot.name())? {
-            if let Some(lack) = signatures.damage() {
+            if let Some(problem) = signatures.damage() {
                 let name = snapshot.name();
-                return Err(Kind::Refused.because(format!("{name} {lack}")).hint(lack.next_step(name) + "."));
+                return Err(Kind::Refused.because(format!("{name} {problem}")).hint(problem.next_step(name) + "."));
             }
             let travels = |one: &&Signed| digest == *snapshot.digest() || one.statement().act == Act::Revoke;
             all.extend(signatures.all().iter().filter(travels).cloned());

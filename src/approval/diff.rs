@@ -22,11 +22,19 @@ pub struct FileChange {
     pub path: String,
     #[serde(skip)]
     pub file: SkillPath,
-    /// `added`, `changed` or `removed`.
-    pub change: &'static str,
+    pub change: Change,
     #[serde(flatten)]
     pub body: Body,
 }
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Change {
+    Added,
+    Changed,
+    Removed,
+}
+serde_plain::derive_display_from_serialize!(Change);
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,9 +59,9 @@ pub fn between(old: &Files, new: &Files) -> Vec<FileChange> {
 
 fn change(path: &SkillPath, old: Option<&[u8]>, new: Option<&[u8]>) -> Option<FileChange> {
     let (change, shown) = match (old, new) {
-        (None, Some(new)) => ("added", new),
-        (Some(old), None) => ("removed", old),
-        (Some(old), Some(new)) if old != new => ("changed", new),
+        (None, Some(new)) => (Change::Added, new),
+        (Some(old), None) => (Change::Removed, old),
+        (Some(old), Some(new)) if old != new => (Change::Changed, new),
         _ => return None,
     };
     let body = if is_binary(path, shown) {

@@ -1,10 +1,9 @@
 //! What a person is shown before approving. Every string here is already safe to display.
 
-use serde::Serialize;
-
-use super::{FileChange, diff};
-use crate::skill::manifest::{Script, Stdout, Type};
-use crate::skill::{Digest, Files, Language, Skill, is_compiled};
+use super::diff::{self, FileChange};
+use super::permissions::{self, PermissionChange};
+use crate::skill::manifest::{Script, Stdout};
+use crate::skill::{Digest, Files, Language, is_compiled};
 use crate::store::Snapshot;
 use crate::text;
 
@@ -14,18 +13,9 @@ pub struct Review {
     base: Option<Snapshot>,
 }
 
-/// One thing that a skill may do now and could not before, or the reverse.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct PermissionChange {
-    pub subject: String,
-    pub before: Option<String>,
-    pub after: Option<String>,
-}
-
 impl Review {
-    /// `approved` is the last approved version. Without one, every file is new.
-    pub fn between(approved: Option<Files>, snapshot: &Snapshot) -> Self {
-        let base = approved.map(|files| Snapshot::of(snapshot.name().clone(), files));
+    /// `base` is a version that the reader has seen. Without one, every file is new.
+    pub fn between(base: Option<Snapshot>, snapshot: &Snapshot) -> Self {
         Self { snapshot: snapshot.clone(), base }
     }
 
@@ -38,18 +28,7 @@ impl Review {
     }
 
     pub fn permission_changes(&self) -> Vec<PermissionChange> {
-        let mut before = self.base.as_ref().map(|base| all_permissions(base.skill())).unwrap_or_default();
-        let mut changes = Vec::new();
-        for (subject, after) in all_permissions(self.snapshot.skill()) {
-            let before = before.shift_remove(&subject);
-            if before.as_ref() != Some(&after) {
-                changes.push(PermissionChange { subject, before, after: Some(after) });
-            }
-        }
-        let gone =
-            before.into_iter().map(|(subject, before)| PermissionChange { subject, before: Some(before), after: None });
-        changes.extend(gone);
-        changes
+        permissions::changes(self.base.as_ref(), &self.snapshot)
     }
 
     pub fn file_changes(&self) -> Vec<FileChange> {
@@ -108,48 +87,4 @@ impl Review {
         }
         notices
     }
-}
-
-/// What one script may do, as labelled lines.
-pub fn permissions(script: &Script) -> Vec<(&'static str, String)> {
-    let or = |text: String, empty: &str| if text.is_empty() { empty.to_owned() } else { text };
-    let parameters = script
-        .parameters
-        .properties
-        .keys()
-        .map(|name| if script.parameters.must_be_given(name) { name.clone() } else { format!("[{name}]") });
-    let of_parameters = script.parameters.properties.iter().filter_map(|(name, parameter)| match parameter.kind {
-        Type::Folder => Some(format!("{name}: a folder")),
-        _ => parameter.file_rule().map(|rule| format!("{name}: {rule}")),
-    });
-    let inputs: Vec<_> = script.inputs.iter().map(ToString::to_string).chain(of_parameters).collect();
-    let mut lines = vec![("entry", script.entry.to_string()), ("parameters", or(text::list(parameters), "none"))];
-    if let Some(line) = &script.command_line {
-        let words =
-            line.args.iter().map(ToString::to_string).chain(line.stdin.iter().map(|name| format!("< <{name}>")));
-        lines.push(("arguments", or(words.collect::<Vec<_>>().join(" "), "none")));
-        lines.push(("stdout", line.stdout.meaning().to_owned()));
-    }
-    lines.extend([
-        ("inputs", or(inputs.join("; "), "none")),
-        ("outputs", or(text::list(&script.outputs.extensions), "none")),
-        ("hosts", or(text::list(script.network.hosts()), "none (no network)")),
-        ("limits", format!("{} s, {}", script.timeout_seconds, script.limits)),
-    ]);
-    lines.into_iter().map(|(label, value)| (label, text::line(&value))).collect()
-}
-
-fn all_permissions(skill: &Skill) -> indexmap::IndexMap<String, String> {
-    let mut all = indexmap::IndexMap::new();
-    for script in &skill.manifest.scripts {
-        all.extend(permissions(script).into_iter().map(|(label, value)| (format!("{}: {label}", script.name), value)));
-    }
-    all.extend(skill.manifest.python.iter().map(|python| ("python".to_owned(), python.to_string())));
-    for package in skill.lock_file.packages() {
-        let (name, pin) = package.requirement().split_once("==").unwrap_or_default();
-        // A new hash for the same version is other code, so it must show as a change.
-        let pin = format!("{pin} (hashes {})", &package.hashes_digest().as_str()[..8]);
-        all.entry(format!("package {name}")).and_modify(|pins: &mut String| pins.extend([", ", &pin])).or_insert(pin);
-    }
-    all
 }

@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use super::reviewers::Reviewers;
 use super::statement::{Act, Signed, Statement};
 use crate::error::Result;
+use crate::skill::manifest::Manifest;
 use crate::skill::{Digest, ScriptName, SkillName};
 use crate::store::{Approval, Home, names_in};
 
@@ -18,7 +19,7 @@ pub const WAS_LISTED: &str = "listed";
 
 /// Why the signatures do not approve a script. It reads as words that follow the script's name.
 #[derive(Clone, Debug)]
-pub enum Lack {
+pub enum SignatureProblem {
     Damaged { folder: PathBuf },
     NoAuthor,
     NoReviewer,
@@ -27,7 +28,7 @@ pub enum Lack {
     Revoked { by: String },
 }
 
-impl Lack {
+impl SignatureProblem {
     pub fn next_step(&self, skill: &SkillName) -> String {
         let approve = format!("`skillgate approve {skill} --key FILE`");
         match self {
@@ -43,7 +44,7 @@ impl Lack {
     }
 }
 
-impl fmt::Display for Lack {
+impl fmt::Display for SignatureProblem {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Damaged { folder } => {
@@ -123,8 +124,8 @@ impl Signatures {
         self.by_act(Act::Author).any(|author| self.reviewers.are_one_person(author.key(), signed.key()))
     }
 
-    pub fn damage(&self) -> Option<Lack> {
-        self.has_invalid.then(|| Lack::Damaged { folder: self.folder.clone() })
+    pub fn damage(&self) -> Option<SignatureProblem> {
+        self.has_invalid.then(|| SignatureProblem::Damaged { folder: self.folder.clone() })
     }
 
     /// The scripts that any key has approved, listed or not.
@@ -140,9 +141,26 @@ impl Signatures {
         self.by_act(Act::Revoke).filter(|one| !is_lifted(one)).flat_map(|one| &one.statement().scripts).collect()
     }
 
-    /// The newest approval that counts.
-    pub fn approval(&self, script: &ScriptName) -> Result<Approval, Lack> {
-        let about = |act| self.by_act(act).filter(|signed| signed.statement().scripts.contains(script));
+    /// The newest approval of this script that counts.
+    pub fn approval(&self, script: &ScriptName) -> Result<Approval, SignatureProblem> {
+        self.approval_where(|statement| statement.scripts.contains(script))
+    }
+
+    /// The same for a skill that is instructions only, whose statements name no script.
+    pub fn approval_of_text(&self) -> Result<Approval, SignatureProblem> {
+        self.approval_where(|statement| statement.scripts.is_empty())
+    }
+
+    /// Whether two people have signed this version, in whole or for one of its scripts.
+    pub fn approve_any_of(&self, manifest: &Manifest) -> bool {
+        if manifest.scripts.is_empty() {
+            return self.approval_of_text().is_ok();
+        }
+        manifest.scripts.iter().any(|script| self.approval(&script.name).is_ok())
+    }
+
+    fn approval_where(&self, is_relevant: impl Fn(&Statement) -> bool) -> Result<Approval, SignatureProblem> {
+        let about = |act| self.by_act(act).filter(|signed| is_relevant(signed.statement()));
         let was_listed =
             |signed: &Signed| self.folder.join(signed.file_name()).with_added_extension(WAS_LISTED).exists();
         let revocations: Vec<_> = about(Act::Revoke).filter(|one| self.is_listed(one) || was_listed(one)).collect();
@@ -150,14 +168,14 @@ impl Signatures {
             |approval: &Signed| revocations.iter().find(|one| !approval.statement().lifts.contains(&one.id()));
         self.damage().map_or(Ok(()), Err)?;
         if about(Act::Author).next().is_none() {
-            return Err(Lack::NoAuthor);
+            return Err(SignatureProblem::NoAuthor);
         }
         let mut approvals: Vec<_> = about(Act::Approve).collect();
         approvals.sort_by_key(|signed| std::cmp::Reverse(signed.statement().at));
         let judge = |signed: &&Signed| match unlifted(signed) {
-            _ if self.is_by_an_author(signed) => Err(Lack::OwnAuthor),
-            _ if !self.is_listed(signed) => Err(Lack::Unlisted),
-            Some(revocation) => Err(Lack::Revoked { by: self.signer(revocation) }),
+            _ if self.is_by_an_author(signed) => Err(SignatureProblem::OwnAuthor),
+            _ if !self.is_listed(signed) => Err(SignatureProblem::Unlisted),
+            Some(revocation) => Err(SignatureProblem::Revoked { by: self.signer(revocation) }),
             None => {
                 let statement = signed.statement();
                 let (digest, by) = (statement.digest.clone(), self.signer(signed));
@@ -165,7 +183,7 @@ impl Signatures {
             }
         };
         let mut verdicts = approvals.iter().map(judge);
-        let newest = verdicts.next().unwrap_or(Err(Lack::NoReviewer));
+        let newest = verdicts.next().unwrap_or(Err(SignatureProblem::NoReviewer));
         newest.or_else(|why| verdicts.flatten().next().ok_or(why))
     }
 }

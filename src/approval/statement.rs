@@ -19,6 +19,7 @@ pub enum Act {
     Approve,
     Revoke,
 }
+serde_plain::derive_display_from_serialize!(Act);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -78,7 +79,7 @@ impl Signed {
     }
 
     pub fn file_name(&self) -> String {
-        format!("{:?}-{}.json", self.statement.act, &self.id().as_str()[..32]).to_lowercase()
+        format!("{}-{}.json", self.statement.act, &self.id().as_str()[..32])
     }
 
     /// The signature and then the statement, by their file names, as `ssh-keygen -Y verify` takes them.

@@ -76,7 +76,7 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
     let Added { snapshot, installed, build } = admin.add(candidate, &additions, import.source())?;
     match before.filter(|_| installed != Installed::Unchanged) {
         Some(before) if is_kept => {
-            terminal::print(&review::file_changes(&Review::between(Some(before.files().clone()), &snapshot)));
+            terminal::print(&review::file_changes(&Review::between(Some(before), &snapshot)));
             say(
                 "\nThe adopted manifest is kept. Check that it fits the changes above; --adopt locks the packages afresh.",
             );
@@ -132,11 +132,14 @@ fn say_next_step(home: &Home, snapshot: &Snapshot, was_read: bool) -> Result<()>
         for problem in &entry.problems {
             say(&format!("  - {problem}"));
         }
-    } else if let Some((script, why)) = entry.scripts.iter().find_map(|one| Some((&one.id.script, one.lacks.as_ref()?)))
+    } else if let Some((script, why)) =
+        entry.scripts.iter().find_map(|one| Some((&one.id.script, one.signature_problem.as_ref()?)))
     {
         say(&format!("  Approval here takes two people, and {script} {why}. {}.", why.next_step(name)));
     } else if waiting > 0 {
         say(&format!("  To review and approve {}: skillgate approve {name}", text::count(waiting, "script")));
+    } else if entry.is_text_withheld() {
+        say(&format!("  Models do not get this version's text until it is approved: skillgate approve {name}"));
     } else if adopt::is_adoptable(snapshot.files()) && !was_read {
         say("  Its scripts have no manifest, so it is instructions only. To draft one, add it again with --adopt.");
     } else if entry.scripts.is_empty() {

@@ -37,7 +37,10 @@ fn digest_prefix(written: &str) -> Result<String, String> {
 
 pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm, key }: Args) -> Result<()> {
     let admin = Admin::new(home);
-    let review = if key.is_some() { admin.review_to_sign(&skill)? } else { Catalog::new(home).review(&skill)? };
+    let review = match key {
+        Some(_) => admin.review_to_sign(&skill)?,
+        None => Catalog::new(home).review(&home.snapshot(&skill)?, &scripts)?,
+    };
     let grant = Grant { scripts, no_confirm };
     let scripts = Admin::check_grant(&review, &grant)?;
     match key {
@@ -56,11 +59,15 @@ pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm, key }: Args) 
         ask(&review, &grant, &scripts, key.is_some())?;
     }
     let build = admin.approve(&review, &grant, key.as_deref())?;
-    say(&format!("Approved {skill}/{} at {}.", text::list(&scripts), actual.short()));
+    say(&format!("Approved {} at {}.", subject(&skill, &scripts), actual.short()));
     if key.is_some() {
         say(&format!("To pass the signatures on: skillgate export {skill} --signed -o FILE"));
     }
     progress::wait_for(&build).map(drop)
+}
+
+fn subject(skill: &SkillName, scripts: &[ScriptName]) -> String {
+    if scripts.is_empty() { format!("the text of {skill}") } else { format!("{skill}/{}", text::list(scripts)) }
 }
 
 /// The diff comes first, so that what is being granted is on the screen beside the question.
@@ -97,7 +104,7 @@ fn ask(review: &Review, grant: &Grant, scripts: &[ScriptName], is_signed: bool) 
             .because("there is no terminal to ask on, so nothing was approved")
             .hint(format!("Once a person has reviewed it: skillgate approve {skill}{named} --digest {digest}")));
     }
-    if terminal::confirm(&format!("Approve {skill}/{} at {}?", text::list(scripts), digest.short()))? {
+    if terminal::confirm(&format!("Approve {} at {}?", subject(skill, scripts), digest.short()))? {
         return Ok(());
     }
     Err(Kind::NotConfirmed

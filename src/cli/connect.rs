@@ -4,7 +4,7 @@ use super::FolderArgs;
 use super::terminal::{self, say};
 use crate::admin::connect::{self, Client, Launch, UserFolders};
 use crate::error::{Kind, Result};
-use crate::run::Folders;
+use crate::run::FolderOptions;
 use crate::skill::SkillName;
 use crate::store::Home;
 
@@ -43,7 +43,7 @@ pub fn user_folders() -> Result<UserFolders> {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
-    let (client, folders) = (args.client, Folders::from(args.folders));
+    let (client, folders) = (args.client, FolderOptions::from(args.folders));
     args.skill.iter().try_for_each(|skill| home.require_installed(skill))?;
     let skills = args.skill.iter().flat_map(|skill| ["--skill", skill.as_str()]);
     let more =

@@ -17,14 +17,14 @@ use crate::approval::Grant;
 use crate::catalog::Catalog;
 use crate::error::{Error, Kind, Result};
 use crate::process;
-use crate::store::{Home, Snapshot};
+use crate::store::{self, Home, Snapshot};
 
 const INPUT: &str = "example.csv";
 
 pub fn run() -> Result<()> {
     let throwaway = tempfile::Builder::new().prefix("skillgate-home-").tempdir()?;
     let workdir = tempfile::Builder::new().prefix("skillgate-demo-").tempdir()?;
-    let home = Home::open(throwaway.path())?;
+    let home = store::open(throwaway.path())?;
     let snapshot = install(&home)?;
 
     heading("2. You have a private payment list");
@@ -48,7 +48,7 @@ fn install(home: &Home) -> Result<Snapshot> {
     let admin = Admin::new(home);
     let snapshot = admin.add(&candidate, &[], import.source())?.snapshot;
     let every_script = Grant { scripts: Vec::new(), no_confirm: false };
-    admin.approve(&Catalog::new(home).review(snapshot.name())?, &every_script, None)?.run(&say)?;
+    admin.approve(&Catalog::new(home).review(&snapshot, &[])?, &every_script, None)?.run(&say)?;
     say(&format!("  {} {}\n  (the demo approves it for you, in a throwaway home)", snapshot.name(), snapshot.digest()));
     Ok(snapshot)
 }

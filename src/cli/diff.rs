@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    let review = Catalog::new(home).review(&args.skill)?;
+    let review = Catalog::new(home).changes(&home.snapshot(&args.skill)?)?;
     if args.json {
         terminal::json(&json!({
             "name": args.skill,

@@ -49,7 +49,7 @@ fn rows_of(entry: &Entry) -> Vec<Vec<String>> {
         let network = &script.script.network;
         vec![
             script.id.to_string(),
-            format!("{}{disabled}", entry.status_words(script)),
+            format!("{}{disabled}", entry.standing_of(script)),
             digest.to_owned(),
             entry.environment_word().to_owned(),
             packages.to_string(),

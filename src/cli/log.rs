@@ -1,8 +1,11 @@
 use super::terminal::{self, field, heading, quote, say};
 use crate::error::Result;
 use crate::store::Home;
-use crate::store::log::{self, Entry, HostDecision, RunDetails, RunId};
-use crate::text::local_time;
+use crate::store::log::{self, Action, Entry, HostDecision, RunDetails, RunId};
+use crate::text::{self, local_time};
+
+/// `--json` has the whole text.
+const MAX_REFUSAL_COLUMNS: usize = 80;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,20 +42,24 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
 
 fn row(entry: &Entry) -> Vec<String> {
     let run = entry.run.as_ref().map(|run| format!("{} {}", run.id, run.outcome));
+    let refusal = entry.refusal.as_ref().map(|told| text::cut(told, MAX_REFUSAL_COLUMNS));
     vec![
         local_time(entry.at),
-        entry.by.clone(),
-        entry.verb(),
+        entry.who(),
+        entry.action.to_string(),
         entry.subject(),
         entry.digest.as_ref().map_or("", |digest| digest.short()).to_owned(),
-        run.or_else(|| entry.note.clone()).unwrap_or_default(),
+        run.or(refusal).or_else(|| entry.note.clone()).unwrap_or_default(),
     ]
 }
 
 pub fn print_run(details: &RunDetails) {
     let entry = &details.entry;
     terminal::styled(terminal::BOLD, &entry.subject());
-    field("when", &format!("{} by {}, {} ms", local_time(entry.at), entry.by, details.milliseconds));
+    field("when", &format!("{} by {}, {} ms", local_time(entry.at), entry.who(), details.milliseconds));
+    if entry.action == Action::Try {
+        field("approval", "none: this was an author's trial");
+    }
     if let Some(digest) = &entry.digest {
         field("digest", digest.as_str());
     }
@@ -64,7 +71,7 @@ pub fn print_run(details: &RunDetails) {
         for file in &run.outputs {
             field("output", &file.to_string());
         }
-        field("outcome", &run.outcome);
+        field("outcome", &run.outcome.to_string());
     }
     for HostDecision { target, verdict, times } in &details.hosts {
         field("host", &format!("{target} {verdict} ({times}x)"));

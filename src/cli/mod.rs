@@ -36,7 +36,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::error::{Kind, Result};
-use crate::run::{Area, Folders};
+use crate::run::{FolderOptions, ReadOnlyFolder};
 use crate::store::Home;
 
 /// Runs the scripts in Agent Skills as approved, sandboxed MCP tools.
@@ -116,12 +116,12 @@ struct FolderArgs {
     output_dir: Option<PathBuf>,
     /// A read-only folder whose files are named kb:AREA/path (repeatable)
     #[arg(long, value_name = "AREA=DIR")]
-    kb: Vec<Area>,
+    kb: Vec<ReadOnlyFolder>,
 }
 
-impl From<FolderArgs> for Folders {
+impl From<FolderArgs> for FolderOptions {
     fn from(FolderArgs { workdir, output_dir, kb }: FolderArgs) -> Self {
-        Self { workdir, output_dir, areas: kb, is_unattended: false }
+        Self { workdir, output_dir, areas: kb }
     }
 }
 
@@ -172,7 +172,7 @@ fn open_home(chosen: Option<PathBuf>) -> Result<Home> {
     let root = chosen
         .or_else(default)
         .ok_or_else(|| Kind::Refused.because("this user has no home folder").hint("Give --home DIR."))?;
-    let home = Home::open(&root)?;
+    let home = crate::store::open(&root)?;
     if let Err(error) = crate::run::sweep(&home) {
         terminal::warn(&format!("the files of an interrupted run could not be removed: {error}"));
     }

@@ -26,8 +26,8 @@ pub fn print_overview(snapshot: &Snapshot) {
 pub fn print_script(id: &ScriptId, script: &Script) {
     heading(&format!("{id} (tool {})", id.tool_name()));
     field("description", &text::folded(&script.description));
-    for (label, value) in permissions(script) {
-        field(label, &value);
+    for (topic, value) in permissions(script) {
+        field(&topic.to_string(), &value);
     }
 }
 
@@ -43,7 +43,7 @@ pub fn changes(review: &Review) -> (Lines, String) {
                 .push((BOLD, format!("Permissions and packages, compared with the approved version {}", base.short())));
             permission_lines(&review.permission_changes(), &mut lines);
         }
-        None => lines.push((PLAIN, "There is no approved version to compare with, so every file is shown.".into())),
+        None => lines.push((PLAIN, "There is no reviewed version to compare with, so every file is shown.".into())),
     }
     let files = review.file_changes();
     let before = lines.len();

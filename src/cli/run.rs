@@ -1,13 +1,14 @@
-use serde_json::json;
+use std::sync::Arc;
 
 use super::{FolderArgs, signals, terminal};
-use crate::approval::ApprovedScript;
 use crate::error::Result;
-use crate::run::{Consent, RunResult, Runner};
+use crate::run::Folders;
+use crate::session::{
+    CallArguments, Caller, ConfirmationChannel, Question, Request, RunId, RunResult, Selection, Session, Target,
+};
 use crate::skill::ScriptId;
-use crate::skill::manifest::{Assignment, INPUTS};
+use crate::skill::manifest::{Assignment, Network};
 use crate::store::Home;
-use crate::store::log::RunId;
 use crate::text;
 
 #[derive(clap::Args)]
@@ -33,28 +34,43 @@ pub struct Call {
     inputs: Vec<String>,
 }
 
+/// The person who typed the command has seen all that the question would show, except the script's hosts.
+struct TypedCommand {
+    knows_of_hosts: bool,
+}
+
+impl ConfirmationChannel for TypedCommand {
+    async fn ask(&self, question: Question) -> Result<bool> {
+        if !self.knows_of_hosts && !question.network().is_denied() {
+            terminal::warn(&risk_of(question.network()));
+        }
+        Ok(true)
+    }
+}
+
+pub fn risk_of(network: &Network) -> String {
+    format!("this script gets your original data and may send it to {}", text::list(network.hosts()))
+}
+
+pub fn open_session(home: &Home, folders: FolderArgs) -> Result<Arc<Session>> {
+    Session::new(home, Caller::CommandLine, Folders::new(home, &folders.into())?, Selection::default())
+}
+
 impl Call {
-    pub fn make(&self, runner: Runner, id: RunId, approved: ApprovedScript) -> Result<RunResult> {
-        let mut arguments = approved.script().parameters.typed(&self.parameters)?;
-        arguments.entry(INPUTS).or_insert(json!(self.inputs));
-        signals::until_quit(move |cancel| {
-            // The person who typed the command has seen all that the question would show.
-            let confirmed = runner.prepare(id, approved, arguments, cancel)?.confirm(Consent::Given)?;
-            runner.execute(confirmed, cancel, &|| {})
+    /// Ctrl-C cancels it.
+    pub fn make(self, session: &Arc<Session>, id: RunId, target: Target) -> Result<RunResult> {
+        // `try` asks about hosts before it builds the environment.
+        let channel = TypedCommand { knows_of_hosts: matches!(target, Target::Trial(_)) };
+        let arguments = CallArguments::Text { parameters: self.parameters, inputs: self.inputs };
+        super::runtime()?.block_on(async {
+            let request = Request { id, target, arguments, cancel: signals::cancelled_on_quit()? };
+            session.call(request, channel).await.into_answer()
         })
     }
 }
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
-    let runner = Runner::new(home, &args.folders.into())?;
-    let approved = runner.admit(&args.script)?;
-    let network = &approved.script().network;
-    if !network.is_denied() {
-        terminal::warn(&format!(
-            "this script gets your original data and may send it to {}",
-            text::list(network.hosts())
-        ));
-    }
-    terminal::json(&args.call.make(runner, RunId::random(), approved)?);
+    let session = open_session(home, args.folders)?;
+    terminal::json(&args.call.make(&session, RunId::random(), Target::Installed(args.script))?);
     Ok(())
 }

@@ -5,10 +5,10 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use super::{FolderArgs, signals};
-use crate::catalog::Catalog;
 use crate::error::Result;
-use crate::mcp::{self, Agent, Options};
-use crate::run::{Folders, Runner};
+use crate::mcp;
+use crate::run::Folders;
+use crate::session::{Agent, Caller, Selection, Session};
 use crate::skill::{ScriptId, SkillName};
 use crate::store::Home;
 
@@ -42,23 +42,22 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
-    let runner = Runner::new(home, &Folders { is_unattended: args.agent, ..args.folders.into() })?.with_spares();
+    let folders = Folders::new(home, &args.folders.into())?;
     for missing in args.skill.iter().filter_map(|skill| home.require_installed(skill).err()) {
         super::terminal::warn(missing.cause());
     }
-    let options = Options {
-        skills: args.skill,
-        agent: args.agent.then_some(Agent { scripts: args.script, allow_network: args.allow_network }),
-        always_confirm: args.always_confirm,
-        compact: args.compact,
-        detach_after: args.detach_after.map(|seconds| Duration::from_secs(seconds.into())),
+    let caller = if args.agent {
+        Caller::Agent(Agent { scripts: args.script, allow_network: args.allow_network })
+    } else {
+        Caller::Assistant { always_confirm: args.always_confirm }
     };
+    let session = Session::new(home, caller, folders, Selection { skills: args.skill, is_compact: args.compact })?;
+    let detach_after = args.detach_after.map(|seconds| Duration::from_secs(seconds.into()));
     // Only our own events: rmcp's quote the messages, and those hold the user's parameters.
     let ours = Targets::new().with_target("skillgate", Level::INFO);
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).finish().with(ours).init();
     let runtime = super::runtime()?;
-    let served = runtime
-        .block_on(async { mcp::serve(Catalog::new(home), runner, options, signals::cancelled_on_quit()?).await });
+    let served = runtime.block_on(async { mcp::serve(session, detach_after, signals::cancelled_on_quit()?).await });
     runtime.shutdown_background();
     served
 }

@@ -31,6 +31,13 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         field("source", &source.to_string());
     }
     field("active", if entry.record.disabled { "no" } else { "yes" });
+    if entry.is_text_withheld() {
+        let instead = match &entry.served {
+            Some(served) => format!("models get that of the approved version {}", served.digest().short()),
+            None => "models get none".to_owned(),
+        };
+        field("text", &format!("{instead} until this version is approved"));
+    }
     match &entry.environment {
         Some(State::Ready(built)) => {
             field("environment", &format!("ready, {} at {}", built.title(), built.interpreter.executable.display()))
@@ -53,17 +60,17 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
 }
 
 fn status(entry: &Entry, script: &ScriptEntry) -> String {
-    if let Some(why) = &script.lacks {
-        return format!("{}: it {why}. {}.", entry.status_words(script), why.next_step(&entry.name));
+    if let Some(why) = &script.signature_problem {
+        return format!("{}: it {why}. {}.", entry.standing_of(script), why.next_step(&entry.name));
     }
     let Some(approval) = entry.record.approvals.get(&script.id.script) else {
-        return entry.status_words(script).to_owned();
+        return entry.standing_of(script).to_string();
     };
     let terms = if approval.no_confirm { ", runs without confirmation" } else { "" };
     let when = crate::text::local_time(approval.at);
     format!(
         "{} ({} was approved by {} on {when}{terms})",
-        entry.status_words(script),
+        entry.standing_of(script),
         approval.digest.short(),
         approval.by
     )

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::review;
 use super::terminal::say;
 use crate::admin::Admin;
-use crate::catalog::Catalog;
+use crate::approval::Review;
 use crate::error::Result;
 use crate::skill::SkillName;
 use crate::store::Home;
@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, Args { skill, key }: &Args) -> Result<()> {
-    let review = Catalog::new(home).review(skill)?;
+    let review = Review::between(None, &home.snapshot(skill)?);
     review::print_overview(review.snapshot());
     let signed = Admin::new(home).sign(&review, key)?;
     say(&format!("Signed as its author, with {}.", signed.fingerprint()));

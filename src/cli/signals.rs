@@ -30,11 +30,3 @@ pub fn cancelled_on_quit() -> Result<CancellationToken> {
     });
     Ok(quit)
 }
-
-/// Runs `work` with a token that Ctrl-C cancels.
-pub fn until_quit<T: Send + 'static>(work: impl FnOnce(&CancellationToken) -> Result<T> + Send + 'static) -> Result<T> {
-    super::runtime()?.block_on(async {
-        let cancel = cancelled_on_quit()?;
-        tokio::task::spawn_blocking(move || work(&cancel)).await.map_err(std::io::Error::other)?
-    })
-}

@@ -82,7 +82,9 @@ pub fn table(header: &[&str], rows: Vec<Vec<String>>) {
     let mut table = comfy_table::Table::new();
     table.load_style(comfy_table::presets::NOTHING).set_header(header);
     table.add_rows(rows.into_iter().map(|row| row.into_iter().map(|cell| text::line(&cell)).collect::<Vec<_>>()));
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
     say(&table.trim_fmt());
 }
 
@@ -98,7 +100,7 @@ pub fn warn(message: &str) {
 /// Starts with the same stable word that a model gets.
 pub fn report(error: &Error) {
     let word = RED.bold();
-    eprintln!("{word}{}:{word:#} {}", error.kind().word(), text::block(error.cause()));
+    eprintln!("{word}{}:{word:#} {}", error.kind(), text::block(error.cause()));
     if let Some(hint) = error.next_step() {
         eprintln!("{BOLD}hint:{BOLD:#} {}", text::block(hint));
     }

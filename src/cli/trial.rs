@@ -1,19 +1,18 @@
 //! The verb `try`, whose name Rust reserves.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::progress::with_progress;
-use super::run::Call;
+use super::run::{Call, open_session, risk_of};
 use super::{FolderArgs, log as log_command, terminal};
 use crate::admin::{Admin, read_draft};
 use crate::approval::ApprovedScript;
 use crate::error::{Error, Kind, Result};
-use crate::run::Runner;
-use crate::skill::ScriptName;
+use crate::session::{Subject, Target};
 use crate::skill::manifest::Network;
-use crate::store::Home;
+use crate::skill::{ScriptId, ScriptName};
 use crate::store::log::{self, RunId};
-use crate::text;
+use crate::store::{Home, Snapshot};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,19 +34,16 @@ pub struct Args {
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
     let snapshot = read_draft(&args.folder)?;
-    if dunce::canonicalize(&args.folder)?.starts_with(home.root()) {
-        return Err(Kind::NotApproved
-            .because("that folder is in skillgate's home, where scripts run only as approved")
-            .hint("Use `skillgate approve` and `skillgate run`."));
-    }
-    let trial = ApprovedScript::trial(home, &snapshot, &args.script)?;
-    let runner = Runner::new(home, &args.folders.into())?;
-    if !args.allow_network {
-        ask_about_hosts(&trial.script().network)?;
-    }
-    with_progress(|progress| Admin::new(home).build_for_trial(&trial).run(progress))?;
+    let session = open_session(home, args.folders)?;
+    let trial = match admit(home, &args.folder, &snapshot, &args.script, args.allow_network) {
+        Ok(trial) => trial,
+        Err(error) => {
+            let script = ScriptId { skill: snapshot.name().clone(), script: args.script };
+            return session.refuse(Subject::Script(script), error).into_answer();
+        }
+    };
     let id = RunId::random();
-    let result = args.call.make(runner, id.clone(), trial);
+    let result = args.call.make(&session, id.clone(), Target::Trial(Box::new(trial)));
     match log::details(home, &id) {
         Ok(details) if args.json => {
             let mut shown = serde_json::json!(details);
@@ -64,9 +60,30 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     result.map(drop)
 }
 
+/// Builds the environment too, which for an installed skill its approval does.
+fn admit(
+    home: &Home,
+    folder: &Path,
+    draft: &Snapshot,
+    script: &ScriptName,
+    allow_network: bool,
+) -> Result<ApprovedScript> {
+    if dunce::canonicalize(folder)?.starts_with(home.root()) {
+        return Err(Kind::NotApproved
+            .because("that folder is in skillgate's home, where scripts run only as approved")
+            .hint("Use `skillgate approve` and `skillgate run`."));
+    }
+    let trial = ApprovedScript::trial(home, draft, script)?;
+    if !allow_network {
+        ask_about_hosts(&trial.script().network)?;
+    }
+    with_progress(|progress| Admin::new(home).build_for_trial(&trial).run(progress))?;
+    Ok(trial)
+}
+
 fn ask_about_hosts(network: &Network) -> Result<()> {
-    let risk = format!("This script gets your original data and may send it to {}", text::list(network.hosts()));
-    if network.is_denied() || terminal::is_interactive() && terminal::confirm(&format!("{risk}. Run it?"))? {
+    let risk = risk_of(network);
+    if network.is_denied() || terminal::is_interactive() && terminal::confirm(&format!("Run it? Note that {risk}."))? {
         return Ok(());
     }
     Err(Kind::NotConfirmed.because(risk).hint("Say yes on a terminal, or pass --allow-network."))

@@ -10,7 +10,6 @@ use tokio::io::AsyncWriteExt;
 
 use crate::error::{Kind, Result};
 use crate::process;
-use crate::run::Consent;
 
 /// What fits into a dialog that cannot scroll.
 const MAX_FIXED: (usize, usize) = (1500, 25);
@@ -74,9 +73,9 @@ fn configure(command: &mut Command, program: Program, question: &str) {
     };
 }
 
-/// [`Consent::NotAsked`] if no dialog can be shown. Dropping the future closes the dialog.
-pub async fn ask(question: &str) -> Result<Consent> {
-    let Some((program, path)) = find() else { return Ok(Consent::NotAsked) };
+/// Whether the user said yes, or `None` if no dialog can be shown. Dropping the future closes the dialog.
+pub async fn ask(question: &str) -> Result<Option<bool>> {
+    let Some((program, path)) = find() else { return Ok(None) };
     if program != Program::Zenity && (question.len() > MAX_FIXED.0 || question.lines().count() > MAX_FIXED.1) {
         return Err(Kind::NotConfirmed
             .because("the call is too long to be shown whole in a dialog")
@@ -85,7 +84,7 @@ pub async fn ask(question: &str) -> Result<Consent> {
     let mut command = process::command(path);
     configure(command.envs(process::variables(|_| true)), program, question);
     let Ok(mut dialog) = tokio::process::Command::from(command).kill_on_drop(true).spawn() else {
-        return Ok(Consent::NotAsked);
+        return Ok(None);
     };
     let was_shown = match dialog.stdin.take() {
         Some(mut stdin) => stdin.write_all(question.as_bytes()).await.is_ok(),
@@ -93,9 +92,9 @@ pub async fn ask(question: &str) -> Result<Consent> {
     };
     let output = dialog.wait_with_output().await?;
     Ok(match output.status.success() {
-        true if was_shown => Consent::Given,
-        _ if String::from_utf8_lossy(&output.stderr).contains("open display") => Consent::NotAsked,
-        _ => Consent::Withheld,
+        true if was_shown => Some(true),
+        _ if String::from_utf8_lossy(&output.stderr).contains("open display") => None,
+        _ => Some(false),
     })
 }
 

@@ -1,103 +1,71 @@
 //! Sends a tool call to the tool that it names.
 
-use std::sync::Arc;
-
 use rmcp::RoleServer;
-use rmcp::model::{CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, JsonObject};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, JsonObject};
 use rmcp::service::RequestContext;
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use super::Server;
-use super::tools::{LIST_FILES, LIST_SKILLS, READ_SKILL, RUN_SKILL_SCRIPT, WAIT_FOR_RUN};
+use super::confirmation::ClientChannel;
+use super::reply::{self, Reply};
+use super::run_handle::{RunHandle, Stage};
 use crate::error::{Kind, Result};
-use crate::skill::{ScriptId, ScriptName, SkillName};
-use crate::store::log::RunId;
+use crate::session::{BuiltIn, CallArguments, Request, RunResult, RunSkillScript, Subject, Target, WaitForRun, typed};
+use crate::skill::ScriptId;
 use crate::text;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct RunSkillScript {
-    skill: SkillName,
-    script: ScriptName,
-    arguments: Option<JsonObject>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WaitForRun {
-    run: RunId,
-}
-
-fn typed<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
-    serde_json::from_value(Value::Object(arguments)).map_err(|error| {
-        Kind::BadInput.because(text::cut(&error.to_string(), 400)).hint("Correct the arguments and call again.")
-    })
-}
+type Context = RequestContext<RoleServer>;
 
 impl Server {
-    /// `None` if there is no such tool.
-    pub(super) async fn dispatch(
-        self: &Arc<Self>,
-        call: &CallToolRequestParams,
-        context: &RequestContext<RoleServer>,
-    ) -> Result<Option<CallToolResponse>> {
-        let arguments = call.arguments.clone().unwrap_or_default();
-        let work = match (&*call.name, &call.request_state) {
-            (_, Some(token)) => {
-                let (run, consent) = self.questions.resolve(token, call)?;
-                self.resume(run, consent)
-            }
-            (LIST_SKILLS, _) => {
-                return self
-                    .at_once(|server| server.list_skills(typed(arguments)?).map(CallToolResult::structured))
-                    .await;
-            }
-            (LIST_FILES, _) => {
-                return self
-                    .at_once(|server| server.list_files(typed(arguments)?).map(CallToolResult::structured))
-                    .await;
-            }
-            (READ_SKILL, _) => {
-                return self
-                    .at_once(|server| {
-                        Ok(CallToolResult::success(vec![ContentBlock::text(server.read_skill(typed(arguments)?)?)]))
-                    })
-                    .await;
-            }
-            (WAIT_FOR_RUN, _) if self.options.detach_after.is_some() => {
-                self.detached.find(&typed::<WaitForRun>(arguments)?.run)?
-            }
-            (RUN_SKILL_SCRIPT, _) if self.options.compact => {
-                let RunSkillScript { skill, script, arguments } = typed(arguments)?;
-                self.begin(ScriptId { skill, script }, arguments.unwrap_or_default(), context)
-            }
-            _ if self.options.compact => return Ok(None),
-            (tool, _) => {
-                // A script that an agent was started with gets its reason, even if it is not installed.
-                let named = self
-                    .options
-                    .agent
-                    .iter()
-                    .flat_map(|agent| &agent.scripts)
-                    .find(|id| id.tool_name() == tool)
-                    .cloned();
-                let tool = tool.to_owned();
-                let Some(id) = self.blocking(move |server| server.catalog.script_of_tool(&tool)).await?.or(named)
-                else {
-                    return Ok(None);
-                };
-                self.begin(id, arguments, context)
-            }
+    pub(super) async fn dispatch(&self, call: &CallToolRequestParams, context: &Context) -> Reply<CallToolResponse> {
+        let (session, subject) = (&self.session, Subject::tool(&call.name));
+        let arguments = || call.arguments.clone().unwrap_or_default();
+        let result = match call.name.parse() {
+            Ok(BuiltIn::ListSkills) => reply::structured(session.list_skills(arguments()).await),
+            Ok(BuiltIn::ListFiles) => reply::structured(session.list_files(arguments()).await),
+            Ok(BuiltIn::ReadSkill) => reply::text(session.read_skill(arguments()).await),
+            _ => match self.find_or_begin_run(call, context).await {
+                Ok(Some(run)) => return Ok(self.wait_for(run, call, context).await),
+                Ok(None) => {
+                    let unknown =
+                        Kind::BadInput.because(format!("there is no tool named {}", text::quoted(&call.name)));
+                    return reply::plain(session.refuse(subject, unknown));
+                }
+                Err(error) => reply::structured(session.refuse::<RunResult>(subject, error)),
+            },
         };
-        self.wait_for(work, call, context).await.map(Some)
+        Ok(result.into())
     }
 
-    async fn at_once(
-        self: &Arc<Self>,
-        work: impl FnOnce(&Self) -> Result<CallToolResult> + Send + 'static,
-    ) -> Result<Option<CallToolResponse>> {
-        Ok(Some(self.blocking(work).await?.into()))
+    /// `None` if there is no such tool.
+    async fn find_or_begin_run(&self, call: &CallToolRequestParams, context: &Context) -> Result<Option<RunHandle>> {
+        if let Some(token) = &call.request_state {
+            return self.questions.answer(token, call).map(Some);
+        }
+        let arguments = call.arguments.clone().unwrap_or_default();
+        Ok(match call.name.parse() {
+            Ok(BuiltIn::WaitForRun) if self.detach_after.is_some() => {
+                Some(self.detached.find(&typed::<WaitForRun>(arguments)?.run)?)
+            }
+            Ok(BuiltIn::RunSkillScript) if self.session.is_compact() => {
+                let RunSkillScript { skill, script, arguments } = typed(arguments)?;
+                Some(self.begin(ScriptId { skill, script }, arguments.unwrap_or_default(), context))
+            }
+            _ if self.session.is_compact() => None,
+            _ => self.session.script_of_tool(&call.name).await?.map(|id| self.begin(id, arguments, context)),
+        })
+    }
+
+    fn begin(&self, script: ScriptId, arguments: JsonObject, context: &Context) -> RunHandle {
+        let run = RunHandle::new(self.shutdown.child_token());
+        let request = Request {
+            id: run.id().clone(),
+            target: Target::Installed(script),
+            arguments: CallArguments::Json(arguments),
+            cancel: run.cancellation().clone(),
+        };
+        let channel = ClientChannel::new(context, run.clone(), self.screen.clone());
+        let (session, handle) = (self.session.clone(), run.clone());
+        self.calls.spawn(async move { handle.enter(Stage::Done(session.call(request, channel).await)) });
+        run
     }
 }

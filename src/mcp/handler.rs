@@ -1,50 +1,37 @@
 //! Maps MCP's methods to the server's work.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CancelTaskParams, DiscoverResult, GetPromptRequestParams,
     GetPromptResponse, GetSkillRequestParams, GetSkillResult, GetTaskParams, GetTaskResult, Implementation,
     InitializeRequestParams, InitializeResult, ListPromptsResult, ListResourcesResult, ListSkillsResult,
-    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-    ServerCapabilities, ServerConfig, SubscriptionFilter, UpdateTaskParams,
+    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities,
+    ServerConfig, SubscriptionFilter, UpdateTaskParams,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
-use rmcp::{ErrorData, RoleServer, ServerHandler};
+use rmcp::{RoleServer, ServerHandler};
 
-use super::{Server, prompt, tools};
-use crate::error::Result;
-use crate::text;
+use super::reply::{self, Reply};
+use super::{Server, resources};
+use crate::session::{Session, Subject};
 
 type Context = RequestContext<RoleServer>;
-type Reply<T> = Result<T, ErrorData>;
 
 pub struct Handler(pub(super) Arc<Server>);
 
 impl Handler {
-    async fn read<T: Send + 'static>(&self, work: impl FnOnce(&Server) -> Result<T> + Send + 'static) -> Reply<T> {
-        self.0.blocking(work).await.map_err(|error| ErrorData::internal_error(error.for_model(), None))
+    fn session(&self) -> &Arc<Session> {
+        &self.0.session
     }
 
     async fn instructions(&self) -> Reply<String> {
-        self.read(|server| Ok(server.listing()?.instructions(&server.options))).await
-    }
-
-    /// Signals each change of the tools after this moment.
-    async fn changes(&self) -> tokio::sync::watch::Receiver<()> {
-        let changes = self.0.shelf.changes();
-        let _ = self.read(|server| server.listing_within(Duration::MAX)).await;
-        changes
+        reply::plain(self.session().instructions().await)
     }
 }
 
 fn cursor(request: Option<PaginatedRequestParams>) -> Option<String> {
     request?.cursor
-}
-
-fn unknown(what: &str, name: &str) -> String {
-    format!("there is no {what} {}", text::quoted(name))
 }
 
 impl ServerHandler for Handler {
@@ -66,7 +53,7 @@ impl ServerHandler for Handler {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let mut changes = self.0.shelf.changes();
+        let mut changes = self.session().tool_changes();
         tokio::spawn(async move {
             while changes.changed().await.is_ok() && context.peer.notify_tool_list_changed().await.is_ok() {}
         });
@@ -77,63 +64,51 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Reply<()> {
-        let mut changes = self.changes().await;
-        while context
-            .request_context()
-            .ct
-            .run_until_cancelled(changes.changed())
-            .await
-            .is_some_and(|change| change.is_ok())
-        {
+        let mut changes = self.session().tool_changes();
+        // A change is signalled against the listing before it, so there must be one.
+        self.session().refresh_listing().await;
+        while let Some(Ok(())) = context.request_context().ct.run_until_cancelled(changes.changed()).await {
             let _ = context.sink().notify_tool_list_changed().await;
         }
         Ok(())
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Reply<ListToolsResult> {
-        let tools = self.read(|server| Ok(tools::all(&server.options, &*server.listing()?))).await?;
-        let server = self.0.clone();
-        self.0.tracker.spawn_blocking(move || server.runner.warm_up());
-        Ok(ListToolsResult::with_all_items(tools))
+        let tools = self.session().tools(self.0.detach_after.is_some()).await;
+        self.session().warm_up();
+        reply::tools(tools)
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Reply<CallToolResponse> {
-        match self.0.dispatch(&call, &context).await {
-            Ok(Some(response)) => Ok(response),
-            Ok(None) => Err(ErrorData::invalid_params(unknown("tool named", &call.name), None)),
-            Err(error) => Ok(tools::answer(Err(error)).into()),
-        }
+        self.0.dispatch(&call, &context).await
     }
 
     async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: Context) -> Reply<ListPromptsResult> {
-        Ok(ListPromptsResult::with_all_items(vec![prompt::listed()]))
+        reply::prompts(self.session().prompts().await)
     }
 
     async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Reply<GetPromptResponse> {
-        if request.name != prompt::NAME {
-            return Err(ErrorData::invalid_params(unknown("prompt named", &request.name), None));
-        }
-        Ok(prompt::filled(request.arguments.as_ref()).into())
+        reply::prompt(self.session().prompt(request.name, request.arguments.unwrap_or_default()).await).map(Into::into)
     }
 
     async fn list_skills(&self, request: Option<PaginatedRequestParams>, _: Context) -> Reply<ListSkillsResult> {
-        self.read(|server| server.skill_entries(cursor(request).as_deref())).await
+        reply::skills(self.session().skill_texts(cursor(request), resources::entry).await)
     }
 
     async fn get_skill(&self, request: GetSkillRequestParams, _: Context) -> Reply<GetSkillResult> {
-        let missing = ErrorData::invalid_params(unknown("skill at", &request.uri), None);
-        self.read(move |server| Ok(server.skill_entry(&request.uri))).await?.map(GetSkillResult::new).ok_or(missing)
+        let name = resources::skill_named_in(&request.uri);
+        let pick = move |skill: &_| resources::entry_at(skill, &request.uri);
+        reply::plain(self.session().skill_text(Subject::tool("skills/get"), name, pick).await).map(GetSkillResult::new)
     }
 
     async fn list_resources(&self, request: Option<PaginatedRequestParams>, _: Context) -> Reply<ListResourcesResult> {
-        let (resources, next_cursor) = self.read(|server| server.skill_resources(cursor(request).as_deref())).await?;
-        Ok(ListResourcesResult { next_cursor, ..ListResourcesResult::with_all_items(resources) })
+        reply::resources(self.session().skill_texts(cursor(request), resources::entry).await)
     }
 
     async fn read_resource(&self, request: ReadResourceRequestParams, _: Context) -> Reply<ReadResourceResponse> {
-        let missing = ErrorData::resource_not_found(unknown("resource", &request.uri), None);
-        let contents = self.read(move |server| Ok(server.skill_file(&request.uri))).await?;
-        Ok(ReadResourceResult::new(vec![contents.ok_or(missing)?]).into())
+        let name = resources::skill_named_in(&request.uri);
+        let pick = move |skill: &_| resources::file_at(skill, &request.uri);
+        reply::resource(self.session().skill_text(Subject::tool("resources/read"), name, pick).await).map(Into::into)
     }
 
     async fn get_task(&self, request: GetTaskParams, _: Context) -> Reply<GetTaskResult> {

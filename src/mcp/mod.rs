@@ -1,66 +1,59 @@
-//! The MCP server.
+//! The MCP server: it turns requests into calls of one [`Session`], and its answers into replies.
 //!
-//! Invariant: it holds a [`Catalog`] and a [`Runner`], and neither can add, change or approve anything.
-//! Nothing is cached for a call: each one reads the skill from disk and checks its digest and approval.
+//! Invariant: it reaches the home only through the session, which cannot add, change or approve anything. Every
+//! reply is made in `reply.rs`, from a `ModelView` or from the question that a run puts to its user.
 
-mod browse;
-mod call;
 mod confirmation;
 mod dialog;
 mod dispatch;
 mod handler;
-mod listing;
-mod prompt;
+mod open_questions;
+mod reply;
 mod resources;
-mod selection;
+mod run_handle;
 mod stdio;
-mod tools;
 mod waiting;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::task_manager::TaskManager;
-pub use selection::{Agent, Options};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use crate::catalog::Catalog;
 use crate::error::{Kind, Result};
-use crate::run::Runner;
+use crate::session::Session;
 
 /// How long the end of the server waits for runs to stop and clean up. Scripts die with it regardless.
 const GRACE: Duration = Duration::from_millis(600);
 
 struct Server {
-    catalog: Catalog,
-    runner: Runner,
-    questions: confirmation::OpenQuestions,
-    options: Options,
-    shelf: listing::Shelf,
+    session: Arc<Session>,
+    /// After this long a call is answered with `pending`, and goes on.
+    detach_after: Option<Duration>,
+    questions: open_questions::OpenQuestions,
     detached: waiting::Detached,
     tasks: TaskManager,
     /// Held while a dialog is open.
-    screen: tokio::sync::Mutex<()>,
-    tracker: TaskTracker,
+    screen: Arc<tokio::sync::Mutex<()>>,
+    /// The calls that are under way.
+    calls: TaskTracker,
     shutdown: CancellationToken,
 }
 
 /// Serves on stdin and stdout until stdin closes or `shutdown` is cancelled.
-pub async fn serve(catalog: Catalog, runner: Runner, options: Options, shutdown: CancellationToken) -> Result<()> {
+pub async fn serve(session: Arc<Session>, detach_after: Option<Duration>, shutdown: CancellationToken) -> Result<()> {
+    tokio::spawn(session.clone().follow_the_home());
     let server = Arc::new(Server {
-        catalog,
-        runner,
-        questions: confirmation::OpenQuestions::default(),
-        options,
-        shelf: listing::Shelf::default(),
+        session,
+        detach_after,
+        questions: open_questions::OpenQuestions::default(),
         detached: waiting::Detached::default(),
         tasks: TaskManager::new(),
-        screen: tokio::sync::Mutex::default(),
-        tracker: TaskTracker::new(),
+        screen: Arc::default(),
+        calls: TaskTracker::new(),
         shutdown: shutdown.clone(),
     });
-    tokio::spawn(server.clone().follow_the_home());
     let transport = stdio::Stdio::open(shutdown.clone());
     let written = transport.written();
     let service =
@@ -74,22 +67,8 @@ pub async fn serve(catalog: Catalog, runner: Runner, options: Options, shutdown:
                 .hint("Start it from an MCP client."));
         }
     }
-    server.questions.clear();
-    server.runner.dismiss_spares();
-    server.tracker.close();
-    let _ = tokio::time::timeout(GRACE, async { tokio::join!(server.tracker.wait(), written) }).await;
+    server.calls.close();
+    let cleaned_up = async { tokio::join!(server.calls.wait(), server.session.close(), written) };
+    let _ = tokio::time::timeout(GRACE, cleaned_up).await;
     Ok(())
-}
-
-impl Server {
-    /// Runs disk and process work off the thread that serves the connection.
-    async fn blocking<T: Send + 'static>(
-        self: &Arc<Self>,
-        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let server = self.clone();
-        let crashed =
-            |_| Kind::Refused.because("skillgate failed while handling the call").hint("Please report this as a bug.");
-        self.tracker.spawn_blocking(move || work(&server)).await.map_err(crashed)?
-    }
 }

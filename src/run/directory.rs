@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::places::{Places, is_marked_hidden};
+use super::folders::{Folders, is_marked_hidden};
 use crate::error::{Kind, Result};
 use crate::text;
 
@@ -16,7 +16,7 @@ pub struct ListedFile {
     modified: Timestamp,
 }
 
-impl Places {
+impl Folders {
     /// The subfolders, and the files that `is_usable` picks by name and size, newest first. The empty name is
     /// the working folder, beside which the output folder and the areas are shown.
     pub fn list(&self, name: &str, is_usable: impl Fn(&str, u64) -> bool) -> Result<(Vec<String>, Vec<ListedFile>)> {
@@ -57,9 +57,9 @@ impl Places {
         }
         folders.sort();
         files.sort_by_cached_key(|file| (Reverse(file.modified), file.name.clone()));
-        files
-            .iter_mut()
-            .for_each(|file| file.modified = Timestamp::from_second(file.modified.as_second()).unwrap_or_default());
+        for file in &mut files {
+            file.modified = Timestamp::from_second(file.modified.as_second()).unwrap_or_default();
+        }
         Ok((folders, files))
     }
 }

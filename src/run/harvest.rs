@@ -1,23 +1,23 @@
-//! Reads how a script ended, and finds its result and its files.
+//! Reads how a script ended, and finds its report and its files.
 //!
-//! Invariant: what a script printed reaches the result only under `stdout: json` or `stdout: summary`.
+//! Invariant: what a script printed reaches the report only under `stdout: json` or `stdout: summary`.
 
 use std::io::Read;
 use std::path::Path;
 
-use serde_json::json;
-
-use super::PreparedRun;
 use super::outputs::Outputs;
-use super::result::{MAX_STDOUT, MAX_SUMMARY, RunResult};
+use super::prepared::PreparedRun;
+use super::report::{MAX_STDOUT, MAX_SUMMARY, Report};
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::{Ending, Outcome, Resource};
 use crate::skill::manifest::{CommandLine, Script, Stdout, Type};
 use crate::{runtime, text};
 
-const MAX_NAMED: usize = 10;
-const WROTE_TO_STDERR: &str =
-    "The script wrote messages that are not shown here; `skillgate log` has them for a person.";
+/// What a script that succeeded left behind.
+pub struct Harvest {
+    pub report: Report,
+    pub outputs: Outputs,
+}
 
 /// The first `limit` bytes of what the script printed, and how many more there are.
 pub fn printed(path: &Path, limit: u64) -> std::io::Result<(Vec<u8>, u64)> {
@@ -27,7 +27,7 @@ pub fn printed(path: &Path, limit: u64) -> std::io::Result<(Vec<u8>, u64)> {
     Ok((start, size.saturating_sub(limit)))
 }
 
-pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<(RunResult, Outputs)> {
+pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<Harvest> {
     let (script, folder) = (run.approved.script(), &run.folder);
     let code = exit_code(script, outcome.ending)?;
     let (stdout, _) = printed(&folder.stdout(), MAX_STDOUT)?;
@@ -36,16 +36,16 @@ pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<(RunResult, Outpu
     if code != 0 && (verdict.is_none() || has_crashed()) {
         return Err(failure(script, code, &stdout));
     }
-    let mut result = match (script.stdout(), verdict) {
-        (Stdout::Json, None) => RunResult::from_stdout(&stdout)?,
+    let report = match (script.stdout(), verdict) {
+        (Stdout::Json, None) => Report::from_stdout(&stdout)?,
         (Stdout::Json, Some(verdict)) => {
-            RunResult { summary: verdict.clone(), ..RunResult::from_stdout(&stdout).unwrap_or_default() }
+            Report { summary: verdict.clone(), ..Report::from_stdout(&stdout).unwrap_or_default() }
         }
         (Stdout::Summary, _) => {
             let shown = format!("{}\n{}", verdict.map_or("", String::as_str), String::from_utf8_lossy(&stdout));
-            RunResult { summary: text::cut(shown.trim(), MAX_SUMMARY), ..RunResult::default() }
+            Report { summary: text::cut(shown.trim(), MAX_SUMMARY), ..Report::default() }
         }
-        _ => RunResult { summary: verdict.cloned().unwrap_or_default(), ..RunResult::default() },
+        _ => Report { summary: verdict.cloned().unwrap_or_default(), ..Report::default() },
     };
     let mut outputs = Outputs::new(folder.private())?;
     outputs.gather(&folder.outputs(), &script.outputs)?;
@@ -54,11 +54,8 @@ pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<(RunResult, Outpu
             require_named_outputs(run, &outputs)?;
         }
         gather_the_rest(run, line, !stdout.is_empty(), &mut outputs)?;
-        result.metrics.insert("exit_code".into(), json!(code));
-        result.warnings.extend((!outcome.stderr.is_empty()).then(|| WROTE_TO_STDERR.to_owned()));
     }
-    result.warnings.extend(run.inputs.warning().into_iter().chain(outputs.warning(&script.outputs)));
-    Ok((result, outputs))
+    Ok(Harvest { report, outputs })
 }
 
 fn gather_the_rest(run: &PreparedRun, line: &CommandLine, has_printed: bool, outputs: &mut Outputs) -> Result<()> {
@@ -96,18 +93,6 @@ fn require_named_outputs(run: &PreparedRun, outputs: &Outputs) -> Result<()> {
     Ok(())
 }
 
-/// For a script that has no summary of its own, this says what was delivered.
-pub fn complete_summary(script: &Script, result: &mut RunResult) {
-    if result.summary.is_empty() && script.stdout() != Stdout::Json {
-        let named = text::list(result.files.iter().take(MAX_NAMED));
-        result.summary = match result.files.len() {
-            0 => format!("{} finished and made no file.", script.name),
-            1..=MAX_NAMED => format!("{} finished and made {named}.", script.name),
-            count => format!("{} finished and made {count} files.", script.name),
-        };
-    }
-}
-
 fn exit_code(script: &Script, ending: Ending) -> Result<i32> {
     match ending {
         Ending::Exited(code) => Ok(code),
@@ -116,13 +101,13 @@ fn exit_code(script: &Script, ending: Ending) -> Result<i32> {
             Err(Kind::Timeout.because(format!("the script ran past its {} seconds", script.timeout_seconds)))
         }
         Ending::Exceeded(resource) => Err(exceeded(script, resource)),
-        Ending::Stopped => Err(super::cancelled()),
+        Ending::Stopped => Err(Error::cancelled()),
     }
 }
 
 fn failure(script: &Script, code: i32, stdout: &[u8]) -> Error {
     // A script that gives a reason may also exit with a failure, as is the custom.
-    let reason = (script.stdout() == Stdout::Json).then(|| RunResult::from_stdout(stdout).err()).flatten();
+    let reason = (script.stdout() == Stdout::Json).then(|| Report::from_stdout(stdout).err()).flatten();
     reason.filter(|error| error.kind() == Kind::Script).unwrap_or_else(|| match (code, &script.command_line) {
         (2, Some(_)) => Kind::Exit.because("the script failed, in the way that often means its arguments do not fit"),
         _ => Kind::Exit.because("the script failed"),

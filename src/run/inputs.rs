@@ -10,7 +10,7 @@ use cap_std::fs::File;
 use tokio_util::sync::CancellationToken;
 use walkdir::WalkDir;
 
-use super::places::{Located, Places, is_hidden, is_marked_hidden};
+use super::folders::{AllowedPath, Folders, is_hidden, is_marked_hidden};
 use crate::error::{Error, Kind, Result};
 use crate::skill::manifest::{self, Arguments, INPUTS, Script, Type};
 use crate::skill::{Digest, Files, is_litter};
@@ -51,11 +51,11 @@ impl Inputs {
     pub fn copy(
         script: &Script,
         arguments: &Arguments,
-        places: &Places,
+        folders: &Folders,
         target: &Path,
         cancel: &CancellationToken,
     ) -> Result<Self> {
-        let mut copier = Copier { places, target, cancel, uses: HashMap::new(), inputs: Self::default() };
+        let mut copier = Copier { folders, target, cancel, uses: HashMap::new(), inputs: Self::default() };
         if let Some(rule) = &script.inputs {
             arguments.inputs().iter().try_for_each(|name| copier.file(INPUTS, name, rule))?;
         }
@@ -90,7 +90,7 @@ impl Inputs {
 }
 
 struct Copier<'a> {
-    places: &'a Places,
+    folders: &'a Folders,
     target: &'a Path,
     cancel: &'a CancellationToken,
     /// How often each name has been used, in lower case for the disks that ignore it.
@@ -104,7 +104,7 @@ fn refuse(name: &str, why: &str, hint: &str) -> Error {
 
 impl Copier<'_> {
     fn file(&mut self, argument: &str, name: &str, rule: &manifest::Inputs) -> Result<()> {
-        let located = self.places.locate(name)?;
+        let located = self.folders.locate(name)?;
         let real = located.path();
         if real.is_dir() {
             return Err(refuse(name, "is a folder", "Name the files in it."));
@@ -136,7 +136,7 @@ impl Copier<'_> {
         if name.is_empty() {
             return Err(Kind::BadInput.because(format!("{argument} is empty")).hint("Name a folder, or leave it out."));
         }
-        let located = self.places.locate(name)?;
+        let located = self.folders.locate(name)?;
         let real = located.path();
         if !real.is_dir() {
             return Err(refuse(name, "is not a folder", "Name the folder that holds it."));
@@ -147,7 +147,7 @@ impl Copier<'_> {
         let copy =
             self.place_for(Some(own_name.trim_start_matches('.')).filter(|name| !name.is_empty()).unwrap_or("folder"));
         create_private_folder(&self.target.join(&copy))?;
-        self.inputs.working_folder_copies.extend(self.places.is_workdir(&real).then(|| copy.clone()));
+        self.inputs.working_folder_copies.extend(self.folders.is_workdir(&real).then(|| copy.clone()));
         let root = folder::open(&real)?;
         let (mut parts, mut bytes) = (Vec::new(), 0);
         for (relative, size) in contents {
@@ -171,7 +171,7 @@ impl Copier<'_> {
     }
 
     /// Each visible file with its size, and each visible folder, parents first.
-    fn survey(&mut self, located: &Located) -> Result<Vec<(PathBuf, Option<u64>)>> {
+    fn survey(&mut self, located: &AllowedPath) -> Result<Vec<(PathBuf, Option<u64>)>> {
         let root = located.path();
         let (mut found, mut bytes) = (Vec::new(), 0);
         let unreadable = |error: walkdir::Error| Error::from(std::io::Error::from(std::io::Error::from(error).kind()));
@@ -182,7 +182,7 @@ impl Copier<'_> {
             if is_hidden(name.as_ref())
                 || is_marked_hidden(entry.path())
                 || !(kind.is_file() || kind.is_dir())
-                || self.places.is_home(entry.path())
+                || self.folders.is_home(entry.path())
             {
                 self.inputs.left_out += usize::from(!is_litter(&name.to_string_lossy()));
                 if kind.is_dir() {
@@ -202,7 +202,7 @@ impl Copier<'_> {
     /// The copy's digest and size, or `None` if the source is larger than `limit`.
     fn transfer(&mut self, source: File, place: &Path, limit: u64) -> Result<Option<(Digest, u64)>> {
         if self.cancel.is_cancelled() {
-            return Err(super::cancelled());
+            return Err(Error::cancelled());
         }
         let (_, size, modified) = stamp(&source)?;
         #[cfg(unix)]

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::PreparedRun;
 use super::inputs::Input;
-use super::result::{MAX_STDOUT, Request};
+use super::prepared::PreparedRun;
+use super::report::{MAX_STDOUT, Request};
 use super::run_folder::RunFolder;
 use crate::approval::ApprovedScript;
 use crate::environment::Lease;

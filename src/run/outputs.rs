@@ -11,7 +11,7 @@ use cap_fs_ext::MetadataExt;
 use cap_std::fs::{Dir, File};
 use walkdir::WalkDir;
 
-use super::places::is_hidden;
+use super::folders::is_hidden;
 use crate::error::{Kind, Result};
 use crate::skill::{is_portable_name, manifest};
 use crate::store::folder;

@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::inputs::Input;
 use crate::approval::ApprovedScript;
-use crate::skill::manifest::Stdout;
+use crate::skill::ScriptId;
+use crate::skill::manifest::{Network, Stdout};
 use crate::text;
 
 /// Longer values come last, so that they push nothing else out of view.
@@ -15,7 +16,37 @@ const LONG_VALUE: usize = 200;
 /// Values are broken before a dialog would wrap or clip them, since a wrapped part could pass for a line of ours.
 const COLUMNS: usize = 50;
 
-pub fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &[Input]) -> String {
+/// The question about one prepared run. It holds the call's own words, and nothing from inside the user's files.
+#[derive(Clone, Debug)]
+pub struct Question {
+    text: String,
+    approved: ApprovedScript,
+}
+
+impl Question {
+    pub(super) fn about(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &[Input]) -> Self {
+        Self { text: compose(approved, parameters, inputs), approved: approved.clone() }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn script(&self) -> ScriptId {
+        self.approved.id()
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.approved.script().network
+    }
+
+    /// Whether approving the script with `--no-confirm` would spare the user this question.
+    pub fn could_be_waived(&self) -> bool {
+        self.approved.needs_confirmation() && self.network().is_denied()
+    }
+}
+
+fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &[Input]) -> String {
     let script = approved.script();
     let mut lines = vec![format!("Version: {}", approved.snapshot().digest().short())];
     lines.push(if script.network.is_denied() {

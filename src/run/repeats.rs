@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::PreparedRun;
+use super::prepared::PreparedRun;
 use crate::skill::Digest;
 use crate::store::log::RunId;
 use crate::store::{Durability, Home, read_json, write_json};

@@ -9,7 +9,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::delivery;
 use crate::error::Result;
 use crate::store::log::RunId;
 use crate::store::{Home, Lock, create_private_folder, folder, names_in};
@@ -124,21 +123,29 @@ fn remove(path: &Path) -> std::io::Result<()> {
     folder::remove(&path.with_extension("lock"))
 }
 
-/// Deletes the run folders of dead processes, and settles the deliveries that they left.
-pub fn sweep(home: &Home) -> Result<()> {
-    let mut outcome = Ok(());
-    for name in names_in(&runs(home))? {
-        let lock = runs(home).join(&name);
-        if lock.extension().is_none_or(|extension| extension != "lock") {
-            continue;
-        }
-        let gate = Lock::exclusive(&gate(home))?;
-        let Some(_abandoned) = Lock::try_exclusive(&lock)? else { continue };
-        drop(gate);
-        let path = lock.with_extension("");
-        let settled = delivery::settle(home, &path);
-        // One folder that cannot be deleted must not keep the others.
-        outcome = outcome.and(remove(&path).map_err(Into::into)).and(settled);
+/// The folder of a run whose process died, claimed so that no other process cleans it up too.
+pub struct Abandoned {
+    path: PathBuf,
+    _lock: Lock,
+}
+
+impl Abandoned {
+    pub fn all(home: &Home) -> Result<impl Iterator<Item = Result<Self>>> {
+        let locks = names_in(&runs(home))?.into_iter().map(|name| runs(home).join(name));
+        let locks = locks.filter(|path| path.extension().is_some_and(|extension| extension == "lock"));
+        Ok(locks.filter_map(|lock| Self::claim(home, &lock).transpose()))
     }
-    outcome
+
+    fn claim(home: &Home, lock: &Path) -> Result<Option<Self>> {
+        let _gate = Lock::exclusive(&gate(home))?;
+        Ok(Lock::try_exclusive(lock)?.map(|held| Self { path: lock.with_extension(""), _lock: held }))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn remove(self) -> std::io::Result<()> {
+        remove(&self.path)
+    }
 }

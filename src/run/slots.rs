@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::store::log::RunId;
 use crate::store::{Home, Lock, names_in};
 
@@ -29,11 +29,11 @@ pub fn wait_for_slot(home: &Home, id: &RunId, cancel: &CancellationToken) -> Res
         }
         match &ticket {
             None => ticket = Some(Ticket::draw(&slots, id)?),
-            Some(ticket) => ticket.show_life(),
+            Some(ticket) => ticket.renew(),
         }
         std::thread::sleep(RETRY);
     }
-    Err(super::cancelled())
+    Err(Error::cancelled())
 }
 
 fn is_first_in_line(slots: &Path, ticket: Option<&Ticket>) -> Result<bool> {
@@ -62,7 +62,8 @@ struct Ticket {
 }
 
 impl Ticket {
-    fn show_life(&self) {
+    /// Shows the waiters behind this one that its process is not suspended.
+    fn renew(&self) {
         let _ = std::fs::File::options()
             .write(true)
             .open(&self.path)

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::name::checked_string;
+use super::checked_string::checked_string;
 use crate::error::{Error, Kind};
 
 /// A SHA-256 digest in lower-case hex.

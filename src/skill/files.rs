@@ -11,10 +11,11 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Digest;
-use super::name::checked_string;
+use super::checked_string::checked_string;
 use crate::error::{Error, Kind, Result};
 use crate::text;
 
+pub const MANIFEST_FILE: &str = "skill-scripts.yaml";
 pub const MAX_FILES: usize = 5000;
 pub const MAX_BYTES: u64 = 200 << 20;
 const MAX_PATH_BYTES: usize = 1024;
@@ -144,7 +145,7 @@ impl Files {
     }
 
     pub fn has_manifest(&self) -> bool {
-        self.get_in_any_case(super::manifest::FILE).is_some()
+        self.get_in_any_case(MANIFEST_FILE).is_some()
     }
 
     pub fn get(&self, path: &str) -> Option<&[u8]> {

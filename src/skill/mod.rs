@@ -2,6 +2,7 @@
 //!
 //! Invariant: this module is pure. It touches no disk, process or terminal.
 
+mod checked_string;
 mod digest;
 mod files;
 pub mod front_matter;
@@ -13,13 +14,13 @@ mod yaml;
 
 use std::fmt;
 
+pub(crate) use checked_string::checked_string;
 pub use digest::Digest;
 pub use files::{Files, SkillPath, is_litter, is_portable_name};
 pub use front_matter::FrontMatter;
 pub use language::{Language, is_compiled};
 pub use lock_file::LockFile;
 use manifest::Manifest;
-pub(crate) use name::checked_string;
 pub use name::{ScriptId, ScriptName, SkillName};
 pub use yaml::MAX_BYTES as MAX_YAML_BYTES;
 

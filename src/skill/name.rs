@@ -9,38 +9,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Digest;
+use super::checked_string::checked_string;
 use crate::error::{Error, Kind};
 use crate::text;
 
 const MAX_NAME: usize = 64;
 const MAX_TOOL_NAME: usize = 40;
 const TOOL_HASH_DIGITS: usize = 8;
-
-/// Gives a checked string the conversions that clap and serde need, all through its `FromStr`.
-macro_rules! checked_string {
-    ($name:ident) => {
-        impl $name {
-            pub fn as_str(&self) -> &str {
-                &self.0
-            }
-        }
-
-        impl TryFrom<String> for $name {
-            type Error = $crate::error::Error;
-
-            fn try_from(text: String) -> Result<Self, Self::Error> {
-                text.parse()
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.pad(&self.0)
-            }
-        }
-    };
-}
-pub(crate) use checked_string;
 
 fn is_words(name: &str, separators: &[char]) -> bool {
     let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit());

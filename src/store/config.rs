@@ -16,12 +16,21 @@ pub const FILE: &str = "config.toml";
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    pub(super) approval: Option<super::Mode>,
+    pub(super) approval: Option<Mode>,
     pub(super) reviewers: Option<PathBuf>,
     max_parallel_runs: Option<NonZeroU8>,
     /// The certificates that scripts with hosts trust, in place of their usual ones.
     pub ca_file: Option<PathBuf>,
     connect_to: BTreeMap<Endpoint, SocketAddr>,
+}
+
+/// Who may approve, from the weakest to the strictest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    OnAdd,
+    Local,
+    TwoParty,
 }
 
 /// `host:port`, with the host in its plain form.

@@ -1,10 +1,11 @@
-//! Opens the home and reads from it. Nothing here changes a skill or an approval: that takes an [`Editor`].
+//! Opens the home and reads from it. Nothing here changes a skill or an approval: that takes an `Editor`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{
-    Config, Durability, Editor, Lock, Policy, Record, Snapshot, config, create_private_folder, folder, if_exists,
-    names_in, read_json, write_whole,
+    Config, Durability, Lock, Policy, Record, Snapshot, config, create_private_folder, folder, if_exists, names_in,
+    read_json, write_whole,
 };
 use crate::error::{Error, Kind, Result};
 use crate::skill::{Digest, Files, SkillName};
@@ -17,22 +18,21 @@ const LOCK_FILE: &str = "lock";
 #[derive(Clone, Debug)]
 pub struct Home {
     root: PathBuf,
+    /// Used in place of config.toml, if set.
+    fixed_config: Option<Arc<Config>>,
 }
 
 impl Home {
     /// Opens the home at `root`, making it first if the folder is missing or empty.
-    pub fn open(root: &Path) -> Result<Self> {
+    pub(super) fn open(root: &Path) -> Result<Self> {
         create_private_folder(root)?;
-        let home = Self { root: dunce::canonicalize(root)? };
+        let home = Self { root: dunce::canonicalize(root)?, fixed_config: None };
         if !home.root.join(FORMAT_FILE).exists() {
             home.initialise()?;
         }
         home.check_format()?;
         #[cfg(unix)]
         home.make_private()?;
-        if Editor::was_interrupted(&home)? {
-            Editor::open(&home)?;
-        }
         Ok(home)
     }
 
@@ -84,7 +84,15 @@ impl Home {
     /// Read anew each time, so that a running server follows it.
     pub fn config(&self) -> Result<Config> {
         self.check_format()?;
-        config::read_toml(&self.config_path())
+        match &self.fixed_config {
+            Some(config) => Ok(Config::clone(config)),
+            None => config::read_toml(&self.config_path()),
+        }
+    }
+
+    /// The same home with the settings of this moment, whatever is saved in config.toml later.
+    pub fn with_fixed_config(&self) -> Result<Self> {
+        Ok(Self { root: self.root.clone(), fixed_config: Some(Arc::new(self.config()?)) })
     }
 
     pub fn policy(&self) -> Result<Policy> {
@@ -172,5 +180,10 @@ impl Home {
     pub fn version(&self, digest: &Digest) -> Option<Files> {
         let files = folder::read(&self.versions_folder().join(digest.as_str()), |_| false).ok()?;
         (files.digest() == *digest).then_some(files)
+    }
+
+    /// Like [`Self::version`], read as a version of the skill `name`.
+    pub fn kept_snapshot(&self, name: &SkillName, digest: &Digest) -> Option<Snapshot> {
+        Some(Snapshot::of(name.clone(), self.version(digest)?))
     }
 }

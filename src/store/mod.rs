@@ -16,17 +16,26 @@ mod snapshot;
 use std::io::{self, Write};
 use std::path::Path;
 
-pub use config::Config;
+pub use config::{Config, Mode};
 pub use editor::Editor;
 pub use home::Home;
 pub use lock::Lock;
-pub use policy::{MACHINE_FILE, Mode, Policy};
+pub use policy::{MACHINE_FILE, Policy};
 pub use record::{Approval, Record, Source};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use snapshot::Snapshot;
 
 use crate::error::{Kind, Result};
+
+/// Opens the home at `root`, making it first if need be, and finishes any change that a kill cut short.
+pub fn open(root: &Path) -> Result<Home> {
+    let home = Home::open(root)?;
+    if Editor::was_interrupted(&home)? {
+        Editor::open(&home)?;
+    }
+    Ok(home)
+}
 
 /// Turns "not found" into `None`.
 pub fn if_exists<T>(result: io::Result<T>) -> io::Result<Option<T>> {

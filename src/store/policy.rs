@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::config::{Config, read_toml};
+use super::config::{Config, Mode, read_toml};
 use crate::error::{Kind, Result};
 
 /// On Windows not in `ProgramData`, where any user can create a file.
@@ -17,15 +17,6 @@ pub const MACHINE_FILE: &str = if cfg!(windows) {
 } else {
     "/etc/skillgate/policy.toml"
 };
-
-/// From the weakest to the strictest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Mode {
-    OnAdd,
-    Local,
-    TwoParty,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -16,7 +16,7 @@ pub struct Record {
     /// Whether the source had a manifest. If not, the installed one was made here, and outlasts updates.
     pub came_with_manifest: bool,
     pub disabled: bool,
-    /// The version that `diff` compares with and `rollback` restores.
+    /// The version that was approved, or rolled back to, most recently.
     pub last_approved: Option<Digest>,
     pub approvals: BTreeMap<ScriptName, Approval>,
     pub revoked: BTreeSet<ScriptName>,

@@ -3,35 +3,52 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::Deserialize;
+
 use super::Console;
 use super::layout::{self, Tone};
 use super::request::{Reply, Request};
-use crate::admin::{Admin, Build, Installed, export};
+use crate::admin::{Admin, Build, Installed, Restored, export};
 use crate::approval::{Grant, changed_meanwhile};
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, ScriptName};
 use crate::store::{Mode, Snapshot};
 use crate::text;
 
-/// Refuses unless `snapshot` is the version that the page showed.
-pub fn require_shown(request: &Request, snapshot: &Snapshot) -> Result<()> {
-    if request.parse::<Digest>("digest")? == *snapshot.digest() {
-        Ok(())
-    } else {
-        Err(changed_meanwhile(snapshot.name()))
+/// The digest of the version that the page showed.
+pub fn shown_digest(request: &Request) -> Result<Digest> {
+    #[derive(Deserialize)]
+    struct Form {
+        digest: Digest,
     }
+    Ok(request.form::<Form>()?.digest)
+}
+
+pub fn require_shown(request: &Request, snapshot: &Snapshot) -> Result<()> {
+    if shown_digest(request)? == *snapshot.digest() { Ok(()) } else { Err(changed_meanwhile(snapshot.name())) }
 }
 
 pub fn approve(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    let name = request.skill()?;
-    let review = console.catalog.review(&name)?;
+    #[derive(Deserialize)]
+    struct Form {
+        #[serde(default, rename = "script")]
+        chosen: Vec<ScriptName>,
+        #[serde(default)]
+        no_confirm: Vec<ScriptName>,
+    }
+    let (name, Form { chosen, no_confirm }) = (request.skill()?, request.form()?);
+    let review = console.catalog.review(&console.home.snapshot(&name)?, &chosen)?;
     require_shown(request, review.snapshot())?;
-    let chosen = request.all("script").map(str::parse).collect::<Result<Vec<ScriptName>>>()?;
+    if review.snapshot().skill().manifest.scripts.is_empty() {
+        let build = console.admin.approve(&review, &Grant { scripts: chosen, no_confirm: false }, None)?;
+        console.tell(Tone::Good, format!("Approved the text at {}.", review.snapshot().digest().short()));
+        run_in_background(console, build);
+        return Ok(Reply::to_skill(&name));
+    }
     if chosen.is_empty() {
         return Err(Kind::BadInput.because("no script is ticked").hint("Tick the ones to approve."));
     }
-    let (unasked, asked) =
-        chosen.iter().cloned().partition(|script| request.all("no_confirm").any(|one| one == script.as_str()));
+    let (unasked, asked) = chosen.iter().cloned().partition(|script| no_confirm.contains(script));
     let mut grants = vec![Grant { scripts: asked, no_confirm: false }, Grant { scripts: unasked, no_confirm: true }];
     grants.retain(|grant| !grant.scripts.is_empty());
     for grant in &grants {
@@ -69,8 +86,12 @@ pub fn rebuild(console: &Arc<Console>, request: &Request) -> Result<Reply> {
 }
 
 pub fn revoke(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    #[derive(Deserialize)]
+    struct Form {
+        revoke: ScriptName,
+    }
     let name = request.skill()?;
-    let revoked = console.admin.revoke(&name, &[request.parse("revoke")?])?;
+    let revoked = console.admin.revoke(&name, &[request.form::<Form>()?.revoke])?;
     console.tell(Tone::Good, format!("Revoked {}. It stops at once, in running servers too.", text::list(revoked)));
     if console.home.policy()?.mode == Mode::TwoParty {
         console.tell(
@@ -83,23 +104,35 @@ pub fn revoke(console: &Arc<Console>, request: &Request) -> Result<Reply> {
 
 pub fn rollback(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let name = request.skill()?;
-    let (digest, installed) = console.admin.rollback(&name)?;
+    let Restored { digest, installed, changed_scripts } = console.admin.rollback(&name)?;
     console.tell(Tone::Good, format!("The approved version {} is back.", digest.short()));
     if let Installed::Replaced { kept_at, .. } = installed {
         console.tell(Tone::Quiet, format!("What it replaced is kept in {}.", kept_at.display()));
+    }
+    if !changed_scripts.is_empty() {
+        console.tell(Tone::Warn, format!("Approved in another version only: {}.", text::list(changed_scripts)));
     }
     Ok(Reply::to_skill(&name))
 }
 
 pub fn set_active(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    #[derive(Deserialize)]
+    struct Form {
+        active: bool,
+    }
     let name = request.skill()?;
-    console.admin.set_active(&name, request.text("active") == "yes")?;
+    console.admin.set_active(&name, request.form::<Form>()?.active)?;
     Ok(Reply::to_skill(&name))
 }
 
 pub fn export(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    #[derive(Deserialize)]
+    struct Query {
+        #[serde(default)]
+        signed: bool,
+    }
     let snapshot = console.home.snapshot(&request.skill()?)?;
-    let is_signed = request.text("signed") == "yes";
+    let is_signed = request.form::<Query>()?.signed;
     let signatures = if is_signed { console.admin.signatures_to_export(&snapshot)? } else { Vec::new() };
     Ok(Reply::Zip { name: snapshot.name().clone(), bytes: export::zip(&snapshot, &signatures)? })
 }

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use maud::{Markup, html};
+use serde::Deserialize;
 
-use super::layout::{self, Tone, badge, visible};
+use super::badges::{self, SkillStanding};
+use super::layout::{self, Tone, visible};
 use super::request::{Reply, Request};
 use super::{Console, acts};
 use crate::admin::{Added, Found, Import, Installed, sample_names};
@@ -14,25 +16,11 @@ use crate::error::{Error, Result};
 use crate::skill::SkillName;
 use crate::text;
 
-/// One word for a whole skill.
-pub fn standing(entry: &Entry) -> &'static str {
-    let has = |words: &str| entry.scripts.iter().any(|script| entry.status_words(script) == words);
-    match () {
-        () if entry.record.disabled => "disabled",
-        () if !entry.problems.is_empty() => "has problems",
-        () if has("changed") => "changed",
-        () if has("not approved") => "awaits review",
-        () if has("approved") => "approved",
-        () if has("revoked") => "revoked",
-        () => "instructions only",
-    }
-}
-
 pub fn show(console: &Arc<Console>, _: &Request) -> Result<Reply> {
     let (mut waiting, mut settled) = (Vec::new(), Vec::new());
     for entry in console.catalog.entries()? {
-        let needs_a_person = ["has problems", "changed", "awaits review"].contains(&standing(&entry));
-        if needs_a_person { &mut waiting } else { &mut settled }.push(row(&entry));
+        let rows = if SkillStanding::of(&entry).needs_a_person() { &mut waiting } else { &mut settled };
+        rows.push(row(&entry));
     }
     let body = html! {
         h1 { "Skills" }
@@ -65,7 +53,7 @@ fn row(entry: &Entry) -> Markup {
         entry.scripts.iter().flat_map(|one| one.script.network.hosts()).collect();
     html! {
         li {
-            .title { a href={ "skills/" (entry.name) } { (entry.name) } (badge(standing(entry))) }
+            .title { a href={ "skills/" (entry.name) } { (entry.name) } (badges::skill(entry)) }
             @if let Some(snapshot) = &entry.snapshot {
                 p { (visible(&text::cut(snapshot.skill().description(), 240))) }
                 p.facts {
@@ -75,7 +63,9 @@ fn row(entry: &Entry) -> Markup {
                         span { (text::count(snapshot.skill().lock_file.packages().count(), "package")) }
                         @if hosts.is_empty() { span { "no network" } } @else { span.online { "reaches " (text::list(hosts)) } }
                     }
-                    @if approved > 0 && entry.environment_word() != "ready" { span { "environment " (badge(entry.environment_word())) } }
+                    @if approved > 0 && entry.environment.as_ref().is_some_and(|state| !state.is_ready()) {
+                        span { "environment " (badges::environment(entry)) }
+                    }
                 }
             }
         }
@@ -83,6 +73,12 @@ fn row(entry: &Entry) -> Markup {
 }
 
 pub fn add(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    #[derive(Deserialize)]
+    struct Form {
+        #[serde(default)]
+        sample: Vec<SkillName>,
+    }
+    let Form { sample: samples } = request.form()?;
     let open = |upload: &str| {
         let hide_folder =
             |error: Error| error.kind().because(error.to_string().replace(&*request.path_of("").to_string_lossy(), ""));
@@ -90,7 +86,7 @@ pub fn add(console: &Arc<Console>, request: &Request) -> Result<Reply> {
             .map(|import| import.named(upload))
             .map_err(hide_folder)
     };
-    let samples = request.all("sample").map(|sample| Import::open(&format!("sample:{sample}"), None));
+    let samples = samples.iter().map(|sample| Import::open(&format!("sample:{sample}"), None));
     let (mut added, complain) = (Vec::new(), |error: Error| console.tell(Tone::Bad, layout::sentence(&error)));
     for import in request.files("zip").map(open).chain(samples).filter_map(|import| import.map_err(complain).ok()) {
         let Found { skills, warning } = import.find(&[]).map_err(complain).unwrap_or_default();

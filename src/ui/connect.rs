@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use maud::html;
+use serde::Deserialize;
 
 use super::Console;
 use super::layout::{self, Tone, visible};
 use super::request::{Reply, Request};
 use crate::admin::connect::{self, Client, Launch, UserFolders};
-use crate::error::{Kind, Result};
-use crate::run::Folders;
+use crate::error::Result;
+use crate::run::FolderOptions;
 
 pub fn form(console: &Arc<Console>, _: &Request) -> Result<Reply> {
     // Some assistants keep their settings in the project, which here is the working folder.
@@ -25,7 +26,7 @@ pub fn form(console: &Arc<Console>, _: &Request) -> Result<Reply> {
                         @let file = client.config_file(&user);
                         .choice {
                             label {
-                                input type="radio" name="client" value=(client.title()) required;
+                                input type="radio" name="client" value=(client) required;
                                 strong { (client.title()) }
                                 @if connect::is_connected(client, &file) { span.badge.good { "connected" } }
                             }
@@ -53,14 +54,18 @@ pub fn submit(console: &Arc<Console>, request: &Request) -> Result<Reply> {
 }
 
 fn edit_settings(console: &Console, request: &Request) -> Result<Vec<String>> {
-    let client = Client::ALL.into_iter().find(|client| client.title() == request.text("client"));
-    let client = client.ok_or_else(|| Kind::BadInput.because("no assistant is chosen").hint("Choose one."))?;
-    let (user, written) = (&console.settings.user, request.text("workdir").trim());
+    #[derive(Deserialize)]
+    struct Form {
+        client: Client,
+        workdir: String,
+    }
+    let Form { client, workdir } = request.form()?;
+    let (user, written) = (&console.settings.user, workdir.trim());
     let workdir = written.strip_prefix("~/").map_or_else(|| written.into(), |below| user.home.join(below));
     let launch = Launch::new(
         client,
         &console.home,
-        &Folders { workdir: Some(workdir.clone()), ..Folders::default() },
+        &FolderOptions { workdir: Some(workdir.clone()), ..FolderOptions::default() },
         Vec::new(),
     )?;
     let file = client.config_file(&UserFolders { project: dunce::canonicalize(workdir)?, ..user.clone() });

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
 
 use super::layout::{self, Tone, badge, notice, visible};
 use super::request::{Reply, Request};
@@ -15,6 +16,16 @@ use crate::store::Snapshot;
 use crate::text;
 
 const MAX_EDITED_BYTES: usize = 1 << 20;
+
+/// The editor's form, or the query that opens it.
+#[derive(Deserialize)]
+struct Edit {
+    /// Empty means SKILL.md.
+    #[serde(default)]
+    path: String,
+    #[serde(default)]
+    text: String,
+}
 
 pub fn new_form(_: &Arc<Console>, _: &Request) -> Result<Reply> {
     let body = html! {
@@ -34,7 +45,11 @@ pub fn new_form(_: &Arc<Console>, _: &Request) -> Result<Reply> {
 }
 
 pub fn create(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    let name: SkillName = request.parse("name")?;
+    #[derive(Deserialize)]
+    struct Form {
+        name: SkillName,
+    }
+    let Form { name } = request.form()?;
     console.admin.save(&name, None, scaffold::files(&name)?)?;
     Ok(Reply::Go(format!("skills/{name}/edit")))
 }
@@ -45,23 +60,23 @@ fn editable(bytes: &[u8]) -> Option<&str> {
     str::from_utf8(bytes).ok().filter(is_whole)
 }
 
-/// The file that a request is about, as the skill spells it. Without one, SKILL.md.
-fn path_in(files: &Files, request: &Request) -> Result<SkillPath> {
-    let wanted = Some(request.text("path")).filter(|path| !path.is_empty()).unwrap_or(INSTRUCTIONS_FILE);
+/// The file that an edit is about, as the skill spells it.
+fn path_in(files: &Files, edit: &Edit) -> Result<SkillPath> {
+    let wanted = if edit.path.is_empty() { INSTRUCTIONS_FILE } else { &edit.path };
     let found = files.iter().find(|(path, _)| path.as_str().eq_ignore_ascii_case(wanted));
     found.map_or_else(|| wanted.parse(), |(path, _)| Ok(path.clone()))
 }
 
 /// The skill's files with the form's text in place. The file keeps its kind of line ending.
-fn edited(files: &Files, request: &Request) -> Result<Files> {
-    let path = path_in(files, request)?;
+fn edited(files: &Files, edit: &Edit) -> Result<Files> {
+    let path = path_in(files, edit)?;
     let has_crlf = files.get(path.as_str()).and_then(editable).is_some_and(|old| old.contains("\r\n"));
-    files.with(path.as_str(), request.text("text").replace('\n', if has_crlf { "\r\n" } else { "\n" }).as_bytes())
+    files.with(path.as_str(), edit.text.replace('\n', if has_crlf { "\r\n" } else { "\n" }).as_bytes())
 }
 
 pub fn form(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let snapshot = console.home.snapshot(&request.skill()?)?;
-    let path = path_in(snapshot.files(), request)?;
+    let path = path_in(snapshot.files(), &request.form()?)?;
     let text = editable(snapshot.files().get(path.as_str()).unwrap_or_default()).ok_or_else(|| {
         Kind::BadInput
             .because(format!("{path} is not UTF-8 text of at most 1 MB"))
@@ -114,7 +129,7 @@ fn verdict(files: &Files) -> Markup {
     let skill = Skill::read(files);
     html! {
         p.actions {
-            @if skill.problems.is_empty() { span.badge.good { "valid" } } @else { (badge(&text::count(skill.problems.len(), "problem"))) }
+            @if skill.problems.is_empty() { (badge(Tone::Good, "valid")) } @else { (badge(Tone::Bad, text::count(skill.problems.len(), "problem"))) }
             @if let Some(head) = &skill.front_matter { span.hint { "The instructions take about " (head.tokens) " tokens." } }
         }
         @for problem in &skill.problems { (notice(Tone::Bad, &problem.to_string())) }
@@ -124,16 +139,17 @@ fn verdict(files: &Files) -> Markup {
 }
 
 pub fn check(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    let files = console.home.snapshot(&request.skill()?).and_then(|snapshot| edited(snapshot.files(), request));
+    let files =
+        console.home.snapshot(&request.skill()?).and_then(|snapshot| edited(snapshot.files(), &request.form()?));
     Ok(Reply::Fragment(
         files.map_or_else(|error| notice(Tone::Bad, &layout::sentence(&error)), |files| verdict(&files)),
     ))
 }
 
 pub fn save(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    let (name, shown) = (request.skill()?, request.parse("digest")?);
+    let (name, shown, edit) = (request.skill()?, acts::shown_digest(request)?, request.form()?);
     let now = console.home.snapshot(&name);
-    let saved = now.clone().and_then(|now| console.admin.save(&name, Some(&shown), edited(now.files(), request)?));
+    let saved = now.clone().and_then(|now| console.admin.save(&name, Some(&shown), edited(now.files(), &edit)?));
     let (snapshot, unsaved) = match saved {
         Ok(saved) => {
             let message = if *saved.digest() == shown {
@@ -146,20 +162,26 @@ pub fn save(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         }
         Err(error) => {
             console.tell(Tone::Bad, layout::sentence(&error));
-            (now.unwrap_or_else(|_| Snapshot::of(name, Files::default())), Some(request.text("text")))
+            (now.unwrap_or_else(|_| Snapshot::of(name, Files::default())), Some(edit.text.as_str()))
         }
     };
-    let path = path_in(snapshot.files(), request)?;
+    let path = path_in(snapshot.files(), &edit)?;
     Ok(page(&snapshot, &path, snapshot.files().get(path.as_str()).and_then(editable).unwrap_or_default(), unsaved))
 }
 
 pub fn attach(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    #[derive(Deserialize)]
+    struct Form {
+        #[serde(default)]
+        folder: String,
+    }
+    let Form { folder } = request.form()?;
     let snapshot = console.home.snapshot(&request.skill()?)?;
     acts::require_shown(request, &snapshot)?;
     let mut files = snapshot.files().clone();
     for upload in request.files("files") {
         Files::check_size(1, fs_err::metadata(request.path_of(upload))?.len())?;
-        let path = format!("{}/{upload}", request.text("folder"));
+        let path = format!("{folder}/{upload}");
         files = files.with(path.trim_start_matches('/'), &fs_err::read(request.path_of(upload))?)?;
     }
     console.admin.save(snapshot.name(), Some(snapshot.digest()), files)?;

@@ -1,5 +1,7 @@
 //! The frame of every page, and the small parts that pages share.
 
+use std::fmt::Display;
+
 use maud::{DOCTYPE, Markup, html};
 
 use super::Console;
@@ -103,14 +105,8 @@ pub fn notice(tone: Tone, message: &str) -> Markup {
     }
 }
 
-pub fn badge(word: &str) -> Markup {
-    let tone = match word {
-        "approved" | "ready" | "ok" => Tone::Good,
-        "not approved" | "changed" | "building" | "awaits review" => Tone::Warn,
-        "disabled" | "missing" | "instructions only" => Tone::Quiet,
-        _ => Tone::Bad,
-    };
-    html! { span.badge.(tone.class()) { (word) } }
+pub fn badge(tone: Tone, words: impl Display) -> Markup {
+    html! { span.badge.(tone.class()) { (words) } }
 }
 
 pub fn form(action: &str, content: &Markup) -> Markup {

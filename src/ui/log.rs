@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use maud::{Markup, html};
+use serde::Deserialize;
 
-use super::Console;
-use super::layout::{badge, visible, when};
+use super::layout::{visible, when};
 use super::request::{Reply, Request};
+use super::{Console, badges};
 use crate::error::Result;
-use crate::store::log::{self, LoggedFile, RunDetails};
+use crate::store::log::{self, LoggedFile, RunDetails, RunId};
 use crate::text;
 
 const MAX_SHOWN: usize = 500;
@@ -23,13 +24,18 @@ pub fn list(console: &Arc<Console>, _: &Request) -> Result<Reply> {
             @for entry in entries.iter().rev() {
                 tr {
                     td { (when(entry.at)) }
-                    td { (visible(&entry.by)) }
-                    td { (entry.verb()) }
-                    td { a href={ "skills/" (entry.skill) } { (entry.subject()) } }
+                    td { (visible(&entry.who())) }
+                    td { (entry.action) }
+                    td {
+                        @match &entry.skill {
+                            Some(skill) => a href={ "skills/" (skill) } { (entry.subject()) },
+                            None => (visible(&entry.subject())),
+                        }
+                    }
                     td { @if let Some(digest) = &entry.digest { code { (digest.short()) } } }
                     td {
-                        @if let Some(run) = &entry.run { a href={ "log/" (run.id) } { "Run " (run.id) } " " (badge(&run.outcome)) " " }
-                        (visible(entry.note.as_deref().unwrap_or_default()))
+                        @if let Some(run) = &entry.run { a href={ "log/" (run.id) } { "Run " (run.id) } " " (badges::outcome(run.outcome)) " " }
+                        (visible(entry.refusal.as_deref().or(entry.note.as_deref()).unwrap_or_default()))
                     }
                 }
             }
@@ -39,7 +45,11 @@ pub fn list(console: &Arc<Console>, _: &Request) -> Result<Reply> {
 }
 
 pub fn one(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    let details = log::details(&console.home, &request.parse("run")?)?;
+    #[derive(Deserialize)]
+    struct Address {
+        run: RunId,
+    }
+    let details = log::details(&console.home, &request.form::<Address>()?.run)?;
     let subject = details.entry.subject();
     Ok(Reply::page(&subject, html! { h1 { (subject) } (run(&details)) }))
 }

@@ -4,6 +4,7 @@
 #![expect(clippy::unnecessary_wraps, reason = "every handler has the same type")]
 
 mod acts;
+mod badges;
 mod catalog;
 mod code;
 mod connect;

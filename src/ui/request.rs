@@ -2,7 +2,6 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use axum::extract::{Multipart, Path, Query, State};
@@ -11,10 +10,11 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
 use maud::Markup;
+use serde::de::DeserializeOwned;
 
 use super::Console;
 use super::layout::{self, Tone};
-use crate::error::{Error, Kind, Result};
+use crate::error::{Kind, Result};
 use crate::run::Uploads;
 use crate::skill::{SkillName, SkillPath};
 
@@ -59,21 +59,21 @@ impl Reply {
 }
 
 impl Request {
-    pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.values.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
+    /// The request's values as a typed form. Values that it has no field for are passed over.
+    pub fn form<T: DeserializeOwned>(&self) -> Result<T> {
+        let unfit = |why: String| Kind::BadInput.because(why).hint("Open the page again, and repeat that.");
+        let encoded = serde_html_form::to_string(&self.values).map_err(|error| unfit(error.to_string()))?;
+        serde_html_form::from_str(&encoded).map_err(|error| unfit(error.to_string()))
     }
 
-    /// Empty if it is missing.
-    pub fn text<'a>(&'a self, name: &'a str) -> &'a str {
-        self.all(name).next().unwrap_or_default()
+    /// For a field that a manifest names, and so no type can. Empty if it is missing.
+    pub fn text(&self, name: &str) -> &str {
+        self.values.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
     }
 
-    pub fn parse<T: FromStr<Err = Error>>(&self, name: &str) -> Result<T> {
-        self.text(name).trim().parse()
-    }
-
+    /// The skill that the address names.
     pub fn skill(&self) -> Result<SkillName> {
-        self.parse("skill")
+        self.text("skill").parse()
     }
 
     /// The files of one field, by their places among the uploads.

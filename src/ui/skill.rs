@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use maud::{Markup, html};
+use serde::Deserialize;
 
-use super::layout::{self, Tone, badge, marked, notice, visible};
+use super::layout::{self, Tone, marked, notice, visible};
 use super::request::{Reply, Request};
-use super::{Console, acts, catalog, code, markdown};
-use crate::approval::{FileChange, PermissionChange, Review, Signatures, Status, permissions};
-use crate::catalog::{Entry, ScriptEntry};
+use super::{Console, acts, badges, code, markdown};
+use crate::approval::{FileChange, PermissionChange, Review, Signatures, Status, Topic, permissions, trusted};
+use crate::catalog::{Entry, ScriptEntry, Standing};
 use crate::environment::State;
 use crate::error::Result;
 use crate::skill::{INSTRUCTIONS_FILE, Language, manifest};
@@ -21,11 +22,11 @@ const MAX_INLINE_BYTES: usize = 300 << 10;
 pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let entry = console.catalog.entry(&request.skill()?)?;
     let (name, place) = (&entry.name, format!("skills/{}", entry.name));
-    let can_roll_back = entry.record.last_approved.is_some()
-        && entry.record.last_approved.as_ref() != entry.snapshot.as_ref().map(Snapshot::digest);
+    let installed = entry.snapshot.as_ref().map(Snapshot::digest);
+    let can_roll_back = trusted::version_to_restore(&entry.record, installed).is_some();
     let body = html! {
         .head {
-            h1 { (name) " " (badge(catalog::standing(&entry))) }
+            h1 { (name) " " (badges::skill(&entry)) }
             .actions {
                 @if entry.problems.is_empty() && entry.scripts.iter().any(|script| script.status != Status::Approved) {
                     a.button href={ (place) "#decision" } { "Go to the decision" }
@@ -33,28 +34,30 @@ pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
                 a.button href={ (place) "/edit" } { "Edit" }
                 a.button href={ (place) "/export" } { "Export" }
                 (layout::form(&format!("{place}/active"), &html! {
-                    @if entry.record.disabled { button name="active" value="yes" { "Enable" } }
-                    @else { button name="active" value="no" { "Disable" } }
+                    @if entry.record.disabled { button name="active" value="true" { "Enable" } }
+                    @else { button name="active" value="false" { "Disable" } }
                 }))
                 @if can_roll_back { (layout::form(&format!("{place}/rollback"), &html! { button { "Roll back" } })) }
             }
         }
         @for snapshot in entry.snapshot.iter() { p.lead { (visible(snapshot.skill().description())) } }
         @for problem in &entry.problems { (notice(Tone::Bad, problem)) }
-        @if let Some(snapshot) = &entry.snapshot {
-            (review(console, &entry, &console.catalog.review_of(snapshot, &entry.record)))
-        }
+        @if let Some(snapshot) = &entry.snapshot { (review(console, &entry, snapshot)) }
     };
     Ok(Reply::page(name.as_str(), body))
 }
 
-fn review(console: &Console, entry: &Entry, review: &Review) -> Markup {
-    let (snapshot, skill) = (review.snapshot(), review.snapshot().skill());
+fn review(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
+    let skill = snapshot.skill();
+    // If the approvals cannot be read, the page says why, and nothing counts as reviewed.
+    let review = &console.catalog.changes(snapshot).unwrap_or_else(|_| Review::between(None, snapshot));
+    let has_unread_code = !console.catalog.review(snapshot, &[]).is_ok_and(|review| review.base_digest().is_some());
     let files = Review::between(None, snapshot).file_changes();
     let is_update = review.base_digest().is_some_and(|base| base != snapshot.digest());
     let signatures = Signatures::of(&console.home, snapshot.digest()).map(|all| all.history()).unwrap_or_default();
     html! {
         @for warning in review.notices() { (notice(Tone::Warn, &warning)) }
+        @if entry.is_text_withheld() { (notice(Tone::Quiet, "Models do not get this version's text until it is approved.")) }
         @for warning in skill.warnings() { (notice(Tone::Quiet, warning)) }
         @if adopt::is_adoptable(snapshot.files()) {
             @let folder = console.home.skill_folder(&entry.name);
@@ -76,7 +79,7 @@ fn review(console: &Console, entry: &Entry, review: &Review) -> Markup {
                 dt { "Signatures" }
                 dd {
                     @for line in &signatures { div { (marked(line)) } }
-                    a href={ "skills/" (entry.name) "/export?signed=yes" } { "Export with signatures" }
+                    a href={ "skills/" (entry.name) "/export?signed=true" } { "Export with signatures" }
                 }
             }
         }
@@ -87,8 +90,10 @@ fn review(console: &Console, entry: &Entry, review: &Review) -> Markup {
         }
         h2 { "Instructions for the model" }
         .card { (markdown::instructions(snapshot.files().get_in_any_case(INSTRUCTIONS_FILE).unwrap_or_default())) }
-        (all_files(snapshot, &files, review.base_digest().is_none()))
-        @if !entry.scripts.is_empty() && entry.problems.is_empty() { #decision { (decision(console, entry, snapshot)) } }
+        (all_files(snapshot, &files, has_unread_code))
+        @if entry.problems.is_empty() && (!entry.scripts.is_empty() || entry.is_text_withheld()) {
+            #decision { (decision(console, entry, snapshot)) }
+        }
     }
 }
 
@@ -97,7 +102,7 @@ fn environment(entry: &Entry) -> Markup {
     let is_approved = entry.scripts.iter().any(|script| script.status == Status::Approved);
     html! {
         .actions data-poll=[is_building.then(|| format!("skills/{}/environment", entry.name))] {
-            (badge(entry.environment_word()))
+            (badges::environment(entry))
             @match &entry.environment {
                 Some(State::Ready(built)) => span { (built.title()) },
                 Some(State::Failed(reason)) => span { (visible(reason)) },
@@ -142,12 +147,12 @@ fn changes(review: &Review, whole_files: &[FileChange]) -> Markup {
 }
 
 fn script_card(entry: &Entry, one: &ScriptEntry) -> Markup {
-    let ScriptEntry { id, script, status, lacks, offer } = one;
+    let ScriptEntry { id, script, status, signature_problem, offer } = one;
     let approval = entry.record.approvals.get(&id.script).filter(|_| *status == Status::Approved);
     html! {
         section.card {
             .head {
-                h3 { (id.script) " " (badge(entry.status_words(one))) }
+                h3 { (id.script) " " (badges::script(entry.standing_of(one))) }
                 @if approval.is_some() {
                     .actions {
                         a.button.small href={ "skills/" (id.skill) "/try/" (id.script) } { "Try it" }
@@ -160,8 +165,8 @@ fn script_card(entry: &Entry, one: &ScriptEntry) -> Markup {
             p { (visible(&script.description)) }
             dl {
                 dt { "Tool" } dd { code { (id.tool_name()) } }
-                @for (label, value) in permissions(script) {
-                    dt { (label) } dd.online[label == "hosts" && !script.network.is_denied()] { (marked(&value)) }
+                @for (topic, value) in permissions(script) {
+                    dt { (topic) } dd.online[topic == Topic::Hosts && !script.network.is_denied()] { (marked(&value)) }
                 }
                 @if let Some(approval) = approval {
                     dt { "Approved" }
@@ -171,13 +176,13 @@ fn script_card(entry: &Entry, one: &ScriptEntry) -> Markup {
                     }
                     @if let Err(why) = offer { dt { "Not offered" } dd { (visible(why.cause())) } }
                 }
-                @if let Some(why) = lacks { dt { "Signatures" } dd { (visible(&format!("It {why}. {}.", why.next_step(&id.skill)))) } }
+                @if let Some(why) = signature_problem { dt { "Signatures" } dd { (visible(&format!("It {why}. {}.", why.next_step(&id.skill)))) } }
             }
         }
     }
 }
 
-fn all_files(snapshot: &Snapshot, files: &[FileChange], is_first_review: bool) -> Markup {
+fn all_files(snapshot: &Snapshot, files: &[FileChange], has_unread_code: bool) -> Markup {
     let is_code = |FileChange { file, .. }: &FileChange| {
         Language::of(file).is_some() || file.as_str().eq_ignore_ascii_case(manifest::FILE)
     };
@@ -186,7 +191,7 @@ fn all_files(snapshot: &Snapshot, files: &[FileChange], is_first_review: bool) -
     html! {
         h2 { "Files " span.count { (files.len()) } }
         @for (index, file) in code.into_iter().chain(others) {
-            @let is_open = is_first_review && is_code(file);
+            @let is_open = has_unread_code && is_code(file);
             @let fits = { inline += code::lines_of(file).map(|line| line.text.len()).sum::<usize>(); inline <= MAX_INLINE_BYTES };
             details.file open[is_open] {
                 summary { code { (marked(&file.path)) } span.hint { (text::count(code::lines_of(file).count(), "line")) } }
@@ -199,10 +204,14 @@ fn all_files(snapshot: &Snapshot, files: &[FileChange], is_first_review: bool) -
 }
 
 pub fn file(console: &Arc<Console>, request: &Request) -> Result<Reply> {
+    #[derive(Deserialize)]
+    struct Query {
+        index: usize,
+    }
     let snapshot = console.home.snapshot(&request.skill()?)?;
     acts::require_shown(request, &snapshot)?;
     let files = Review::between(None, &snapshot).file_changes();
-    let file = request.text("index").parse().ok().and_then(|index: usize| files.get(index));
+    let file = files.get(request.form::<Query>()?.index);
     let body = html! {
         p { a href={ "skills/" (snapshot.name()) } { "Back to " (snapshot.name()) } }
         @if let Some(file) = file { h1 { (marked(&file.path)) } .file { (code::show(file, None)) } }
@@ -213,16 +222,17 @@ pub fn file(console: &Arc<Console>, request: &Request) -> Result<Reply> {
 fn decision(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
     let (name, digest) = (snapshot.name(), snapshot.digest());
     let needs_signatures = console.home.policy().is_ok_and(|policy| policy.mode == Mode::TwoParty);
+    let is_text_only = entry.scripts.is_empty();
     let open: Vec<_> = entry
         .scripts
         .iter()
-        .filter(|one| !needs_signatures || one.lacks.is_none() && one.status != Status::Approved)
+        .filter(|one| !needs_signatures || one.signature_problem.is_none() && one.status != Status::Approved)
         .collect();
     let is_unasked = |one: &ScriptEntry| {
         one.status == Status::Approved && entry.record.approvals.get(&one.id.script).is_some_and(|it| it.no_confirm)
     };
     html! {
-        @if entry.scripts.iter().any(|one| one.lacks.is_some()) {
+        @if needs_signatures && is_text_only || entry.scripts.iter().any(|one| one.signature_problem.is_some()) {
             h2 { "Approval takes two people here" }
             .card.decision {
                 p { "Its author signs it:" }
@@ -231,14 +241,14 @@ fn decision(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
                 pre { code { "skillgate approve " (name) " --digest " (digest) " --key KEY_FILE" } }
             }
         }
-        @if !open.is_empty() {
+        @if !needs_signatures && is_text_only || !open.is_empty() {
             h2 { "Your decision" }
             (layout::form(&format!("skills/{name}/approve"), &html! {
                 .card.decision {
                     (layout::shown(digest))
                     @for one in open {
                         .choice role="group" aria-label=(one.id.script) {
-                            label { input type="checkbox" name="script" value=(one.id.script) checked[entry.status_words(one) != "revoked"]; strong { (one.id.script) } }
+                            label { input type="checkbox" name="script" value=(one.id.script) checked[entry.standing_of(one) != Standing::Revoked]; strong { (one.id.script) } }
                             @if !one.script.network.is_denied() { span.hint { "Always confirmed, since it can send your data out" } }
                             @else if !needs_signatures {
                                 label { input type="checkbox" name="no_confirm" value=(one.id.script) checked[is_unasked(one)]; "Run without confirmation" }

@@ -1,8 +1,9 @@
-//! Runs an approved script from a form, through the one run path.
+//! Runs an approved script from a form, through a session like any other caller's.
 
 use std::sync::Arc;
 
 use maud::{Markup, html};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::layout::{self, Tone, notice, visible};
@@ -10,14 +11,21 @@ use super::request::{Reply, Request};
 use super::{Console, acts, log};
 use crate::approval::ApprovedScript;
 use crate::error::{Kind, Result};
-use crate::run::{Consent, Runner};
-use crate::skill::ScriptId;
-use crate::skill::manifest::{Assignment, INPUTS, Inputs, Parameter, Type, items};
+use crate::run::{FolderOptions, Folders};
+use crate::session::{self, CallArguments, Caller, ConfirmationChannel, Question, Selection, Session, Target};
+use crate::skill::manifest::{Assignment, INPUTS, Inputs, Parameter, Parameters, Type, items};
+use crate::skill::{ScriptId, ScriptName, SkillName};
 use crate::store::log::{RunId, details};
 use crate::text;
 
-fn offered(console: &Console, request: &Request) -> Result<ApprovedScript> {
-    console.catalog.offer(&ScriptId { skill: request.skill()?, script: request.parse("script")? })
+fn script_in_address(request: &Request) -> Result<ScriptId> {
+    #[derive(Deserialize)]
+    struct Address {
+        skill: SkillName,
+        script: ScriptName,
+    }
+    let Address { skill, script } = request.form()?;
+    Ok(ScriptId { skill, script })
 }
 
 /// Keeps a parameter apart from the form's own fields.
@@ -26,7 +34,7 @@ fn field_of(parameter: &str) -> String {
 }
 
 pub fn form(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    Ok(page(&offered(console, request)?, None, &html! {}))
+    Ok(page(&console.catalog.offer(&script_in_address(request)?)?, None, &html! {}))
 }
 
 fn page(approved: &ApprovedScript, sent: Option<&Request>, outcome: &Markup) -> Reply {
@@ -90,9 +98,9 @@ fn control(field: &str, parameter: &Parameter, is_required: bool, sent: Option<&
     }
 }
 
-fn assignments(approved: &ApprovedScript, request: &Request) -> Result<Vec<Assignment>> {
+fn assignments(parameters: &Parameters, request: &Request) -> Result<Vec<Assignment>> {
     let mut assignments = Vec::new();
-    for (name, parameter) in &approved.script().parameters.properties {
+    for (name, parameter) in &parameters.properties {
         let field = field_of(name);
         let values: Vec<_> = match parameter.single().kind {
             Type::File => request.files(&field).collect(),
@@ -107,21 +115,48 @@ fn assignments(approved: &ApprovedScript, request: &Request) -> Result<Vec<Assig
     Ok(assignments)
 }
 
+/// The person who filled in the form has seen all that the question would show.
+struct SubmittedForm;
+
+impl ConfirmationChannel for SubmittedForm {
+    async fn ask(&self, _: Question) -> Result<bool> {
+        Ok(true)
+    }
+}
+
+fn arguments(console: &Console, script: &ScriptId, request: &Request) -> Result<CallArguments> {
+    // If the script is gone or is not the one shown, the session refuses the call before it looks at the arguments.
+    let installed = console.home.snapshot(&script.skill).ok();
+    let declared = installed.as_ref().and_then(|snapshot| snapshot.skill().manifest.script(&script.script));
+    let parameters = declared.map_or(Ok(Vec::new()), |script| assignments(&script.parameters, request))?;
+    Ok(CallArguments::Text { parameters, inputs: request.files(&field_of(INPUTS)).map(str::to_owned).collect() })
+}
+
 pub fn run(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    let (approved, id, quit) = (offered(console, request)?, RunId::random(), &console.settings.quit);
-    acts::require_shown(request, approved.snapshot())?;
+    let (script, id) = (script_in_address(request)?, RunId::random());
     let uploads = request.uploads.as_ref().ok_or_else(|| Kind::BadInput.because("this is not a form"))?;
-    let runner = Runner::for_uploads(&console.home, uploads, console.settings.output_dir.clone())?;
-    let mut arguments = approved.script().parameters.typed(&assignments(&approved, request)?)?;
-    arguments.insert(INPUTS.into(), request.files(&field_of(INPUTS)).collect());
-    // The person who filled in the form has seen all that the question would show.
-    let confirmed =
-        runner.prepare(id.clone(), approved.clone(), arguments, quit).and_then(|run| run.confirm(Consent::Given));
-    let result = confirmed.and_then(|run| runner.execute(run, quit, &|| {}));
+    let options = FolderOptions { output_dir: console.settings.output_dir.clone(), ..FolderOptions::default() };
+    let folders = Folders::new(&console.home, &options)?.with_uploads(uploads);
+    let destination = folders.output().to_owned();
+    let session = Session::new(&console.home, Caller::Console, folders, Selection::default())?;
+    let call = session::Request {
+        id: id.clone(),
+        target: Target::Shown(script.clone(), acts::shown_digest(request)?),
+        arguments: arguments(console, &script, request)?,
+        cancel: console.settings.quit.clone(),
+    };
+    let result = tokio::runtime::Handle::current().block_on(session.call(call, SubmittedForm)).into_answer();
+
+    // The form is shown again only for the version that it was filled in for.
+    let still_offered = console.catalog.offer(&script).and_then(|approved| {
+        acts::require_shown(request, approved.snapshot())?;
+        Ok(approved)
+    });
+    let Ok(approved) = still_offered else { return result.map(|_| Reply::Go(format!("log/{id}"))) };
     let outcome = match (details(&console.home, &id), result) {
         (Ok(details), result) => html! {
             @if result.is_ok_and(|result| !result.files.is_empty()) {
-                (notice(Tone::Good, &format!("The files are in {}, which the model knows as `out:`.", runner.places().output().display())))
+                (notice(Tone::Good, &format!("The files are in {}, which the model knows as `out:`.", destination.display())))
             }
             (log::run(&details))
             h2 { "Run it again" }

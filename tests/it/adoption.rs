@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::support::{Ran, Repository, Shop, World, files_in, read, skill_md, write};
+use crate::support::{PackageIndex, Ran, Repository, World, files_in, read, skill_md, write};
 
 const SHOUT: &str = r#"import argparse
 parser = argparse.ArgumentParser(description="Writes a text in capitals")
@@ -24,97 +24,97 @@ fn public_skill(world: &World, head: &str) -> PathBuf {
     folder
 }
 
-fn cli(shop: &Shop, arguments: &[&str]) -> Ran {
-    shop.command(arguments).output().unwrap().into()
+fn cli(index: &PackageIndex, arguments: &[&str]) -> Ran {
+    index.command(arguments).output().unwrap().into()
 }
 
 #[track_caller]
-fn assert_works(shop: &Shop) {
-    shop.approve("t").ok();
-    let result = shop.world.serve(&[]).confirmed("t__shout", &json!({"source": "a.txt", "times": 2}));
+fn assert_works(index: &PackageIndex) {
+    index.approve("t").ok();
+    let result = index.world.serve(&[]).confirmed("t__shout", &json!({"source": "a.txt", "times": 2}));
     assert!(!result.to_string().to_lowercase().contains("secret"));
     let file = result["structuredContent"]["files"][0].as_str().unwrap_or_else(|| panic!("{result}"));
-    assert_eq!(read(shop.world.work.join(file)), "SECRETSECRET");
+    assert_eq!(read(index.world.work.join(file)), "SECRETSECRET");
 }
 
 #[test]
 fn adopt_reads_without_running_marks_its_guesses_and_overwrites_nothing() {
-    let shop = Shop::new();
-    let folder = public_skill(&shop.world, "");
-    let trap = shop.world.root.join("sprung");
+    let index = PackageIndex::new();
+    let folder = public_skill(&index.world, "");
+    let trap = index.world.root.join("sprung");
     write(folder.join("scripts/json.py"), format!("open({trap:?}, 'w')\nraise SystemExit(9)"));
     write(folder.join("scripts/broken.py"), "import sys\ndef (:\nif __name__ == '__main__': sys.argv");
     write(
         folder.join("scripts/fetch.py"),
         "import subprocess, sys, urllib.request\nif __name__ == '__main__':\n    urllib.request.urlopen('https://api.rates.test/' + sys.argv[1])\n    subprocess.run(['pandoc'])",
     );
-    cli(&shop, &["adopt", "sources/t"]).ok().says("broken.py is left out").says("api.rates.test").says("pandoc");
+    cli(&index, &["adopt", "sources/t"]).ok().says("broken.py is left out").says("api.rates.test").says("pandoc");
     assert!(!trap.exists());
     let manifest = read(folder.join("skill-scripts.yaml"));
     assert!(manifest.contains("# guess") && manifest.contains("$schema="), "{manifest}");
-    cli(&shop, &["adopt", "sources/t"]).fails("refused").says("overwrites nothing");
+    cli(&index, &["adopt", "sources/t"]).fails("refused").says("overwrites nothing");
     assert_eq!(read(folder.join("skill-scripts.yaml")), manifest);
-    shop.world.add(&folder).ok();
-    assert!(shop.world.show("t")["scripts"].as_array().unwrap().iter().all(|script| script["hosts"] == json!([])));
-    assert_works(&shop);
+    index.world.add(&folder).ok();
+    assert!(index.world.show("t")["scripts"].as_array().unwrap().iter().all(|script| script["hosts"] == json!([])));
+    assert_works(&index);
 }
 
 #[test]
 fn a_guessed_package_is_fetched_only_after_a_yes() {
-    let shop = Shop::new();
-    shop.wheel("tool", "", &[]);
-    let folder = public_skill(&shop.world, "import tool");
-    cli(&shop, &["adopt", "sources/t"]).ok().says("tool (scripts/shout.py").says("--yes");
-    assert!(!folder.join("requirements.txt").exists() && !shop.world.home.join("cache").exists());
-    cli(&shop, &["adopt", "sources/t", "--yes"]).ok();
+    let index = PackageIndex::new();
+    index.wheel("tool", "", &[]);
+    let folder = public_skill(&index.world, "import tool");
+    cli(&index, &["adopt", "sources/t"]).ok().says("tool (scripts/shout.py").says("--yes");
+    assert!(!folder.join("requirements.txt").exists() && !index.world.home.join("cache").exists());
+    cli(&index, &["adopt", "sources/t", "--yes"]).ok();
     let lock_file = read(folder.join("requirements.txt"));
     assert!(lock_file.contains("# guess: tool") && lock_file.contains("tool==1.0"), "{lock_file}");
-    shop.world.add(&folder).ok();
-    assert_works(&shop);
+    index.world.add(&folder).ok();
+    assert_works(&index);
 }
 
 #[test]
 fn declared_packages_are_locked_beside_the_skills_own_file() {
-    let shop = Shop::new();
-    shop.wheel("tool", "Requires-Dist: helper\n", &[]);
-    shop.wheel("helper", "", &[]);
-    shop.publish("sourceonly", "sourceonly-1.0.zip", &[("sourceonly-1.0/setup.py", "raise SystemExit('it ran')")]);
-    let folder = public_skill(&shop.world, "import tool");
+    let index = PackageIndex::new();
+    index.wheel("tool", "Requires-Dist: helper\n", &[]);
+    index.wheel("helper", "", &[]);
+    index.publish("sourceonly", "sourceonly-1.0.zip", &[("sourceonly-1.0/setup.py", "raise SystemExit('it ran')")]);
+    let folder = public_skill(&index.world, "import tool");
     let own = "tool>=1\nsourceonly\n";
     write(folder.join("requirements.txt"), own);
-    cli(&shop, &["adopt", "sources/t"]).ok().says("sourceonly is left out").omits("it ran");
+    cli(&index, &["adopt", "sources/t"]).ok().says("sourceonly is left out").omits("it ran");
     assert_eq!(read(folder.join("requirements.txt")), own);
-    shop.world.add(&folder).ok();
-    assert_eq!(shop.world.show("t")["packages"], json!(["helper==1.0", "tool==1.0"]));
-    assert_works(&shop);
+    index.world.add(&folder).ok();
+    assert_eq!(index.world.show("t")["packages"], json!(["helper==1.0", "tool==1.0"]));
+    assert_works(&index);
 }
 
 #[test]
 fn two_commands_lead_from_a_url_to_a_tool_and_an_update_keeps_the_manifest() {
-    let shop = Shop::new();
-    let world = &shop.world;
-    shop.wheel("tool", "", &[]);
+    let index = PackageIndex::new();
+    let world = &index.world;
+    index.wheel("tool", "", &[]);
     let repository = Repository::of(world);
     let header = "# /// script\n# dependencies = ['tool']\n# ///\nimport tool";
     public_skill(world, header);
     repository.commit();
-    cli(&shop, &["add", &repository.url()]).ok().says("--adopt");
-    cli(&shop, &["add", &repository.url(), "--adopt"]).ok().says("skillgate approve t");
-    assert_works(&shop);
+    cli(&index, &["add", &repository.url()]).ok().says("--adopt");
+    cli(&index, &["add", &repository.url(), "--adopt"]).ok().says("skillgate approve t");
+    assert_works(&index);
 
     let manifest = world.installed("t/skill-scripts.yaml");
     let edited = read(&manifest) + "# my own note\n";
     write(&manifest, &edited);
     public_skill(world, &format!("{header}\nNEW_LINE = 1"));
     repository.commit();
-    cli(&shop, &["add", &repository.url()]).ok().says("+ NEW_LINE = 1").says("manifest is kept");
+    cli(&index, &["add", &repository.url()]).ok().says("+ NEW_LINE = 1").says("manifest is kept");
     assert_eq!((read(&manifest), world.status("t")), (edited, json!("changed")));
-    assert_works(&shop);
+    assert_works(&index);
 
-    shop.wheel("later", "", &[]);
+    index.wheel("later", "", &[]);
     public_skill(world, "# /// script\n# dependencies = ['later']\n# ///\nimport later");
     repository.commit();
-    cli(&shop, &["add", &repository.url(), "--adopt"]).ok();
+    cli(&index, &["add", &repository.url(), "--adopt"]).ok();
     assert_eq!(world.show("t")["packages"], json!(["later==1.0"]));
     assert!(read(&manifest).contains("my own note"));
 }

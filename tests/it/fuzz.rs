@@ -1,17 +1,21 @@
 //! Mutates valid input to each parser of ours. Seeded and quick; `PROPTEST_CASES=N` makes it long.
 
+use std::cell::Cell;
+use std::sync::LazyLock;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::json;
 use skillgate::admin::{Import, export};
 use skillgate::approval::{Review, Reviewers, Signed};
-use skillgate::run::RunResult;
+use skillgate::run::Report;
 use skillgate::skill::manifest::Host;
 use skillgate::skill::{Files, Skill};
 use skillgate::store::Snapshot;
-use skillgate::text;
+
+use crate::support::could_mislead;
 
 const MANIFEST: &[u8] = include_bytes!("../../manifests/examples/every-key.yaml");
 const INSTRUCTIONS: &[u8] = b"---\nname: t\ndescription: Does: this\nmetadata:\n  a: [1, 2]\n---\nUse it.\n";
@@ -84,7 +88,7 @@ fn is_displayable(skill: &Skill) -> bool {
         .iter()
         .map(ToString::to_string)
         .chain(skill.warnings().to_vec())
-        .any(|line| line.contains(text::is_invisible))
+        .any(|line| line.contains(could_mislead))
 }
 
 fn snapshot(files: Files) -> Snapshot {
@@ -96,14 +100,31 @@ fn reviewer_line() -> Vec<u8> {
     format!("\"a b\",c namespaces=\"git,skill*\",valid-before=\"20990101Z\" {key} note\n").into()
 }
 
+fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() }
+}
+
+/// A statement, and its signature by a fixed key.
+static SIGNED: LazyLock<(Vec<u8>, Vec<u8>)> = LazyLock::new(|| {
+    let statement = json!({
+        "act": "approve", "skill": "t", "digest": "0".repeat(64), "scripts": ["main"],
+        "no_confirm": false, "lifts": [], "at": "2026-01-01T00:00:00Z",
+    });
+    let text = statement.to_string().into_bytes();
+    let key = ssh_key::PrivateKey::from(ssh_key::private::Ed25519Keypair::from_seed(&[7; 32]));
+    let signature = key.sign("skillgate", ssh_key::HashAlg::Sha512, &text).unwrap();
+    (text, signature.to_pem(ssh_key::LineEnding::LF).unwrap().into_bytes())
+});
+
 #[test]
 fn what_is_mutated_starts_out_valid() {
     assert_eq!(Skill::read(&skill_with("requirements.txt", format!("{LOCK_FILE}{:064}", 0).as_bytes())).problems, []);
     Reviewers::parse(str::from_utf8(&reviewer_line()).unwrap(), jiff::Timestamp::UNIX_EPOCH).unwrap();
+    assert!(Signed::verify(&SIGNED.0, &SIGNED.1).is_some());
 }
 
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn a_manifest_is_refused_in_words_or_usable(bytes in mutations_of(MANIFEST.into())) {
@@ -113,8 +134,8 @@ proptest! {
             prop_assert!(jsonschema::meta::is_valid(&script.advertised_schema()));
             let _ = script.check_arguments(json!({"source": "a.bib", "drop": ["a"]}).as_object().unwrap().clone());
         }
-        let changes = Review::between(Some(skill_with("other", b"")), &snapshot).permission_changes();
-        prop_assert!(!json!(changes).to_string().contains(text::is_invisible));
+        let changes = Review::between(Some(self::snapshot(skill_with("other", b""))), &snapshot).permission_changes();
+        prop_assert!(!json!(changes).to_string().contains(could_mislead));
     }
 
     #[test]
@@ -135,7 +156,7 @@ proptest! {
 
     #[test]
     fn a_bad_result_is_never_quoted(bytes in mutations_of(br#"{"summary": "secret", "warnings": ["secret"], "metrics": {"secret": 1}}"#.into())) {
-        prop_assert!(RunResult::from_stdout(&bytes).err().is_none_or(|error| !error.for_model().contains("secret")));
+        prop_assert!(Report::from_stdout(&bytes).err().is_none_or(|error| !error.for_model().contains("secret")));
     }
 
     #[test]
@@ -150,16 +171,44 @@ proptest! {
     fn a_list_of_reviewers_is_read_or_refused_by_line(bytes in mutations_of(reviewer_line())) {
         let parsed = Reviewers::parse(&String::from_utf8_lossy(&bytes), jiff::Timestamp::UNIX_EPOCH);
         prop_assert!(parsed.err().is_none_or(|error| error.cause().starts_with("line ")));
-        prop_assert!(Signed::verify(&bytes, &bytes).is_none());
     }
 
     #[test]
-    fn a_damaged_zip_never_yields_other_contents(bytes in mutations_of(export::zip(&snapshot(skill_with("a", b"a")), &[]).unwrap())) {
-        let folder = tempfile::tempdir().unwrap();
-        let (path, original) = (folder.path().join("t.zip"), skill_with("a", b"a"));
-        std::fs::write(&path, bytes).unwrap();
-        if let Ok(candidate) = Import::open(path.to_str().unwrap(), None).and_then(|import| import.read(&["t".into()], None, &[])) {
-            prop_assert!(candidate.snapshot.files().iter().all(|(_, read)| original.iter().any(|(_, bytes)| bytes == read)));
-        }
+    fn a_signature_fits_no_other_statement(text in mutations_of(SIGNED.0.clone())) {
+        prop_assert_eq!(Signed::verify(&text, &SIGNED.1).is_some(), text == SIGNED.0);
     }
+
+    #[test]
+    fn a_damaged_signature_never_names_another_signer(signature in mutations_of(SIGNED.1.clone())) {
+        let signer = Signed::verify(&SIGNED.0, &SIGNED.1).unwrap().fingerprint();
+        prop_assert!(Signed::verify(&SIGNED.0, &signature).is_none_or(|signed| signed.fingerprint() == signer));
+    }
+}
+
+#[test]
+fn a_damaged_zip_never_yields_other_contents() {
+    let (folder, original) = (tempfile::tempdir().unwrap(), skill_with("a", b"a"));
+    let path = folder.path().join("t.zip");
+    let import = |bytes: &[u8]| {
+        std::fs::write(&path, bytes).unwrap();
+        let candidate = Import::open(path.to_str().unwrap(), None)?.read(&["t".into()], None, &[])?;
+        Ok::<_, skillgate::error::Error>(candidate.snapshot.files().clone())
+    };
+    let whole = export::zip(&snapshot(original.clone()), &[]).unwrap();
+    assert_eq!(import(&whole).unwrap(), original);
+
+    let (accepted, refused) = (Cell::new(0), Cell::new(0));
+    let check = |bytes: Vec<u8>| {
+        match import(&bytes) {
+            Ok(files) => {
+                accepted.update(|count| count + 1);
+                prop_assert!(files.iter().all(|(_, read)| original.iter().any(|(_, bytes)| bytes == read)));
+            }
+            Err(_) => refused.update(|count| count + 1),
+        }
+        Ok(())
+    };
+    TestRunner::new(seeded()).run(&mutations_of(whole), check).unwrap();
+    // Damage to a date or a comment is harmless, so the cases must include both kinds.
+    assert!(accepted.get() > 0 && refused.get() > 0, "{accepted:?} accepted, {refused:?} refused");
 }

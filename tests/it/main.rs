@@ -22,6 +22,7 @@ mod import;
 mod inputs;
 mod lifetime;
 mod limits;
+mod log;
 mod long_runs;
 mod manifest;
 #[cfg(target_os = "linux")]
@@ -33,7 +34,11 @@ mod results;
 mod review;
 mod schemas;
 mod scripts;
-#[cfg(target_os = "linux")]
-mod spares;
+mod served_text;
 mod support;
+#[cfg(unix)]
+mod transcripts;
 mod two_party;
+mod updates;
+#[cfg(target_os = "linux")]
+mod waiting_interpreters;

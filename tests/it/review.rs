@@ -4,7 +4,6 @@ use skillgate::admin::Admin;
 use skillgate::approval::Grant;
 use skillgate::catalog::Catalog;
 use skillgate::error::Kind;
-use skillgate::store::Home;
 
 use crate::support::{World, write};
 
@@ -70,8 +69,8 @@ fn a_skill_cannot_drive_the_terminal_or_hide_a_line() {
 fn only_the_version_that_was_shown_can_be_approved() {
     let world = World::new();
     world.add(&world.source("t", "", "done()")).ok();
-    let home = Home::open(&world.home).unwrap();
-    let review = || Catalog::new(&home).review(&"t".parse().unwrap()).unwrap();
+    let home = skillgate::store::open(&world.home).unwrap();
+    let review = || Catalog::new(&home).review(&home.snapshot(&"t".parse().unwrap()).unwrap(), &[]).unwrap();
     let grant = Grant { scripts: Vec::new(), no_confirm: false };
     let shown = review();
     write(world.installed("t/scripts/main.py"), "swapped()");

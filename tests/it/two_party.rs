@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use crate::support::{Ran, Repository, World, assert_fails, command, files_in, read, write};
+use crate::support::{Ran, Repository, WAITER, World, assert_fails, command, files_in, read, write};
 
 pub struct Team {
     /// The author and the reviewer take turns in this one.
@@ -37,18 +37,18 @@ impl Team {
         write(self.reviewers(), names.iter().map(line).collect::<String>());
     }
 
-    fn require_two(&self, world: &World) {
+    pub fn require_two(&self, world: &World) {
         write(
             world.home.join("config.toml"),
             format!("approval = \"two-party\"\nreviewers = {}", json!(self.reviewers())),
         );
     }
 
-    fn sign(&self) {
+    pub fn sign(&self) {
         self.office.cli(&["sign", "t", "--key", "author"]).ok();
     }
 
-    fn publish(&self) -> String {
+    pub fn publish(&self) -> String {
         self.office.cli(&["export", "t", "--signed", "-o", "sources/t"]).ok();
         self.repository.commit()
     }
@@ -60,7 +60,7 @@ impl Team {
     }
 
     /// Another home, which has added the skill from the repository.
-    fn laptop(&self) -> World {
+    pub fn laptop(&self) -> World {
         let laptop = World::new();
         self.require_two(&laptop);
         laptop.cli(&["add", &self.repository.url()]).ok();
@@ -223,6 +223,37 @@ fn a_revocation_covers_older_versions_and_damage_does_not_drop_it() {
     team.repository.commit();
     team.laptop().run(&[]).fails("not_approved");
     team.office.cli(&["export", "t", "--signed", "-o", "sources/t"]).fails("refused");
+}
+
+#[test]
+fn a_revocation_that_arrives_with_a_newer_version_stops_the_running_one() {
+    for is_revoked in [false, true] {
+        let team = Team::new();
+        team.require_two(&team.office);
+        let (keys, code) = ("outputs: { extensions: [.txt] }", format!("write('a.txt')\n{WAITER}"));
+        team.office.add(&team.office.source("t", keys, &code)).ok();
+        team.sign_approve_and_publish();
+        let laptop = team.laptop();
+        let run = laptop.start_run();
+        if is_revoked {
+            team.office.cli(&["revoke", "t", "--key", "reviewer"]).ok();
+        }
+        team.office.add(&team.office.source("t", "", "done('newer')")).ok();
+        team.sign_approve_and_publish();
+        laptop.cli(&["add", &team.repository.url()]).ok();
+        for started in laptop.markers("started") {
+            // A revoked run may have ended by now.
+            let _ = std::fs::write(started.with_file_name("go"), "");
+        }
+        let ran = Ran::from(run);
+        if is_revoked {
+            ran.fails("not_approved").says("revoked by reviewer");
+        } else {
+            ran.ok();
+        }
+        assert_eq!(files_in(&laptop.work).is_empty(), is_revoked);
+        assert_eq!(laptop.run(&[]).summary(), "newer");
+    }
 }
 
 #[test]

@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 use crate::store::names_in;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Client {
     ClaudeDesktop,
     ClaudeCode,
@@ -13,6 +16,7 @@ pub enum Client {
     Codex,
     Gemini,
 }
+serde_plain::derive_display_from_serialize!(Client);
 
 /// Where this user's programs keep their settings.
 #[derive(Clone, Debug)]

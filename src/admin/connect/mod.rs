@@ -13,7 +13,7 @@ pub use edit::Launch;
 
 use crate::error::{Error, Kind, Result};
 use crate::process;
-use crate::run::{Folders, Runner};
+use crate::run::{FolderOptions, Folders, Runner};
 use crate::store::{Home, if_exists};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -101,8 +101,8 @@ pub fn is_connected(client: Client, file: &Path) -> bool {
 impl Launch {
     /// Starts this very program on `home`. Clients start servers in another folder and with a bare
     /// environment, so every path is absolute.
-    pub fn new(client: Client, home: &Home, folders: &Folders, more: Vec<String>) -> Result<Self> {
-        Runner::new(home, folders)?;
+    pub fn new(client: Client, home: &Home, folders: &FolderOptions, more: Vec<String>) -> Result<Self> {
+        Runner::new(home, Folders::new(home, folders)?)?;
         let text = |path: &Path| {
             Ok::<_, Error>(
                 std::path::absolute(dunce::canonicalize(path).as_deref().unwrap_or(path))?

@@ -3,7 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::parameters::{INPUTS, Type};
-use super::words::{is_plain_name, items};
+use super::values::is_plain_name;
+use super::words::items;
 use super::{Inputs, Parameter, Script};
 use crate::error::{Kind, Result};
 use crate::text;

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use serde::de::DeserializeOwned;
 use serde_yaml::{Mapping, Value};
 
-use super::FILE;
+use super::{Extension, FILE};
 use crate::skill::Problem;
 use crate::text;
 
@@ -91,6 +91,15 @@ impl<'a> Fields<'a> {
             self.problem(key, "this value is not allowed", &fix);
         }
         number
+    }
+
+    /// The kinds of file that an input may be.
+    pub fn extensions(&mut self) -> Option<Vec<Extension>> {
+        let extensions = self.optional("extensions", "[\".csv\"]");
+        if extensions.as_ref().is_some_and(Vec::is_empty) {
+            self.problem("extensions", "the list is empty", "Name an extension, or remove the key to take any file.");
+        }
+        extensions
     }
 
     pub fn child<T>(&mut self, key: &str, value: Value, read: impl FnOnce(&mut Fields) -> Option<T>) -> Option<T> {

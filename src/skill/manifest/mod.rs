@@ -5,6 +5,7 @@
 mod arguments;
 mod command_line;
 mod fields;
+mod keys;
 mod parameters;
 mod read;
 mod values;
@@ -14,16 +15,17 @@ use std::fmt;
 
 pub use arguments::Arguments;
 pub use command_line::{Arg, CommandLine, Stdout};
+pub use keys::{Key, keys_in};
 pub use parameters::{Assignment, INPUTS, Parameter, Parameters, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use values::{Extension, Host, Network, PythonRequirement};
 pub use words::items;
 
+pub use super::files::MANIFEST_FILE as FILE;
 use super::{Language, ScriptName, SkillPath};
 use crate::text;
 
-pub const FILE: &str = "skill-scripts.yaml";
 /// How a manifest starts that is not its skill's author's.
 pub const DRAFT_MARK: &str = "# Drafted by `skillgate adopt`";
 const MAX_TIMEOUT_SECONDS: u64 = 3600;

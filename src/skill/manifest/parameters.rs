@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
 use super::fields::{Fields, key_text};
-use super::read::read_extensions;
-use super::words::is_plain_name;
+use super::values::is_plain_name;
 use super::{Extension, Inputs, MAX_INPUT_FILES, MAX_INPUT_MB};
 use crate::error::{Error, Kind};
 use crate::text;
@@ -157,7 +156,7 @@ impl Parameter {
             items: fields.nested("items", Self::read).map(Box::new),
             min_items: fields.optional("minItems", "1"),
             max_items: fields.optional("maxItems", "10"),
-            extensions: read_extensions(fields),
+            extensions: fields.extensions(),
             max_mb: fields.whole_number("max_mb", 1..=MAX_INPUT_MB),
         };
         if kind? == Type::Array && !has_items {

@@ -144,17 +144,9 @@ fn read_entry(fields: &mut Fields, files: &Files) -> Option<SkillPath> {
 fn read_inputs(fields: &mut Fields) -> Inputs {
     let min = fields.whole_number("min", 0..=MAX_INPUT_FILES).unwrap_or(1);
     let max = fields.whole_number("max", min.max(1)..=MAX_INPUT_FILES).unwrap_or(min.max(1));
-    let extensions = read_extensions(fields);
+    let extensions = fields.extensions();
     let max_mb = fields.whole_number("max_mb", 1..=MAX_INPUT_MB).unwrap_or(MAX_INPUT_MB);
     Inputs { min, max, extensions: extensions.unwrap_or_default(), max_mb }
-}
-
-pub(super) fn read_extensions(fields: &mut Fields) -> Option<Vec<super::Extension>> {
-    let extensions = fields.optional("extensions", "[\".csv\"]");
-    if extensions.as_ref().is_some_and(Vec::is_empty) {
-        fields.problem("extensions", "the list is empty", "Name an extension, or remove the key to take any file.");
-    }
-    extensions
 }
 
 fn read_preload(fields: &mut Fields, language: Option<Language>) -> Vec<String> {

@@ -136,3 +136,12 @@ impl TryFrom<String> for Network {
         }
     }
 }
+
+/// Whether an `output` value is one visible name. A final `/` asks for a folder.
+pub fn is_plain_name(value: &str) -> bool {
+    let name = value.strip_suffix('/').unwrap_or(value);
+    (1..=200).contains(&name.len())
+        && !name.starts_with(['.', '-', '@'])
+        && crate::skill::is_portable_name(name)
+        && !name.chars().any(text::is_invisible)
+}

@@ -89,12 +89,3 @@ fn word(name: &str, parameter: &Parameter, value: &Value, is_joined: bool) -> Re
     }
     Ok(text)
 }
-
-/// Whether an `output` value is one visible name. A final `/` asks for a folder.
-pub fn is_plain_name(value: &str) -> bool {
-    let name = value.strip_suffix('/').unwrap_or(value);
-    (1..=200).contains(&name.len())
-        && !name.starts_with(['.', '-', '@'])
-        && crate::skill::is_portable_name(name)
-        && !name.chars().any(crate::text::is_invisible)
-}

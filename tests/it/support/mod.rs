@@ -2,18 +2,20 @@
 
 mod client;
 pub mod host;
+pub mod imports;
+mod package_index;
 mod repository;
-mod shop;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub use client::{Client, assert_fails, text_of};
+pub use package_index::PackageIndex;
 pub use repository::Repository;
 use serde_json::Value;
-pub use shop::Shop;
 use tempfile::TempDir;
 
 /// What every test script starts with.
@@ -74,6 +76,24 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "never happened: {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// Does `work` while the process cannot react to it.
+#[cfg(unix)]
+pub fn while_suspended(process: &Child, work: impl FnOnce()) {
+    use rustix::process::{Pid, Signal, kill_process};
+    kill_process(Pid::from_child(process), Signal::STOP).unwrap();
+    work();
+    kill_process(Pid::from_child(process), Signal::CONT).unwrap();
+}
+
+/// The characters that drive a terminal, reorder a line or draw nothing, from Unicode's own lists: `Cc`,
+/// `Bidi_Control`, `Default_Ignorable_Code_Point` and the line and paragraph separators.
+pub fn could_mislead(character: char) -> bool {
+    static LISTS: LazyLock<regex::Regex> = LazyLock::new(|| {
+        regex::Regex::new(r"[\p{Cc}\p{Bidi_Control}\p{Default_Ignorable_Code_Point}\p{Zl}\p{Zp}]").unwrap()
+    });
+    LISTS.is_match(character.encode_utf8(&mut [0; 4]))
 }
 
 pub fn skill_md(name: &str) -> String {
@@ -166,6 +186,13 @@ impl World {
         self.command(&[&["run", "t/main", "--workdir", "work"], more].concat())
     }
 
+    /// Starts the [`WAITER`] `t/main`, and returns once its script runs.
+    pub fn start_run(&self) -> Child {
+        let run = self.run_command(&[]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        self.await_start();
+        run
+    }
+
     pub fn run(&self, more: &[&str]) -> Ran {
         self.run_command(more).output().unwrap().into()
     }
@@ -178,9 +205,13 @@ impl World {
         self.home.join("skills").join(path)
     }
 
+    pub fn log(&self) -> Vec<Value> {
+        serde_json::from_value(self.cli(&["log", "--json"]).json()).unwrap()
+    }
+
     pub fn last_run(&self) -> Value {
-        let entries = self.cli(&["log", "--json"]).json();
-        let id = entries.as_array().unwrap().iter().rev().find_map(|entry| entry["run"]["id"].as_str()).unwrap();
+        let entries = self.log();
+        let id = entries.iter().rev().find_map(|entry| entry["run"]["id"].as_str()).unwrap();
         self.cli(&["log", id, "--json"]).json()
     }
 
@@ -214,6 +245,12 @@ pub struct Ran {
     pub stderr: String,
 }
 
+impl From<Child> for Ran {
+    fn from(child: Child) -> Self {
+        child.wait_with_output().unwrap().into()
+    }
+}
+
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
@@ -232,7 +269,9 @@ impl Ran {
     #[track_caller]
     pub fn fails(&self, word: &str) -> &Self {
         assert_eq!(self.code, Some(1), "{}\n{}", self.stdout, self.stderr);
-        assert!(self.stderr.lines().any(|line| line.starts_with(&format!("{word}: "))), "not {word}: {}", self.stderr);
+        let mut lines = self.stderr.lines();
+        assert!(lines.any(|line| line.starts_with(&format!("{word}: "))), "not {word}: {}", self.stderr);
+        assert!(lines.any(|line| line.starts_with("hint: ")), "no next step: {}", self.stderr);
         self
     }
 

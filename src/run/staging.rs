@@ -1,7 +1,7 @@
 //! Puts a run's files into the user's folder.
 //!
 //! Invariant: nothing there is overwritten, and a file appears whole or not at all. The files are copied
-//! into a hidden folder at the destination and renamed from there. A note in the run folder lets the next
+//! into a hidden folder at the destination and renamed from there. A journal in the run folder lets the next
 //! start finish or remove a delivery that a kill cut short.
 
 use std::collections::BTreeMap;
@@ -18,22 +18,24 @@ use crate::skill::Digest;
 use crate::store::log::{self, Entry, LoggedFile};
 use crate::store::{Durability, Home, Lock, folder, names_in, read_json, write_json};
 
-const NOTE: &str = "delivery.json";
+const JOURNAL: &str = "delivery.json";
 
+/// How far a delivery has come.
 #[derive(Serialize, Deserialize)]
-struct Note {
+struct Journal {
     staging: PathBuf,
     /// What a new folder is called, before its number.
     folder_name: String,
     /// Set once the files are whole and nothing can stop their delivery.
     receipt: Option<Receipt>,
     /// Noted before each rename to a numbered name, so that it is known however the delivery ends.
-    detour: Option<Detour>,
+    #[serde(rename = "detour")]
+    renaming: Option<Renaming>,
 }
 
 /// Where files go when a name is taken.
 #[derive(Serialize, Deserialize)]
-struct Detour {
+struct Renaming {
     taken: String,
     /// Each staged name, and what stands for it.
     names: BTreeMap<String, String>,
@@ -42,17 +44,18 @@ struct Detour {
 /// What must be recorded of a delivery, by the next start if its own process is killed.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Receipt {
-    pub fingerprint: Digest,
+    /// `None` for an author's trial, which does not count as an earlier run.
+    pub fingerprint: Option<Digest>,
     pub entry: Entry,
 }
 
 /// Whole files, waiting out of sight. Dropping it removes whatever was not published.
 pub struct Staged {
-    note: Note,
+    journal: Journal,
     files: Vec<LoggedFile>,
 }
 
-pub struct Delivered {
+pub struct Published {
     /// Named relative to the destination.
     pub files: Vec<LoggedFile>,
     pub renamed: Option<Renamed>,
@@ -82,9 +85,9 @@ fn undeliverable(destination: &Path, error: &io::Error) -> Error {
 impl Staged {
     pub fn copy(outputs: &Outputs, run: &RunFolder, destination: &Path, folder_name: &str) -> Result<Self> {
         let staging = destination.join(format!(".skillgate-{}", run.id()));
-        let note = Note { staging, folder_name: folder_name.to_owned(), receipt: None, detour: None };
-        note.save(run.private())?;
-        let mut staged = Self { note, files: Vec::new() };
+        let journal = Journal { staging, folder_name: folder_name.to_owned(), receipt: None, renaming: None };
+        journal.save(run.private())?;
+        let mut staged = Self { journal, files: Vec::new() };
         for (name, source) in outputs.files() {
             source.and_then(|source| staged.add(name, source)).map_err(|error| undeliverable(destination, &error))?;
         }
@@ -92,7 +95,7 @@ impl Staged {
     }
 
     fn add(&mut self, name: &str, source: impl io::Read) -> io::Result<()> {
-        let path = self.note.staging.join(name);
+        let path = self.journal.staging.join(name);
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         let target = std::fs::File::create_new(path)?;
         let (sha256, bytes) = Digest::of_copy(source, &target)?;
@@ -106,21 +109,22 @@ impl Staged {
         &self.files
     }
 
-    pub fn publish(mut self, run: &RunFolder, receipt: Receipt) -> Result<Delivered> {
-        self.note.receipt = Some(receipt);
-        self.note.save(run.private())?;
-        self.note.publish(run.private()).map_err(|error| undeliverable(self.note.destination(), &error))?;
-        let is_taken =
-            |name: &&str| self.note.detour.as_ref().is_some_and(|detour| Path::new(name).starts_with(&detour.taken));
+    pub fn publish(mut self, run: &RunFolder, receipt: Receipt) -> Result<Published> {
+        self.journal.receipt = Some(receipt);
+        self.journal.save(run.private())?;
+        self.journal.publish(run.private()).map_err(|error| undeliverable(self.journal.destination(), &error))?;
+        let is_taken = |name: &&str| {
+            self.journal.renaming.as_ref().is_some_and(|renaming| Path::new(name).starts_with(&renaming.taken))
+        };
         let taken = self.files.iter().map(|file| file.name.as_str()).find(is_taken);
-        let renamed = taken.map(|taken| Renamed { taken: taken.to_owned(), instead: self.note.final_name(taken) });
-        Ok(Delivered { files: self.note.as_delivered(&self.files), renamed })
+        let renamed = taken.map(|taken| Renamed { taken: taken.to_owned(), instead: self.journal.final_name(taken) });
+        Ok(Published { files: self.journal.as_delivered(&self.files), renamed })
     }
 }
 
 impl Drop for Staged {
     fn drop(&mut self) {
-        let _ = folder::remove(&self.note.staging);
+        let _ = folder::remove(&self.journal.staging);
     }
 }
 
@@ -131,32 +135,37 @@ pub fn take_turn(home: &Home) -> io::Result<Lock> {
 
 /// Finishes and records, or else removes, the delivery that a dead run left.
 pub fn settle(home: &Home, run_folder: &Path) -> Result<()> {
-    let Ok(Some(mut note)) = read_json::<Note>(&run_folder.join(NOTE), "") else { return Ok(()) };
-    let finished = note.receipt.clone().map_or(Ok(()), |Receipt { fingerprint, mut entry }| {
+    let Ok(Some(mut journal)) = read_json::<Journal>(&run_folder.join(JOURNAL), "") else { return Ok(()) };
+    let finished = journal.receipt.clone().map_or(Ok(()), |Receipt { fingerprint, mut entry }| {
         let Some(run) = entry.run.as_mut().filter(|run| log::details(home, &run.id).is_err()) else { return Ok(()) };
         let _turn = take_turn(home)?;
-        let published = note.publish(run_folder);
-        run.outputs = note.as_delivered(&run.outputs);
+        let published = journal.publish(run_folder);
+        run.outputs = journal.as_delivered(&run.outputs);
         let names: Vec<_> = run.outputs.iter().map(|file| file.name.clone()).collect();
-        repeats::remember(home, &fingerprint, &run.id, note.destination(), &names)?;
+        if let Some(fingerprint) = &fingerprint {
+            repeats::remember(home, fingerprint, &run.id, journal.destination(), &names)?;
+        }
         log::append(home, &entry).and(published)
     });
-    folder::remove(&note.staging)?;
+    folder::remove(&journal.staging)?;
     Ok(finished?)
 }
 
-impl Note {
+impl Journal {
     fn destination(&self) -> &Path {
         self.staging.parent().unwrap_or(&self.staging)
     }
 
     fn save(&self, run_folder: &Path) -> io::Result<()> {
-        write_json(&run_folder.join(NOTE), self, Durability::Cached)
+        write_json(&run_folder.join(JOURNAL), self, Durability::Cached)
     }
 
     fn final_name(&self, name: &str) -> String {
         let (top, below) = name.split_at(name.find('/').unwrap_or(name.len()));
-        format!("{}{below}", self.detour.as_ref().and_then(|detour| detour.names.get(top)).map_or(top, String::as_str))
+        format!(
+            "{}{below}",
+            self.renaming.as_ref().and_then(|renaming| renaming.names.get(top)).map_or(top, String::as_str)
+        )
     }
 
     fn as_delivered(&self, files: &[LoggedFile]) -> Vec<LoggedFile> {
@@ -167,7 +176,7 @@ impl Note {
     /// that appeared before a kill stay where they are, since someone may have begun to use them.
     fn publish(&mut self, run_folder: &Path) -> io::Result<()> {
         let (destination, entries) = (self.destination().to_owned(), names_in(&self.staging)?);
-        if !entries.is_empty() && self.detour.take().is_some() {
+        if !entries.is_empty() && self.renaming.take().is_some() {
             self.save(run_folder)?;
         }
         let taken = entries.iter().find(|name| is_taken(&destination.join(name))).cloned();
@@ -183,7 +192,7 @@ impl Note {
             let free = numbered(free_number(|number| is_taken(&destination.join(numbered(number)))));
             let instead =
                 |entry: &String| (entry.clone(), if is_alone { free.clone() } else { format!("{free}/{entry}") });
-            self.detour = Some(Detour { taken: taken.clone(), names: entries.iter().map(instead).collect() });
+            self.renaming = Some(Renaming { taken: taken.clone(), names: entries.iter().map(instead).collect() });
             self.save(run_folder)?;
             match move_without_replacing(&source, &destination.join(&free)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
+use super::run_folder::Uploads;
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::Sandbox;
 use crate::skill::is_portable_name;
@@ -15,24 +16,22 @@ use crate::text;
 const OUT: &str = "out:";
 const KB: &str = "kb:";
 
-/// The folders that the person who started skillgate chose.
+/// The folders as the person who started skillgate wrote them.
 #[derive(Clone, Debug, Default)]
-pub struct Folders {
+pub struct FolderOptions {
     pub workdir: Option<PathBuf>,
     pub output_dir: Option<PathBuf>,
-    pub areas: Vec<Area>,
-    /// Nobody confirms these runs, so the areas stay closed.
-    pub is_unattended: bool,
+    pub areas: Vec<ReadOnlyFolder>,
 }
 
-/// A read-only area, written `AREA=DIR`.
+/// An area: a folder whose files a caller names as `kb:AREA/path`. It is written `AREA=DIR`.
 #[derive(Clone, Debug)]
-pub struct Area {
+pub struct ReadOnlyFolder {
     pub name: String,
     pub folder: PathBuf,
 }
 
-impl FromStr for Area {
+impl FromStr for ReadOnlyFolder {
     type Err = Error;
 
     fn from_str(written: &str) -> Result<Self> {
@@ -44,23 +43,24 @@ impl FromStr for Area {
     }
 }
 
+/// The folders of [`FolderOptions`], checked and with their links resolved.
 #[derive(Clone, Debug)]
-pub struct Places {
+pub struct Folders {
     home: PathBuf,
     workdir: Option<PathBuf>,
     output: PathBuf,
     areas: BTreeMap<String, PathBuf>,
-    is_unattended: bool,
+    are_areas_closed: bool,
 }
 
 /// Proof that a name leads to something that the caller may use.
-pub struct Located {
+pub struct AllowedPath {
     root: PathBuf,
     /// Without links.
     relative: PathBuf,
 }
 
-impl Located {
+impl AllowedPath {
     pub fn path(&self) -> PathBuf {
         self.root.join(&self.relative)
     }
@@ -71,16 +71,16 @@ impl Located {
     }
 }
 
-impl Places {
-    pub fn new(home: &Home, folders: &Folders) -> Result<Self> {
-        let workdir = folders.workdir.as_deref().map(|folder| existing_folder("--workdir", folder)).transpose()?;
-        let output = match (&folders.output_dir, &workdir) {
+impl Folders {
+    pub fn new(home: &Home, options: &FolderOptions) -> Result<Self> {
+        let workdir = options.workdir.as_deref().map(|folder| existing_folder("--workdir", folder)).transpose()?;
+        let output = match (&options.output_dir, &workdir) {
             (Some(output), _) => real_path(output)?,
             (None, Some(workdir)) => workdir.clone(),
             (None, None) => real_path(&documents_folder()?.join("skillgate"))?,
         };
         let mut areas = BTreeMap::new();
-        for Area { name, folder } in &folders.areas {
+        for ReadOnlyFolder { name, folder } in &options.areas {
             if areas.insert(name.clone(), existing_folder("--kb", folder)?).is_some() {
                 return Err(Kind::BadInput.because(format!("two areas are named {name}")).hint("Rename one."));
             }
@@ -90,15 +90,21 @@ impl Places {
         {
             return Err(elsewhere(inside, "skillgate's home"));
         }
-        let places =
-            Self { home: home.root().to_owned(), workdir, output, areas, is_unattended: folders.is_unattended };
-        places.require_outside(&Sandbox::system_paths())?;
-        Ok(places)
+        let folders = Self { home: home.root().to_owned(), workdir, output, areas, are_areas_closed: false };
+        folders.require_outside(&Sandbox::system_paths())?;
+        Ok(folders)
     }
 
-    /// The only folder in the home that can be named.
-    pub(super) fn take_inputs_from(&mut self, uploads: &super::Uploads) {
-        self.workdir = Some(uploads.path());
+    /// Takes inputs from files that a person handed over. Theirs is the only folder in the home that can be named.
+    #[must_use]
+    pub fn with_uploads(self, uploads: &Uploads) -> Self {
+        Self { workdir: Some(uploads.path()), ..self }
+    }
+
+    /// For a caller whose runs nobody confirms.
+    #[must_use]
+    pub fn with_areas_closed(self) -> Self {
+        Self { are_areas_closed: true, ..self }
     }
 
     /// Refuses if a script that is granted `readable` could thereby read the user's folders.
@@ -145,11 +151,11 @@ impl Places {
 
     /// The folders besides the working folder that a caller can name.
     pub(super) fn other_roots(&self) -> Vec<String> {
-        let areas = self.areas.keys().filter(|_| !self.is_unattended).map(|area| format!("{KB}{area}/"));
+        let areas = self.areas.keys().filter(|_| !self.are_areas_closed).map(|area| format!("{KB}{area}/"));
         areas.chain((self.output.is_dir() && self.name_of_output("") == OUT).then(|| OUT.to_owned())).collect()
     }
 
-    pub fn locate(&self, name: &str) -> Result<Located> {
+    pub fn locate(&self, name: &str) -> Result<AllowedPath> {
         let refuse = |why: &str, hint: &str| Kind::BadInput.because(format!("{} {why}", text::quoted(name))).hint(hint);
         let outside =
             || refuse("is outside the folders that skillgate may read", "Name a file inside the working folder.");
@@ -188,7 +194,7 @@ impl Places {
             Some(error) => {
                 Err(refuse(&format!("cannot be opened: {error}"), "Check the name and the file's permissions."))
             }
-            None => Ok(Located { root: root.to_owned(), relative: relative.to_owned() }),
+            None => Ok(AllowedPath { root: root.to_owned(), relative: relative.to_owned() }),
         }
     }
 
@@ -197,7 +203,7 @@ impl Places {
             return Ok((&self.output, relative));
         }
         if let Some(rest) = name.strip_prefix(KB) {
-            if self.is_unattended {
+            if self.are_areas_closed {
                 return Err(Kind::Refused
                     .because("a server started with --agent takes no kb: inputs")
                     .hint("Name a file in the working folder."));

@@ -1,6 +1,4 @@
-//! What a script is given, what it prints, and what the caller gets.
-//!
-//! Invariant: [`RunResult`] is all that reaches a model from a run, and it has no field for stderr.
+//! What a script is given, and what it reports about its own work.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,16 +37,15 @@ pub struct Printed {
     error: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct RunResult {
+/// The script's own words about a run that succeeded.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
     pub summary: String,
     pub warnings: Vec<String>,
     pub metrics: Map<String, Value>,
-    /// Each works as the next call's input.
-    pub files: Vec<String>,
 }
 
-impl RunResult {
+impl Report {
     /// Reads a script's stdout. A parser's own message may quote its input, so none is passed on.
     pub fn from_stdout(stdout: &[u8]) -> Result<Self> {
         let bad = |why: &str| Kind::BadResult.because(format!("the script's result {why}"));
@@ -68,7 +65,6 @@ impl RunResult {
             summary: text::cut(&printed.summary.ok_or_else(|| bad("has no `summary`"))?, MAX_SUMMARY),
             warnings: printed.warnings.iter().flatten().map(|warning| text::cut(warning, MAX_MESSAGE)).collect(),
             metrics: printed.metrics.unwrap_or_default(),
-            files: Vec::new(),
         })
     }
 }

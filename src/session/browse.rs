@@ -1,12 +1,14 @@
 //! The tools with which a model finds skills, reads them, and finds files. None of them changes anything.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Server;
+use super::Session;
 use super::listing::{ListedScript, ListedSkill};
+use super::search::ranked;
+use super::tools::{BuiltIn, JsonObject, ListFiles, ListSkills, ReadSkill, typed};
+use super::view::{ModelView, Subject};
 use crate::error::{Kind, Result};
 use crate::skill::{INSTRUCTIONS_FILE, SkillName, SkillPath};
 use crate::store::Snapshot;
@@ -16,28 +18,6 @@ const SCRIPTS_PER_PAGE: usize = 20;
 const FILES_PER_PAGE: usize = 100;
 const BYTES_PER_PAGE: usize = 40_000;
 const MAX_OTHER_FILES: usize = 60;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ListSkills {
-    query: Option<String>,
-    page: Option<usize>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ReadSkill {
-    skill: SkillName,
-    path: Option<String>,
-    page: Option<usize>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ListFiles {
-    path: Option<String>,
-    page: Option<usize>,
-}
 
 /// One page of `total` items, counted from 1.
 struct Page {
@@ -60,49 +40,20 @@ impl Page {
     }
 }
 
-/// What a search finds: a script, or a skill that has none.
-type Hit<'a> = (&'a ListedSkill, Option<&'a ListedScript>);
-
-fn words(text: &str) -> BTreeSet<String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
-}
-
-/// Best first. A word counts for more the rarer it is, and when it matches exactly or is the script's own.
-fn ranked<'a>(hits: Vec<Hit<'a>>, query: &str) -> Vec<Hit<'a>> {
-    let wanted = words(&text::cut(query, 500));
-    if wanted.is_empty() {
-        return hits;
+impl Session {
+    pub async fn list_skills(self: &Arc<Self>, arguments: JsonObject) -> ModelView<Value> {
+        self.look_up(Subject::tool(BuiltIn::ListSkills), |session| session.page_of_skills(typed(arguments)?)).await
     }
-    let vocabularies: Vec<_> = hits
-        .iter()
-        .map(|(skill, script)| {
-            let own = script.map(|script| format!("{} {}", script.id.script, script.description));
-            [words(&own.unwrap_or_default()), words(&format!("{} {}", skill.name, skill.description))]
-        })
-        .collect();
-    let mut totals = vec![0; hits.len()];
-    for word in &wanted {
-        // A shared beginning stands in for a stemmer: "payments" finds "payment".
-        let is_near = |other: &String| {
-            word.len().min(other.len()) >= 4
-                && !word.starts_with(char::is_numeric)
-                && (other.starts_with(word) || word.starts_with(other))
-        };
-        let closeness =
-            |words: &BTreeSet<String>| if words.contains(word) { 2 } else { usize::from(words.iter().any(is_near)) };
-        let found: Vec<_> =
-            vocabularies.iter().map(|[own, skill]| (3 * closeness(own)).max(2 * closeness(skill))).collect();
-        let rarity =
-            1 + (hits.len() / found.iter().filter(|strength| **strength > 0).count().max(1)).max(1).ilog2() as usize;
-        totals.iter_mut().zip(found).for_each(|(score, strength)| *score += strength * rarity);
-    }
-    let mut scored: Vec<_> = totals.into_iter().zip(hits).filter(|(score, _)| *score > 0).collect();
-    scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
-    scored.into_iter().map(|(_, hit)| hit).collect()
-}
 
-impl Server {
-    pub(super) fn list_skills(&self, ListSkills { query, page }: ListSkills) -> Result<Value> {
+    pub async fn read_skill(self: &Arc<Self>, arguments: JsonObject) -> ModelView<String> {
+        self.look_up(Subject::tool(BuiltIn::ReadSkill), |session| session.page_of_text(typed(arguments)?)).await
+    }
+
+    pub async fn list_files(self: &Arc<Self>, arguments: JsonObject) -> ModelView<Value> {
+        self.look_up(Subject::tool(BuiltIn::ListFiles), |session| session.page_of_files(typed(arguments)?)).await
+    }
+
+    fn page_of_skills(&self, ListSkills { query, page }: ListSkills) -> Result<Value> {
         let listing = self.listing()?;
         let hits = listing.skills.iter().flat_map(|skill| {
             let scripts = skill.scripts.iter().map(Some).chain(skill.scripts.is_empty().then_some(None));
@@ -126,25 +77,14 @@ impl Server {
 
     fn describe(&self, script: &ListedScript) -> Value {
         let (key, value) = match &script.tool {
-            Ok(_) if self.options.compact => ("tool", super::tools::RUN_SKILL_SCRIPT),
-            Ok(tool) => ("tool", &*tool.name),
-            Err(why) => ("not_offered", why.as_str()),
+            Ok(_) if self.selection.is_compact => ("tool", BuiltIn::RunSkillScript.to_string()),
+            Ok(tool) => ("tool", tool.name.clone()),
+            Err(why) => ("not_offered", why.clone()),
         };
         json!({"name": script.id.script, "description": text::cut(&script.description, 300), key: value})
     }
 
-    /// A skill whose text this server may serve.
-    pub(super) fn served_skill(&self, name: &SkillName) -> Result<Snapshot> {
-        let entry =
-            self.catalog.entry(name).ok().filter(|entry| self.options.has_skill(name) && !entry.record.disabled);
-        entry.and_then(|entry| entry.snapshot).ok_or_else(|| {
-            Kind::BadInput
-                .because(format!("this server has no skill named {name}"))
-                .hint("list_skills shows what it has.")
-        })
-    }
-
-    pub(super) fn read_skill(&self, ReadSkill { skill, path, page }: ReadSkill) -> Result<String> {
+    fn page_of_text(&self, ReadSkill { skill, path, page }: ReadSkill) -> Result<String> {
         let snapshot = self.served_skill(&skill)?;
         let whole = match path.filter(|path| !path.is_empty() && !path.eq_ignore_ascii_case(INSTRUCTIONS_FILE)) {
             None => self.overview(&snapshot)?,
@@ -186,7 +126,7 @@ impl Server {
         let scripts = listing.skills.iter().filter(|listed| listed.name == *skill).flat_map(|listed| &listed.scripts);
         let lines = scripts.filter(|script| only.is_none_or(|name| script.id.script.as_str() == name)).map(|script| {
             match &script.tool {
-                Ok(tool) if self.options.compact => {
+                Ok(tool) if self.selection.is_compact => {
                     format!(
                         "Script {} (call it with run_skill_script): {}\nArguments: {}",
                         script.id.script,
@@ -201,12 +141,12 @@ impl Server {
         Ok(lines.collect::<Vec<_>>().join("\n"))
     }
 
-    pub(super) fn list_files(&self, ListFiles { path, page }: ListFiles) -> Result<Value> {
+    fn page_of_files(&self, ListFiles { path, page }: ListFiles) -> Result<Value> {
         let listing = self.listing()?;
         let mut rules: Vec<_> = listing.offered().flat_map(|(script, _)| &script.takes).collect();
         rules.dedup();
         let is_usable = |name: &str, bytes| rules.iter().any(|rule| rule.accepts(name) && bytes <= rule.max_mb << 20);
-        let (folders, files) = self.runner.places().list(&path.unwrap_or_default(), is_usable)?;
+        let (folders, files) = self.runner.folders().list(&path.unwrap_or_default(), is_usable)?;
         let page = Page::of(page, FILES_PER_PAGE, folders.len().max(files.len()));
         let (skip, take) = (page.range.start, page.range.len());
         let (folders, files): (Vec<_>, Vec<_>) =

@@ -8,11 +8,11 @@ use skillgate::skill::Digest;
 use super::{Ran, World, write};
 
 /// A world with a package index on disk.
-pub struct Shop {
+pub struct PackageIndex {
     pub world: World,
 }
 
-impl Shop {
+impl PackageIndex {
     pub fn new() -> Self {
         Self { world: World::new() }
     }

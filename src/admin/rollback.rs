@@ -1,0 +1,71 @@
+//! Puts an approved version back, with what the record said about its source.
+
+use super::Admin;
+use super::add::{Installed, install};
+use crate::approval::trusted;
+use crate::error::{Kind, Result};
+use crate::skill::{Digest, ScriptName, SkillName};
+use crate::store::log::{self, Action, Entry, Position};
+use crate::store::{Editor, Record};
+
+pub struct Restored {
+    pub digest: Digest,
+    pub installed: Installed,
+    /// The scripts that are approved in another version only, and so do not run now.
+    pub changed_scripts: Vec<ScriptName>,
+}
+
+impl Admin {
+    pub fn rollback(&self, name: &SkillName) -> Result<Restored> {
+        let editor = Editor::open(&self.home)?;
+        let record = self.home.record(name)?;
+        let current = editor.snapshot(name).ok().map(|snapshot| snapshot.digest().clone());
+        let target = trusted::version_to_restore(&record, current.as_ref()).or(record.last_approved.as_ref());
+        let Some(digest) = target.cloned() else {
+            self.home.require_installed(name)?;
+            return Err(Kind::Refused
+                .because(format!("no version of {name} has been approved"))
+                .hint(format!("`skillgate show {name}` says what it needs.")));
+        };
+        let snapshot = self.home.kept_snapshot(name, &digest).ok_or_else(|| {
+            Kind::Refused
+                .because(format!("the kept copy of {name} {} is missing or was edited", digest.short()))
+                .hint("Add that version again from its source.")
+        })?;
+        let restored = self.record_as_of(name, &digest, &record)?;
+        let installed = install(&editor, &snapshot, &record)?;
+        if installed != Installed::Unchanged {
+            self.commit(&editor, name, &restored, &Entry::about(Action::Rollback, name, Some(&digest)))?;
+        }
+        let elsewhere = record.approvals.into_iter().filter(|(_, approval)| approval.digest != digest);
+        let changed_scripts = elsewhere.map(|(script, _)| script).collect();
+        Ok(Restored { digest, installed, changed_scripts })
+    }
+
+    /// The record with the source that `digest` came from. Approvals and revocations stay as they are.
+    fn record_as_of(&self, name: &SkillName, digest: &Digest, record: &Record) -> Result<Record> {
+        let record = Record { last_approved: Some(digest.clone()), ..record.clone() };
+        let acts = log::acts_on(&self.home, name, Position::default())?;
+        // What came before a removal was another skill of this name.
+        let acts = acts.rsplit(|entry| entry.action == Action::Remove).next().unwrap_or_default();
+        let Some(last) = acts.iter().rposition(|entry| {
+            entry.digest.as_ref() == Some(digest)
+                && matches!(entry.action, Action::Add | Action::Adopt | Action::Approve)
+        }) else {
+            return Ok(record);
+        };
+        // A version that holds a person's edits was never added itself. Its source is that of the version before.
+        let is_added = |entry: &&Entry| entry.origin.is_some();
+        let same_bytes = acts.iter().filter(is_added).rfind(|entry| entry.digest.as_ref() == Some(digest));
+        let Some(added) = same_bytes.or_else(|| acts[..=last].iter().rfind(is_added)) else {
+            return Ok(Record { source: None, last_added: None, came_with_manifest: false, ..record });
+        };
+        let received = added.digest.as_ref().and_then(|digest| self.home.version(digest));
+        Ok(Record {
+            source: added.origin.as_ref().map(|origin| origin.source().clone()),
+            last_added: added.digest.clone(),
+            came_with_manifest: added.action == Action::Add && received.is_none_or(|files| files.has_manifest()),
+            ..record
+        })
+    }
+}

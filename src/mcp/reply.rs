@@ -1,0 +1,103 @@
+//! Puts a session's answers into MCP's shapes. No other file makes a reply that has content.
+
+use std::collections::BTreeMap;
+
+use rmcp::ErrorData;
+use rmcp::model::{
+    CallToolResult, ContentBlock, ErrorCode, GetPromptResult, InputRequest, InputRequiredResult, ListPromptsResult,
+    ListResourcesResult, ListSkillsResult, ListToolsResult, PromptArgument, PromptMessage, ReadResourceResult,
+    Resource, ResourceContents, Role, Skill, ToolAnnotations,
+};
+use serde::Serialize;
+use serde_json::json;
+
+use super::confirmation::{FIELD, form};
+use crate::error::{Error, Kind};
+use crate::session::{Effect, ModelView, Prompt, Question, SkillPage, Tool};
+
+pub type Reply<T> = Result<T, ErrorData>;
+
+/// A success is the same as text and as structure, since each client shows the model only one of them.
+pub fn structured(view: ModelView<impl Serialize>) -> CallToolResult {
+    view.into_answer().map_or_else(|error| failure(&error), |answer| CallToolResult::structured(json!(answer)))
+}
+
+pub fn text(view: ModelView<String>) -> CallToolResult {
+    view.into_answer()
+        .map_or_else(|error| failure(&error), |text| CallToolResult::success(vec![ContentBlock::text(text)]))
+}
+
+/// A failure is text alone, since some clients check even a failure's structure against the schema.
+fn failure(error: &Error) -> CallToolResult {
+    CallToolResult::error(vec![ContentBlock::text(error.for_model())])
+}
+
+/// For the user, through a client that will repeat its call with the answer and `token`.
+pub fn question(question: &Question, token: String) -> InputRequiredResult {
+    let requests = BTreeMap::from([(FIELD.to_owned(), InputRequest::Elicitation(form(question)))]);
+    InputRequiredResult::new(Some(requests), Some(token))
+}
+
+/// Outside a tool's result, a failure is an error of the protocol.
+pub fn plain<T>(view: ModelView<T>) -> Reply<T> {
+    with_code_for_missing(view, ErrorCode::INVALID_PARAMS)
+}
+
+fn with_code_for_missing<T>(view: ModelView<T>, missing: ErrorCode) -> Reply<T> {
+    view.into_answer().map_err(|error| {
+        let is_missing = matches!(error.kind(), Kind::BadInput | Kind::NotApproved);
+        ErrorData::new(if is_missing { missing } else { ErrorCode::INTERNAL_ERROR }, error.for_model(), None)
+    })
+}
+
+pub fn tools(view: ModelView<Vec<Tool>>) -> Reply<ListToolsResult> {
+    Ok(ListToolsResult::with_all_items(plain(view)?.into_iter().map(tool).collect()))
+}
+
+fn tool(Tool { name, description, input_schema, output_schema, effect }: Tool) -> rmcp::model::Tool {
+    let annotations = ToolAnnotations::new()
+        .read_only(matches!(effect, Effect::LooksUp | Effect::Computes))
+        .destructive(false)
+        .idempotent(effect == Effect::LooksUp)
+        .open_world(effect == Effect::Sends);
+    let mut tool = rmcp::model::Tool::new(name, description, input_schema).with_annotations(annotations);
+    tool.output_schema = output_schema;
+    tool
+}
+
+pub fn prompts(view: ModelView<Vec<Prompt>>) -> Reply<ListPromptsResult> {
+    let listed = |Prompt { name, description, arguments }| {
+        let argument =
+            |&(name, about): &(&str, &str)| PromptArgument::new(name).with_description(about).with_required(false);
+        rmcp::model::Prompt::new(name, Some(description), Some(arguments.iter().map(argument).collect()))
+    };
+    Ok(ListPromptsResult::with_all_items(plain(view)?.into_iter().map(listed).collect()))
+}
+
+pub fn prompt(view: ModelView<String>) -> Reply<GetPromptResult> {
+    Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, plain(view)?)]))
+}
+
+pub fn skills(view: ModelView<SkillPage<Skill>>) -> Reply<ListSkillsResult> {
+    let SkillPage { skills, next_cursor } = plain(view)?;
+    let mut page = ListSkillsResult::with_all_items(skills);
+    page.next_cursor = next_cursor;
+    Ok(page)
+}
+
+pub fn resources(view: ModelView<SkillPage<Skill>>) -> Reply<ListResourcesResult> {
+    let SkillPage { skills, next_cursor } = plain(view)?;
+    let resource = |skill: Skill| {
+        Resource::new(skill.uri, skill.frontmatter.name)
+            .with_description(skill.frontmatter.description)
+            .with_mime_type("text/markdown")
+    };
+    Ok(ListResourcesResult {
+        next_cursor,
+        ..ListResourcesResult::with_all_items(skills.into_iter().map(resource).collect())
+    })
+}
+
+pub fn resource(view: ModelView<ResourceContents>) -> Reply<ReadResourceResult> {
+    Ok(ReadResourceResult::new(vec![with_code_for_missing(view, ErrorCode::RESOURCE_NOT_FOUND)?]))
+}

@@ -1,0 +1,33 @@
+//! The second step: on whose word a run goes ahead.
+
+use super::prepared::PreparedRun;
+use crate::error::{Kind, Result};
+
+/// None of these can come from a tool's arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Consent {
+    /// A person said yes to the run's question, typed the command that starts the run, or named the script when
+    /// starting an unattended server.
+    Given,
+    /// A person was asked and did not say yes.
+    Withheld,
+    /// Nobody was asked, which is enough only for a script approved with `--no-confirm`.
+    NotAsked,
+}
+
+/// Proof that exactly this run may go ahead, once.
+pub struct ConfirmedRun {
+    pub(super) run: PreparedRun,
+    pub(super) consent: Consent,
+}
+
+impl PreparedRun {
+    pub fn confirm(self, consent: Consent) -> Result<ConfirmedRun> {
+        if consent == Consent::Given || consent == Consent::NotAsked && !self.approved.needs_confirmation() {
+            return Ok(ConfirmedRun { run: self, consent });
+        }
+        Err(Kind::NotConfirmed
+            .because(format!("the user did not confirm {}, so it did not run", self.approved.id()))
+            .hint("Call it again only if the user asks for that."))
+    }
+}

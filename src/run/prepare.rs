@@ -1,0 +1,52 @@
+//! The first step: every check that can be made before anyone is asked, and the copies of the inputs.
+
+use serde_json::{Map, Value};
+use tokio_util::sync::CancellationToken;
+
+use super::inputs::Inputs;
+use super::prepared::PreparedRun;
+use super::run_folder::RunFolder;
+use super::runner::Runner;
+use super::staging;
+use crate::approval::ApprovedScript;
+use crate::error::{Kind, Result};
+use crate::runtime;
+use crate::sandbox::Sandbox;
+use crate::store::Home;
+use crate::store::log::{RunId, Via};
+
+/// An admitted call, whose arguments are not checked yet.
+pub struct Call {
+    pub id: RunId,
+    pub via: Via,
+    pub approved: ApprovedScript,
+    pub arguments: Map<String, Value>,
+}
+
+impl Runner {
+    pub fn prepare(&self, call: Call, cancel: &CancellationToken) -> Result<PreparedRun> {
+        let Call { id, via, approved, arguments } = call;
+        let script = approved.script();
+        let arguments = script.check_arguments(arguments)?;
+        check_ready(&self.home, &approved)?;
+        self.sandbox()?;
+        if script.may_deliver() {
+            staging::check_destination(self.folders.output())?;
+        }
+        let folder = RunFolder::create(&self.home, id)?;
+        let inputs = Inputs::copy(script, &arguments, &self.folders, &folder.inputs(), cancel)?;
+        Ok(PreparedRun { approved, arguments, inputs, folder, via })
+    }
+}
+
+/// Whether this machine has what the script needs.
+pub fn check_ready(home: &Home, approved: &ApprovedScript) -> Result<()> {
+    if let Some(why) = Sandbox::hosts_refusal().filter(|_| !approved.script().network.is_denied()) {
+        return Err(Kind::NotReady.because(why).hint("Run skillgate under WSL2 for this script."));
+    }
+    runtime::of(approved.script().language).require_installed()?;
+    if let Some(environment) = runtime::environment(home, approved.snapshot()) {
+        environment.require_ready(environment.state())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! A run that is fixed in every detail, and has not started.
+
+use super::inputs::Inputs;
+use super::question::Question;
+use super::run_folder::RunFolder;
+use crate::approval::ApprovedScript;
+use crate::skill::manifest::Arguments;
+use crate::store::log::{self, Action, Entry, LoggedFile, Outcome, RunId, Via};
+
+/// Dropping it deletes the copies of its inputs.
+pub struct PreparedRun {
+    pub(super) approved: ApprovedScript,
+    pub(super) arguments: Arguments,
+    pub(super) inputs: Inputs,
+    pub(super) folder: RunFolder,
+    pub(super) via: Via,
+}
+
+impl PreparedRun {
+    pub fn id(&self) -> &RunId {
+        self.folder.id()
+    }
+
+    pub fn approved(&self) -> &ApprovedScript {
+        &self.approved
+    }
+
+    pub fn question(&self) -> Question {
+        Question::about(&self.approved, self.arguments.parameters(), &self.inputs.named)
+    }
+
+    pub(super) fn log_entry(&self, outcome: Outcome, outputs: Vec<LoggedFile>) -> Entry {
+        let snapshot = self.approved.snapshot();
+        let action = if self.approved.is_trial() { Action::Try } else { Action::Run };
+        let inputs = self.inputs.named.iter().map(|input| input.file.clone()).collect();
+        Entry {
+            scripts: vec![self.approved.script().name.clone()],
+            via: Some(self.via),
+            run: Some(log::Run { id: self.id().clone(), outcome, inputs, outputs }),
+            ..Entry::about(action, snapshot.name(), Some(snapshot.digest()))
+        }
+    }
+}

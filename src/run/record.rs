@@ -1,0 +1,46 @@
+//! Writes a run into the log, with the script's raw output, which only people can read there.
+
+use super::deliver::DeliveredRun;
+use super::harvest;
+use crate::skill::manifest::Stdout;
+use crate::store::Home;
+use crate::store::log::{self, HostDecision, Outcome, RunDetails};
+
+const MAX_LOGGED_STDOUT: u64 = 1 << 20;
+
+impl DeliveredRun {
+    /// `answer` is exactly what the caller is told. The run folder is deleted when this returns.
+    pub fn record(self, home: &Home, answer: String) -> std::io::Result<()> {
+        let (exit_code, stdout) = (self.exit_code(), self.stdout_for_log());
+        let (outcome, outputs) = match self.delivery {
+            Ok(delivery) => (Outcome::Ok, delivery.files),
+            Err(error) => (Outcome::Failed(error.kind()), Vec::new()),
+        };
+        let run = &self.run;
+        tracing::info!(run = %run.id(), script = %run.approved.id(), %outcome);
+        let (duration, stderr, hosts) =
+            self.outcome.map(|outcome| (outcome.duration, outcome.stderr, outcome.hosts)).unwrap_or_default();
+        let hosts = hosts.into_iter().map(|((target, verdict), times)| HostDecision { target, verdict, times });
+        let details = RunDetails {
+            entry: run.log_entry(outcome, outputs),
+            parameters: run.arguments.parameters().clone(),
+            answer,
+            exit_code,
+            hosts: hosts.collect(),
+            milliseconds: duration.as_millis().try_into().unwrap_or(u64::MAX),
+            stdout,
+            stderr: String::from_utf8_lossy(&stderr).into_owned(),
+        };
+        log::record_run(home, run.id(), &details)
+    }
+
+    /// Empty if the user has it as a file already.
+    fn stdout_for_log(&self) -> String {
+        if self.delivery.is_ok() && self.run.approved.script().stdout() == Stdout::File {
+            return String::new();
+        }
+        let (start, left_out) = harvest::printed(&self.run.folder.stdout(), MAX_LOGGED_STDOUT).unwrap_or_default();
+        let start = String::from_utf8_lossy(&start);
+        if left_out > 0 { format!("{start}\n[{left_out} bytes left out]\n") } else { start.into_owned() }
+    }
+}

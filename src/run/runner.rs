@@ -1,0 +1,65 @@
+//! What the runs of one caller share: the folders, the sandbox and the waiting interpreters.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::folders::Folders;
+use super::waiting::InterpreterPool;
+use crate::approval::ApprovedScript;
+use crate::error::Result;
+use crate::sandbox::Sandbox;
+use crate::skill::manifest::Arguments;
+use crate::store::Home;
+
+/// Runs approved scripts. It has no way to approve one.
+pub struct Runner {
+    pub(super) home: Home,
+    pub(super) folders: Folders,
+    sandbox: Mutex<Option<Arc<Sandbox>>>,
+    pub(super) interpreters: Option<InterpreterPool>,
+}
+
+impl Runner {
+    pub fn new(home: &Home, folders: Folders) -> Result<Self> {
+        home.config()?;
+        Ok(Self { home: home.clone(), folders, sandbox: Mutex::default(), interpreters: None })
+    }
+
+    /// For a process that serves many calls: each script that it runs gets an interpreter to wait for the next.
+    #[must_use]
+    pub fn with_waiting_interpreters(self) -> Self {
+        Self { interpreters: Some(InterpreterPool::new(&self.home)), ..self }
+    }
+
+    pub fn expect_another_call(&self, approved: &ApprovedScript) {
+        if let (Some(interpreters), Ok(sandbox)) = (&self.interpreters, self.sandbox()) {
+            interpreters.start_for(approved, &sandbox);
+        }
+    }
+
+    pub fn end_waiting_interpreters(&self) {
+        if let Some(interpreters) = &self.interpreters {
+            interpreters.close();
+        }
+    }
+
+    pub fn folders(&self) -> &Folders {
+        &self.folders
+    }
+
+    /// Does ahead what the first call would have to do. If the probe fails, that call tries again and says why.
+    pub fn warm_up(&self) {
+        let _ = self.sandbox();
+        Arguments::load_validator();
+    }
+
+    /// Probed at the first use. A failure is not kept, since its cause may pass.
+    pub(super) fn sandbox(&self) -> Result<Arc<Sandbox>> {
+        let mut probed = self.sandbox.lock();
+        match &*probed {
+            Some(sandbox) => Ok(sandbox.clone()),
+            None => Ok(probed.insert(Arc::new(Sandbox::probe(&self.home.scratch_folder()?)?)).clone()),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Takes one call of a script from its request to its answer.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+use tokio_util::sync::CancellationToken;
+
+use super::Session;
+use super::caller::Caller;
+use super::view::{ModelView, RunResult, Subject};
+use crate::approval::{ApprovedScript, changed_meanwhile};
+use crate::error::Result;
+use crate::run::{Call, Consent, PreparedRun, Question};
+use crate::skill::manifest::{Assignment, INPUTS};
+use crate::skill::{Digest, ScriptId};
+use crate::store::log::RunId;
+
+/// A question that is open for longer counts as a no.
+const QUESTION_LIFETIME: Duration = Duration::from_mins(10);
+
+pub struct Request {
+    pub id: RunId,
+    pub target: Target,
+    pub arguments: CallArguments,
+    pub cancel: CancellationToken,
+}
+
+pub enum Target {
+    /// The version that is installed when the call is admitted.
+    Installed(ScriptId),
+    /// The same, but only if that is the version which a page showed.
+    Shown(ScriptId, Digest),
+    /// An author's own folder.
+    Trial(Box<ApprovedScript>),
+}
+
+pub enum CallArguments {
+    Json(Map<String, Value>),
+    /// From a command line or a form, where every value is text until the script's parameters give it a type.
+    Text {
+        parameters: Vec<Assignment>,
+        inputs: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Queued,
+    Running,
+}
+
+/// How the person behind one request is reached.
+pub trait ConfirmationChannel: Send + Sync + 'static {
+    /// Whether the person said an explicit yes, or why they cannot be asked. Dropping the future withdraws the question.
+    fn ask(&self, question: Question) -> impl Future<Output = Result<bool>> + Send;
+
+    /// Says how far the confirmed run has come.
+    fn report(&self, _: Progress) {}
+}
+
+impl Target {
+    fn id(&self) -> ScriptId {
+        match self {
+            Self::Installed(id) | Self::Shown(id, _) => id.clone(),
+            Self::Trial(trial) => trial.id(),
+        }
+    }
+}
+
+impl Session {
+    /// The one way to run a script.
+    pub async fn call(self: &Arc<Self>, request: Request, channel: impl ConfirmationChannel) -> ModelView<RunResult> {
+        let subject = Subject::Script(request.target.id());
+        self.run_or_refuse(request, channel).await.unwrap_or_else(|error| self.refuse(subject, error))
+    }
+
+    /// An error is a refusal. Whatever happens after the confirmation is a run, and is logged as one.
+    async fn run_or_refuse(
+        self: &Arc<Self>,
+        request: Request,
+        channel: impl ConfirmationChannel,
+    ) -> Result<ModelView<RunResult>> {
+        let cancel = request.cancel.clone();
+        let prepared = self.blocking(move |session| session.admit_and_prepare(request)).await?;
+        let consent = self.consent_to(&prepared, &channel, &cancel).await;
+        self.blocking(move |session| {
+            let confirmed = prepared.confirm(consent?)?;
+            channel.report(Progress::Queued);
+            let finished = session.runner.execute(confirmed, &cancel, &|| channel.report(Progress::Running));
+            let delivered = session.runner.deliver(finished, &cancel);
+            Ok(session.disclose(delivered))
+        })
+        .await
+    }
+
+    /// The approval is checked before the arguments, whose schema is part of what was approved.
+    fn admit_and_prepare(&self, Request { id, target, arguments, cancel }: Request) -> Result<PreparedRun> {
+        let approved = self.admit(target)?;
+        let arguments = match arguments {
+            CallArguments::Json(arguments) => arguments,
+            CallArguments::Text { parameters, inputs } => {
+                let mut arguments = approved.script().parameters.typed(&parameters)?;
+                arguments.entry(INPUTS).or_insert(json!(inputs));
+                arguments
+            }
+        };
+        self.runner.prepare(Call { id, via: self.caller.via(), approved, arguments }, &cancel)
+    }
+
+    /// Nothing is cached for this: the skill is read from disk and hashed for each call.
+    fn admit(&self, target: Target) -> Result<ApprovedScript> {
+        self.require_script(&target.id())?;
+        let approved = match target {
+            Target::Installed(id) => ApprovedScript::installed(&self.home, &id)?,
+            Target::Shown(id, shown) => {
+                let approved = ApprovedScript::installed(&self.home, &id)?;
+                if *approved.snapshot().digest() != shown {
+                    return Err(changed_meanwhile(&id.skill));
+                }
+                approved
+            }
+            Target::Trial(trial) => *trial,
+        };
+        self.permit(approved)
+    }
+
+    async fn consent_to(
+        &self,
+        run: &PreparedRun,
+        channel: &impl ConfirmationChannel,
+        cancel: &CancellationToken,
+    ) -> Result<Consent> {
+        match self.caller {
+            // The person who started the server named this script.
+            Caller::Agent(_) => Ok(Consent::Given),
+            Caller::Assistant { always_confirm: false } if !run.approved().needs_confirmation() => {
+                Ok(Consent::NotAsked)
+            }
+            Caller::Assistant { .. } | Caller::CommandLine | Caller::Console => {
+                let asking = tokio::time::timeout(QUESTION_LIFETIME, channel.ask(run.question()));
+                match cancel.run_until_cancelled(asking).await {
+                    Some(Ok(Ok(true))) => Ok(Consent::Given),
+                    Some(Ok(Err(cannot_ask))) => Err(cannot_ask),
+                    _ => Ok(Consent::Withheld),
+                }
+            }
+        }
+    }
+}

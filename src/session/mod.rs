@@ -1,0 +1,98 @@
+//! One caller's use of skillgate. The command line, the console and MCP all come in here.
+//!
+//! ```text
+//! Session::call(request)
+//!   admit    -> ApprovedScript
+//!   prepare  -> PreparedRun
+//!   confirm  -> ConfirmedRun
+//!   execute  -> FinishedRun
+//!   deliver  -> DeliveredRun
+//!   disclose -> ModelView
+//! ```
+//!
+//! Invariant: a session cannot add, change or approve anything. All that it answers is a [`ModelView`], and it logs
+//! every run and every refusal with those same words.
+
+mod browse;
+mod call;
+mod caller;
+mod disclose;
+mod instructions;
+mod listing;
+mod prompt;
+mod search;
+mod skill_text;
+mod tools;
+mod view;
+
+use std::sync::Arc;
+
+pub use call::{CallArguments, ConfirmationChannel, Progress, Request, Target};
+pub use caller::{Agent, Caller, Selection};
+use listing::ListingCache;
+pub use prompt::Prompt;
+pub use skill_text::{SkillPage, SkillText};
+use tokio_util::task::TaskTracker;
+pub use tools::{BuiltIn, Effect, JsonObject, RunSkillScript, Tool, WaitForRun, typed};
+pub use view::{ModelView, RunResult, Subject};
+
+use crate::catalog::Catalog;
+use crate::error::{Kind, Result};
+pub use crate::run::Question;
+use crate::run::{Folders, Runner};
+use crate::store::Home;
+pub use crate::store::log::RunId;
+
+pub struct Session {
+    home: Home,
+    catalog: Catalog,
+    runner: Runner,
+    caller: Caller,
+    selection: Selection,
+    listings: ListingCache,
+    /// The work that is under way on other threads.
+    work: TaskTracker,
+}
+
+impl Session {
+    pub fn new(home: &Home, caller: Caller, folders: Folders, selection: Selection) -> Result<Arc<Self>> {
+        let runner = match caller {
+            Caller::CommandLine | Caller::Console => Runner::new(home, folders)?,
+            Caller::Assistant { .. } => Runner::new(home, folders)?.with_waiting_interpreters(),
+            Caller::Agent(_) => Runner::new(home, folders.with_areas_closed())?.with_waiting_interpreters(),
+        };
+        Ok(Arc::new(Self {
+            home: home.clone(),
+            catalog: Catalog::new(home),
+            runner,
+            caller,
+            selection,
+            listings: ListingCache::default(),
+            work: TaskTracker::new(),
+        }))
+    }
+
+    /// Does in the background what the first call would otherwise wait for.
+    pub fn warm_up(self: &Arc<Self>) {
+        let session = self.clone();
+        self.work.spawn_blocking(move || session.runner.warm_up());
+    }
+
+    /// Ends the waiting interpreters, and waits until the runs have cleaned up. Cancel those first.
+    pub async fn close(&self) {
+        self.runner.end_waiting_interpreters();
+        self.work.close();
+        self.work.wait().await;
+    }
+
+    /// Runs disk and process work off the thread that serves the caller.
+    async fn blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let session = self.clone();
+        let crashed =
+            |_| Kind::Refused.because("skillgate failed while handling the call").hint("Please report this as a bug.");
+        self.work.spawn_blocking(move || work(&session)).await.map_err(crashed)?
+    }
+}

@@ -1,0 +1,189 @@
+//! The tools that a session offers a model, apart from any protocol.
+//!
+//! The doc comments on the fields of the argument types are the descriptions that the model reads.
+
+use std::sync::{Arc, LazyLock};
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::view::RunResult;
+use crate::approval::ApprovedScript;
+use crate::error::{Kind, Result};
+use crate::skill::{ScriptName, SkillName};
+use crate::store::log::RunId;
+use crate::text;
+
+/// Claude Code cuts descriptions at 2 KB.
+const MAX_DESCRIPTION: usize = 1500;
+
+static RESULT_SCHEMA: LazyLock<Arc<JsonObject>> = LazyLock::new(schema_of::<RunResult>);
+
+pub type JsonObject = Map<String, Value>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    pub input_schema: Arc<JsonObject>,
+    pub output_schema: Option<Arc<JsonObject>>,
+    pub effect: Effect,
+}
+
+/// The most that calling a tool can do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Nothing, however often it is called.
+    LooksUp,
+    /// It runs a script that neither delivers files nor has hosts.
+    Computes,
+    Delivers,
+    /// It may also send data to a host.
+    Sends,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BuiltIn {
+    ListSkills,
+    ReadSkill,
+    ListFiles,
+    WaitForRun,
+    RunSkillScript,
+}
+serde_plain::derive_display_from_serialize!(BuiltIn);
+serde_plain::derive_fromstr_from_deserialize!(BuiltIn);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListSkills {
+    /// Words to search for; best matches come first
+    pub query: Option<String>,
+    /// From 1; the answer says if there is a next page
+    pub page: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadSkill {
+    /// The skill's name
+    #[schemars(with = "String")]
+    pub skill: SkillName,
+    /// A file of the skill, or one script's name; leave out for SKILL.md
+    pub path: Option<String>,
+    /// From 1; the answer says if there is a next page
+    pub page: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListFiles {
+    /// A folder; leave out for the working folder
+    pub path: Option<String>,
+    /// From 1; the answer says if there is a next page
+    pub page: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WaitForRun {
+    /// The id from `pending`
+    #[schemars(with = "String")]
+    pub run: RunId,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunSkillScript {
+    /// The skill's name
+    #[schemars(with = "String")]
+    pub skill: SkillName,
+    /// The script's name
+    #[schemars(with = "String")]
+    pub script: ScriptName,
+    /// As `read_skill` gives them for this script
+    pub arguments: Option<JsonObject>,
+}
+
+pub fn typed<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
+    serde_json::from_value(Value::Object(arguments)).map_err(|error| {
+        Kind::BadInput.because(text::cut(&error.to_string(), 400)).hint("Correct the arguments and call again.")
+    })
+}
+
+impl BuiltIn {
+    pub(super) fn tool(self) -> Tool {
+        let (description, input_schema) = match self {
+            Self::ListSkills => (
+                "Lists or searches the skills, with each script's tool or why it is not offered.",
+                schema_of::<ListSkills>(),
+            ),
+            Self::ReadSkill => (
+                "Reads a skill's instructions and how to call its scripts, or another of its text files.",
+                schema_of::<ReadSkill>(),
+            ),
+            Self::ListFiles => (
+                "Lists folders, and the user's files that a script could take, newest first. It never shows contents.",
+                schema_of::<ListFiles>(),
+            ),
+            Self::WaitForRun => (
+                "Waits for a run whose result said `pending`, and returns its result or `pending` again.",
+                schema_of::<WaitForRun>(),
+            ),
+            Self::RunSkillScript => {
+                ("Runs one approved script of a skill. Pass files by name.", schema_of::<RunSkillScript>())
+            }
+        };
+        Tool {
+            name: self.to_string(),
+            description: description.to_owned(),
+            input_schema,
+            output_schema: matches!(self, Self::WaitForRun | Self::RunSkillScript).then(|| RESULT_SCHEMA.clone()),
+            effect: if self == Self::RunSkillScript { Effect::Sends } else { Effect::LooksUp },
+        }
+    }
+}
+
+pub(super) fn of_script(approved: &ApprovedScript) -> Tool {
+    let script = approved.script();
+    let mut description = text::cut(&text::folded(&script.description), MAX_DESCRIPTION);
+    let mut effect = if script.may_deliver() { Effect::Delivers } else { Effect::Computes };
+    if !script.network.is_denied() {
+        description = format!("{description} It may send the data to {}.", text::list(script.network.hosts()));
+        effect = Effect::Sends;
+    }
+    Tool {
+        name: approved.id().tool_name(),
+        description,
+        input_schema: object(script.advertised_schema()),
+        output_schema: Some(RESULT_SCHEMA.clone()),
+        effect,
+    }
+}
+
+fn schema_of<T: JsonSchema>() -> Arc<JsonObject> {
+    let mut settings = SchemaSettings::draft07().with_transform(RecursiveTransform(simplify));
+    settings.meta_schema = None;
+    object(settings.into_generator().into_root_schema_for::<T>().to_value())
+}
+
+/// Leaves out what some clients reject, such as a list of types, and what tells a model nothing.
+fn simplify(schema: &mut Schema) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+    keywords.retain(|keyword, _| !["title", "format", "minimum"].contains(&keyword.as_str()));
+    if let Some(Value::Array(types)) = keywords.get("type") {
+        let not_null = types.iter().find(|name| *name != "null").cloned();
+        keywords.insert("type".into(), not_null.unwrap_or_default());
+    }
+    if keywords.contains_key("properties") {
+        keywords.entry("required").or_insert(json!([]));
+    }
+}
+
+fn object(schema: Value) -> Arc<JsonObject> {
+    Arc::new(if let Value::Object(object) = schema { object } else { JsonObject::new() })
+}

@@ -1,0 +1,232 @@
+//! What the log says about one act, one refusal or one run.
+
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Kind, Result};
+use crate::skill::{Digest, ScriptName, SkillName, checked_string};
+use crate::store::Source;
+use crate::text;
+
+const RUN_ID_DIGITS: usize = 12;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct RunId(String);
+checked_string!(RunId);
+
+impl RunId {
+    pub fn random() -> Self {
+        Self(uuid::Uuid::new_v4().simple().to_string()[..RUN_ID_DIGITS].to_owned())
+    }
+}
+
+impl FromStr for RunId {
+    type Err = Error;
+
+    fn from_str(id: &str) -> Result<Self> {
+        if id.len() == RUN_ID_DIGITS && id.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            return Ok(Self(id.to_ascii_lowercase()));
+        }
+        Err(Kind::BadInput
+            .because(format!("{} is not a run id", text::quoted(id)))
+            .hint("`skillgate log` lists the runs."))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Add,
+    /// An `add` with a manifest that was made here.
+    Adopt,
+    /// A change made in the console.
+    Edit,
+    /// An author's signature.
+    Sign,
+    Approve,
+    Revoke,
+    Enable,
+    Disable,
+    Remove,
+    Rollback,
+    /// A run of an approved script.
+    Run,
+    /// An author's run of their own folder, which nobody approved.
+    Try,
+    /// A call that was turned down before anything ran.
+    Refuse,
+}
+serde_plain::derive_display_from_serialize!(Action);
+
+/// The interface through which a call came.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Via {
+    Cli,
+    Console,
+    Mcp,
+    /// MCP, on a server started with `--agent`.
+    Agent,
+}
+serde_plain::derive_display_from_serialize!(Via);
+
+/// Where an added version came from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// It can be added from there again.
+    Outside(Source),
+    /// A folder of the home, such as a kept version, which may be the only copy of someone's edits.
+    Home(Source),
+}
+
+impl Origin {
+    pub fn of(source: Source, home: &std::path::Path) -> Self {
+        if std::path::Path::new(&source.location).starts_with(home) {
+            Self::Home(source)
+        } else {
+            Self::Outside(source)
+        }
+    }
+
+    pub fn source(&self) -> &Source {
+        let (Self::Outside(source) | Self::Home(source)) = self;
+        source
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub at: Timestamp,
+    pub by: String,
+    pub action: Action,
+    /// `None` for a refused call that named no skill.
+    pub skill: Option<SkillName>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scripts: Vec<ScriptName>,
+    /// What a refused call asked for, if that was not a script.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<Via>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<Digest>,
+    /// For people: the source of an `add`, the terms of an `approve`, or the word of a refusal. Nothing decides by it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// What a refused caller was told.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<Run>,
+}
+
+impl Entry {
+    pub fn now(action: Action) -> Self {
+        Self {
+            at: Timestamp::now(),
+            by: user_name(),
+            action,
+            skill: None,
+            scripts: Vec::new(),
+            tool: None,
+            via: None,
+            digest: None,
+            note: None,
+            origin: None,
+            refusal: None,
+            run: None,
+        }
+    }
+
+    pub fn about(action: Action, skill: &SkillName, digest: Option<&Digest>) -> Self {
+        Self { skill: Some(skill.clone()), digest: digest.cloned(), ..Self::now(action) }
+    }
+
+    pub fn is_about(&self, skill: &SkillName) -> bool {
+        self.skill.as_ref() == Some(skill)
+    }
+
+    /// Such as "payroll/check, export" or "list_files".
+    pub fn subject(&self) -> String {
+        match &self.skill {
+            Some(skill) if self.scripts.is_empty() => skill.to_string(),
+            Some(skill) => format!("{skill}/{}", text::list(&self.scripts)),
+            None => self.tool.clone().unwrap_or_default(),
+        }
+    }
+
+    /// The user's name, and for a call the interface that it came through.
+    pub fn who(&self) -> String {
+        match self.via {
+            Some(via) => format!("{} ({via})", self.by),
+            None => self.by.clone(),
+        }
+    }
+}
+
+pub fn user_name() -> String {
+    whoami::username().unwrap_or_else(|_| "unknown".to_owned())
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub id: RunId,
+    pub outcome: Outcome,
+    pub inputs: Vec<LoggedFile>,
+    pub outputs: Vec<LoggedFile>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Ok,
+    /// Its process was killed, and a later one finished the delivery.
+    #[serde(rename = "interrupted while delivering")]
+    Interrupted,
+    #[serde(untagged)]
+    Failed(Kind),
+}
+serde_plain::derive_display_from_serialize!(Outcome);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LoggedFile {
+    pub name: String,
+    pub sha256: Digest,
+    pub bytes: u64,
+}
+
+impl std::fmt::Display for LoggedFile {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{} ({}, SHA-256 {})", self.name, text::size(self.bytes), self.sha256)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostDecision {
+    /// `host:port`, as the script asked for it.
+    pub target: String,
+    pub verdict: String,
+    pub times: u64,
+}
+
+/// Everything about one run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunDetails {
+    #[serde(flatten)]
+    pub entry: Entry,
+    pub parameters: Map<String, Value>,
+    /// What the caller was told.
+    pub answer: String,
+    pub exit_code: Option<i32>,
+    pub milliseconds: u64,
+    pub hosts: Vec<HostDecision>,
+    pub stdout: String,
+    pub stderr: String,
+}
