@@ -3,9 +3,9 @@
 
 use std::time::{Duration, Instant};
 
-use skillgate::environment::Interpreter;
 use skillgate::error::Result;
 use skillgate::process;
+use skillgate::runtime::python::discovery;
 use skillgate::sandbox::{self, Ending, Job, Sandbox};
 
 const ROUNDS: usize = 200;
@@ -15,7 +15,7 @@ fn main() -> Result<()> {
         sandbox::launch();
     }
     let scratch = tempfile::tempdir()?;
-    let python = Interpreter::find(&">=3.9".parse()?).expect("Python is installed");
+    let python = discovery::find(&">=3.9".parse()?).expect("Python is installed");
     std::fs::write(scratch.path().join("script.py"), "import json\nprint(json.dumps({'summary': 'done'}))")?;
     let job = Job { readable: python.readable(), ..Job::new(&python.executable, &["script.py"], scratch.path()) };
     let sandbox = Sandbox::probe(scratch.path())?;

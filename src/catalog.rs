@@ -126,7 +126,7 @@ impl Catalog {
             .map(|wanted| wanted.state());
         let record = record.unwrap_or_else(|| self.home.record(&name).unwrap_or_default());
         let served = snapshot.as_ref().and_then(|installed| trusted::version_to_serve(&self.home, installed).ok()?);
-        Entry { name, snapshot, served, record, problems, environment, scripts }
+        Entry { name, snapshot, record, served, problems, environment, scripts }
     }
 
     /// The script as it would run now, or why it would not.

@@ -6,8 +6,8 @@
 use super::gate::{Approvals, ApprovedScript};
 use super::refusal::Refusal;
 use crate::error::Result;
-use crate::store::Home;
 use crate::store::log::{self, Action, Entry, Position};
+use crate::store::{Config, Home};
 
 pub struct ApprovalWatch {
     approved: ApprovedScript,
@@ -29,7 +29,7 @@ impl ApprovalWatch {
     }
 
     /// The settings that the script is started with.
-    pub fn config(&self) -> Result<crate::store::Config> {
+    pub fn config(&self) -> Result<Config> {
         self.home_with_first_settings.config()
     }
 
@@ -41,10 +41,9 @@ impl ApprovalWatch {
         let approvals =
             Approvals::of(&self.home, snapshot).or_else(|_| Approvals::of(&self.home_with_first_settings, snapshot))?;
         let refusal = match approvals.judge(&id.script) {
-            Ok(_) => return Ok(()),
             // The record names another version, which hides whether this one was withdrawn first. The log tells.
             Err(Refusal::Changed(None)) if self.was_withdrawn()? => Refusal::Revoked,
-            Err(Refusal::Changed(None)) => return Ok(()),
+            Ok(_) | Err(Refusal::Changed(None)) => return Ok(()),
             Err(Refusal::Changed(Some(problem))) => Refusal::Unsigned(problem),
             Err(refusal) => refusal,
         };

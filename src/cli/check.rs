@@ -46,7 +46,9 @@ pub fn run(args: &Args) -> Result<()> {
         terminal::styled(terminal::BOLD, name.as_str());
         field("digest", snapshot.digest().as_str());
         field("tokens", &format!("about {tokens} for the instructions, and {listed} to list it"));
-        ids.for_each(|id| field("tool", &id.tool_name()));
+        for id in ids {
+            field("tool", &id.tool_name());
+        }
         terminal::bullets("A reviewer will be told", &notices);
         terminal::bullets("Warnings", &warnings);
         terminal::bullets("Problems", &problems);

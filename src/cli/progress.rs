@@ -11,8 +11,8 @@ use crate::error::Result;
 
 /// Waits for a build. Returns whether there was anything to build.
 pub fn wait_for(build: &Build) -> Result<bool> {
-    let Some(built) = with_progress(|progress| build.run(progress))? else { return Ok(false) };
-    say(&format!("The environment is ready, with {}.", built.title()));
+    let Some(environment) = with_progress(|progress| build.run(progress))? else { return Ok(false) };
+    say(&format!("The environment is ready, with {}.", environment.title()));
     Ok(true)
 }
 

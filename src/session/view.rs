@@ -56,7 +56,7 @@ pub enum Subject {
 }
 
 impl Subject {
-    pub fn tool(name: impl ToString) -> Self {
+    pub fn tool(name: impl std::fmt::Display) -> Self {
         Self::Tool(name.to_string())
     }
 }

@@ -1,5 +1,7 @@
 """A skill that changes between display and click. Each act then works from a fresh page."""
 
+import json
+
 from driver import CODE, upload
 from playwright.sync_api import expect
 
@@ -40,6 +42,8 @@ def test_try_after_an_edit(console):
     expect(console.alert).to_be_visible()
     expect(console.standing).to_have_text("changed")
     assert list(console.skillgate.home.glob("logs/*")) == []
+    [refusal] = json.loads(console.skillgate("log", "--json", "-n", "1"))
+    assert (refusal["action"], refusal["via"], refusal["note"]) == ("refuse", "console", "changed")
 
 
 def test_save(console, page):

@@ -195,3 +195,13 @@ def test_under_two_party_the_commands_shown_are_the_way_to_approve(console, page
     expect(console.standing).to_have_text("approved")
     expect(page.locator(".decision")).to_have_count(0)
     assert "reviewer approved hello" in console.text()
+
+
+def test_the_text_of_an_update_without_scripts_awaits_review(console, page):
+    console.install(approved=True)
+    console.installed("skill-scripts.yaml").unlink()
+    console.open("skills/greeter")
+    expect(console.standing).to_have_text("awaits review")
+    expect(page.locator("main")).to_contain_text("Models do not get this version's text")
+    console.press("Approve")
+    expect(console.standing).to_have_text("instructions only")

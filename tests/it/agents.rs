@@ -8,7 +8,9 @@ use crate::support::{World, assert_fails, write};
 fn an_agent_runs_the_named_scripts_unasked_and_no_others() {
     let world = World::with("inputs: {}", "done()");
     world.install("other", "", "done()");
-    ["work/a.csv", "tables/a.csv"].iter().for_each(|name| write(world.root.join(name), "x"));
+    for name in ["work/a.csv", "tables/a.csv"] {
+        write(world.root.join(name), "x");
+    }
     let mut client = world.serve(&["--agent", "--script", "t/main", "--kb", "ref=tables"]);
     assert_eq!(client.script_tools(), ["t__main"]);
     assert_eq!(client.call("t__main", &json!({"inputs": ["a.csv"]}))["structuredContent"]["summary"], "done");

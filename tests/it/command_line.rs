@@ -158,7 +158,9 @@ fn files_that_are_made_or_changed_are_delivered_and_the_originals_stay() {
         "outputs: { extensions: [.csv] }",
         code,
     );
-    ["a.csv", "b.csv", "same.csv", "x.txt"].iter().for_each(|name| write(world.work.join(name), "old"));
+    for name in ["a.csv", "b.csv", "same.csv", "x.txt"] {
+        write(world.work.join(name), "old");
+    }
     let result = world.run(&["-p", "f=a.csv", "-p", "f=b.csv", "-p", "f=same.csv"]).json();
     assert_eq!(result["files"], json!(["main-2/a.csv", "main-2/b_out.csv", "main-2/here.csv"]));
     assert!(result["warnings"].to_string().contains("Discarded 1 output file"));
@@ -192,9 +194,9 @@ fn files_of_the_same_name_are_all_delivered() {
 fn a_folder_is_copied_without_hidden_files_links_or_the_home() {
     let code = "print(sorted(os.path.relpath(os.path.join(top, name), sys.argv[1]).replace(os.sep, '/') for top, folders, files in os.walk(sys.argv[1]) for name in folders + files))";
     let world = world("d: {type: folder}", "{param: d}", "stdout: summary", code);
-    ["docs/a.md", "docs/sub/b.md", "docs/.env", "docs/.git/config"]
-        .iter()
-        .for_each(|name| write(world.work.join(name), "x"));
+    for name in ["docs/a.md", "docs/sub/b.md", "docs/.env", "docs/.git/config"] {
+        write(world.work.join(name), "x");
+    }
     #[cfg(unix)]
     std::os::unix::fs::symlink(&world.home, world.work.join("docs/link")).unwrap();
     let mut client = world.serve(&[]);
@@ -255,7 +257,9 @@ fn a_client_sees_paths_as_strings_and_can_list_the_files() {
         (&json!({"type": "string"}), &json!("string"), &json!("string"))
     );
     assert!(schema["f"]["description"].as_str().unwrap().contains(".bib"));
-    ["a.bib", "b.csv"].iter().for_each(|name| write(world.work.join(name), ""));
+    for name in ["a.bib", "b.csv"] {
+        write(world.work.join(name), "");
+    }
     let listed = world.serve(&[]).call("list_files", &json!({})).to_string();
     assert!(listed.contains("a.bib") && !listed.contains("b.csv"));
 }

@@ -48,7 +48,9 @@ fn skills_are_named_at_the_start_and_read_on_demand() {
 #[test]
 fn a_server_shows_and_runs_only_its_selected_active_skills() {
     let world = World::with("", "done()");
-    ["other", "off"].iter().for_each(|name| world.install(name, "", "done()"));
+    for name in ["other", "off"] {
+        world.install(name, "", "done()");
+    }
     world.cli(&["disable", "off"]).ok();
     let mut client = world.serve(&["--skill", "t", "--skill", "off"]);
     assert_eq!(client.script_tools(), ["t__main"]);
@@ -198,7 +200,9 @@ fn five_hundred_scripts_stay_small_and_findable_in_compact_mode() {
         write(source.join("skill-scripts.yaml"), manifest);
     }
     world.add(&world.root.join("sources")).ok();
-    (0..25).for_each(|skill| _ = world.approve(&format!("kit-{skill}"), &[]).ok());
+    for skill in 0..25 {
+        world.approve(&format!("kit-{skill}"), &[]).ok();
+    }
     assert_eq!(world.serve(&[]).script_tools().len(), 500);
     let mut client = world.serve(&["--compact", "--detach-after", "45"]);
     // JSON takes more than 2.5 bytes a token in the common tokenizers.

@@ -39,7 +39,9 @@ fn an_update_that_was_cut_short_is_finished_by_the_next_start() {
         let world = World::with("", "done('old')");
         write(world.installed("t/notes.md"), "mine");
         write(world.home.join("pending/draft/SKILL.md"), "half a");
-        ["in", "out"].iter().for_each(|step| std::fs::create_dir(world.home.join("pending").join(step)).unwrap());
+        for step in ["in", "out"] {
+            std::fs::create_dir(world.home.join("pending").join(step)).unwrap();
+        }
         std::fs::rename(world.source("t", "", "done('new')"), world.home.join("pending/in/t")).unwrap();
         if was_taken_out {
             std::fs::rename(world.installed("t"), world.home.join("pending/out/t")).unwrap();

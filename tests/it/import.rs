@@ -129,7 +129,9 @@ fn too_many_files_and_too_many_bytes_are_refused() {
     let many = zip_with(&world, |zip| {
         put(zip, "SKILL.md", &skill_md("t"));
         let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
-        (0..5000).for_each(|number| zip.start_file(number.to_string(), stored).unwrap());
+        for number in 0..5000 {
+            zip.start_file(number.to_string(), stored).unwrap();
+        }
     });
     world.add(&many).fails("bad_input").says("more than 5,000 files");
     let source = world.source("t", "", "");

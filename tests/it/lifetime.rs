@@ -189,9 +189,9 @@ fn a_suspended_caller_neither_extends_a_timeout_nor_blocks_the_queue() {
     let grandchild = Grandchild::of(&world);
     waiting.begin("quick__main", &json!({}));
     eventually("the second waits", || queue_length(&world) == 1);
-    [&running, &waiting]
-        .iter()
-        .for_each(|client| kill_process(Pid::from_child(&client.process), Signal::STOP).unwrap());
+    for client in [&running, &waiting] {
+        kill_process(Pid::from_child(&client.process), Signal::STOP).unwrap();
+    }
     eventually("the timeout ends the script", || grandchild.is_dead());
     drop(running);
     world.cli(&["run", "quick/main"]).ok();

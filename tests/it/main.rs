@@ -30,6 +30,8 @@ mod oversize;
 mod policy;
 mod properties;
 mod protocol;
+#[cfg(unix)]
+mod released_homes;
 mod results;
 mod review;
 mod schemas;

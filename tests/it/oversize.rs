@@ -38,7 +38,9 @@ fn a_skill_with_too_much() {
     sparse(&source.join("huge"), HUGE);
     cli(&world, &["add", "sources/t"]).fails("bad_input").says("200 MB");
     std::fs::remove_file(source.join("huge")).unwrap();
-    (0..5001).for_each(|number| write(source.join(format!("many/{number}")), ""));
+    for number in 0..5001 {
+        write(source.join(format!("many/{number}")), "");
+    }
     cli(&world, &["add", "sources/t"]).fails("bad_input").says("5,000 files");
 }
 
@@ -50,7 +52,9 @@ fn a_zip_that_unpacks_to_too_much() {
     );
     zip.start_file("SKILL.md", zip::write::SimpleFileOptions::default()).unwrap();
     zip.write_all(&vec![b' '; 1 << 20]).unwrap();
-    (0..1000).for_each(|number| zip.deep_copy_file("SKILL.md", &number.to_string()).unwrap());
+    for number in 0..1000 {
+        zip.deep_copy_file("SKILL.md", &number.to_string()).unwrap();
+    }
     zip.finish().unwrap();
     cli(&world, &["add", "t.zip"]).fails("bad_input").says("200 MB");
 }

@@ -84,7 +84,9 @@ fn anything_but_an_explicit_yes_is_a_no_in_both_eras() {
         json!({"action": "accept", "content": {"confirm": "true"}}),
         json!({}),
     ] {
-        answer_both(reply).iter().for_each(|result| assert_fails(result, "not_confirmed"));
+        for result in &answer_both(reply) {
+            assert_fails(result, "not_confirmed");
+        }
     }
     assert!(files_in(&world.work).is_empty() && world.has_no_run_folders());
     assert!(answer_both(Client::yes()).iter().all(|result| result["isError"] == false));

@@ -153,7 +153,7 @@ impl Entry {
         self.skill.as_ref() == Some(skill)
     }
 
-    /// Such as "payroll/check, export" or "list_files".
+    /// Such as `payroll/check, export` or `list_files`.
     pub fn subject(&self) -> String {
         match &self.skill {
             Some(skill) if self.scripts.is_empty() => skill.to_string(),

@@ -58,7 +58,9 @@ fn hosts_and_shell_scripts_are_refused_with_the_reason() {
 #[test]
 fn devices_streams_and_other_drives_are_not_inputs() {
     let world = World::with("inputs: {}", "done()");
-    ["a.csv", "a.csv:stream"].iter().for_each(|name| crate::support::write(world.work.join(name), "x"));
+    for name in ["a.csv", "a.csv:stream"] {
+        crate::support::write(world.work.join(name), "x");
+    }
     for name in ["NUL", "a.csv:stream", "a.csv.", "C:a.csv", r"\\?\C:\a.csv", r"..\home\format"] {
         world.run(&["-i", name]).fails("bad_input");
     }

@@ -1,0 +1,97 @@
+//! A home that a released version wrote opens whole. `tests/homes` has each format's recording, and how it was made.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use skillgate::runtime::python;
+
+use crate::support::{World, files_in, read, write};
+
+#[derive(Deserialize)]
+struct Recording {
+    files: BTreeMap<String, String>,
+    links: BTreeMap<String, String>,
+}
+
+/// The recorded home and working folder, as if its environment had been built with this machine's Python.
+fn format_1() -> World {
+    let world = World::new();
+    let python = python::discovery::installed().find(|python| python.version >= [3, 9, 0]).unwrap();
+    let [major, minor, _] = python.version;
+    let replacements = [
+        ("{ROOT}", world.root.display().to_string()),
+        ("{PYTHON}", python.executable.display().to_string()),
+        ("{PYTHON_FOLDER}", python.executable.parent().unwrap().display().to_string()),
+        ("{VERSION}", python.version_text()),
+        ("{SHORT_VERSION}", format!("{major}.{minor}")),
+        ("{SITE_PACKAGES}", python.packages.display().to_string()),
+        ("\"{VERSION_AS_JSON}\"", json!(python.version).to_string()),
+        ("\"{LIBRARIES_AS_JSON}\"", json!(python.libraries).to_string()),
+    ];
+    let filled =
+        |text: &str| replacements.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value));
+    let Recording { files, links } = serde_json::from_str(include_str!("../homes/format-1.json")).unwrap();
+    for (path, text) in files {
+        write(world.root.join(filled(&path)), filled(&text));
+    }
+    for (path, target) in links {
+        let link = world.root.join(filled(&path));
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(filled(&target), link).unwrap();
+    }
+    world
+}
+
+#[test]
+fn its_scripts_run_with_no_new_approval_or_download() {
+    let world = format_1();
+    let first_run = world.log().into_iter().find(|entry| entry["action"] == "run").unwrap();
+    let repeat = format!("This repeats run {}", first_run["run"]["id"].as_str().unwrap());
+    let ran = world.cli(&["run", "sums/total", "--workdir", "work", "-i", "numbers.txt"]);
+    assert_eq!(ran.says(&repeat).summary(), "total 42");
+    assert_eq!(read(world.work.join("total-2.txt")), "42");
+
+    // It was approved with --no-confirm, and the second call goes to a waiting interpreter.
+    let mut client = world.serve(&[]);
+    assert_eq!(client.script_tools(), ["signed__greet", "sums__total"]);
+    for _ in 0..2 {
+        let result = client.call("sums__total", &json!({"inputs": ["numbers.txt"]}));
+        assert_eq!(result["structuredContent"]["summary"], "total 42");
+    }
+    world.cli(&["run", "sums/withdrawn"]).fails("not_approved").says("was revoked");
+}
+
+#[test]
+fn its_signatures_and_revocations_hold() {
+    let world = format_1();
+    write(world.home.join("config.toml"), "approval = 'two-party'\nreviewers = 'reviewers'");
+    assert_eq!(world.cli(&["run", "signed/greet", "--workdir", "work"]).summary(), "signed");
+    write(world.installed("signed/greet.sh"), "echo revoked\n");
+    world.cli(&["run", "signed/greet", "--workdir", "work"]).fails("not_approved").says("revoked by reviewer");
+}
+
+#[test]
+fn its_log_is_read_to_the_last_entry() {
+    let world = format_1();
+    let log = world.log();
+    assert_eq!(log.len(), read(world.home.join("log.jsonl")).lines().count());
+    let details = |entry: &Value| world.cli(&["log", entry["run"]["id"].as_str().unwrap(), "--json"]).json();
+    let runs: Vec<_> = log.iter().filter(|entry| !entry["run"].is_null()).map(details).collect();
+    assert_eq!([&runs[0]["action"], &runs[1]["action"]], ["run", "try"]);
+    assert_eq!(runs[0]["run"]["outputs"][0]["name"], "total.txt");
+    assert_eq!(runs[1]["stdout"], "awaits review\n");
+}
+
+#[test]
+fn its_pending_update_can_be_reviewed_and_rolled_back_and_pruning_keeps_edits() {
+    let world = format_1();
+    world.cli(&["diff", "updated"]).ok().says("- echo approved").says("+ echo awaits review");
+    world.cli(&["rollback", "updated"]).ok();
+    assert_eq!(world.show("updated")["source"]["location"], json!(world.root.join("sources/updated")));
+    assert_eq!(world.cli(&["run", "updated/greet", "--workdir", "work"]).summary(), "approved");
+
+    let pruned = world.cli(&["prune", "--older-than", "0", "--json"]).json();
+    assert_eq!([&pruned["versions"], &pruned["environments"]], [2, 0], "the revoked version and the declined update");
+    assert!(files_in(world.home.join("versions")).iter().any(|file| file.ends_with("notes.md")));
+}
