@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::approval::{Approvals, ApprovedScript, Review, SignatureProblem, Status, trusted};
+use crate::approval::{Approvals, ApprovedScript, Review, Reviewers, SignatureProblem, Status, trusted};
 use crate::environment::{self, State};
 use crate::error::Result;
 use crate::run::check_ready;
 use crate::runtime;
 use crate::skill::manifest::Script;
 use crate::skill::{Digest, ScriptId, ScriptName, SkillName};
-use crate::store::{Home, MACHINE_FILE, Record, Snapshot};
+use crate::store::{Home, MACHINE_FILE, Mode, Record, Snapshot};
 
 #[derive(Clone)]
 pub struct Catalog {
@@ -80,16 +80,26 @@ impl Catalog {
         Self { home: home.clone() }
     }
 
+    /// Without usable settings no approval can be judged, and every skill would look unapproved.
+    pub fn require_usable_settings(&self) -> Result<()> {
+        if self.home.policy()?.mode == Mode::TwoParty {
+            Reviewers::of(&self.home)?;
+        }
+        Ok(())
+    }
+
     pub fn names(&self) -> Result<Vec<SkillName>> {
         self.home.skill_names()
     }
 
     /// One at a time, since each holds its skill's files.
     pub fn entries(&self) -> Result<impl Iterator<Item = Entry>> {
+        self.require_usable_settings()?;
         Ok(self.names()?.into_iter().map(|name| self.read(name)))
     }
 
     pub fn entry(&self, name: &SkillName) -> Result<Entry> {
+        self.require_usable_settings()?;
         self.home.require_installed(name)?;
         Ok(self.read(name.clone()))
     }

@@ -8,7 +8,6 @@ use crate::error::Result;
 use crate::skill::{LockFile, lock_file, manifest};
 use crate::store::log::{Action, Entry, Origin};
 use crate::store::{Editor, Record, Snapshot, Source};
-use crate::text;
 
 /// A file that was made here for a skill that came without it.
 pub type Addition = (&'static str, Vec<u8>);
@@ -71,10 +70,10 @@ impl Admin {
 
     /// Under any policy, a person should know that someone has revoked this version.
     pub fn revocation_warning(&self, snapshot: &Snapshot) -> Option<String> {
-        let scripts = text::list(Signatures::of(&self.home, snapshot.digest()).ok()?.contested());
         let name = snapshot.name();
-        (!scripts.is_empty())
-            .then(|| format!("there is a signed revocation of {name}/{scripts}; `skillgate show {name}` says whose"))
+        Signatures::is_contested(&self.home, snapshot.digest()).ok()?.then(|| {
+            format!("there is a signed revocation of this version of {name}; `skillgate show {name}` says whose")
+        })
     }
 
     /// Installs a version, and records what the policy approves of it.

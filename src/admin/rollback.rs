@@ -4,15 +4,16 @@ use super::Admin;
 use super::add::{Installed, install};
 use crate::approval::trusted;
 use crate::error::{Kind, Result};
-use crate::skill::{Digest, ScriptName, SkillName};
+use crate::skill::{Digest, SkillName};
 use crate::store::log::{self, Action, Entry, Position};
 use crate::store::{Editor, Record};
+use crate::text;
 
 pub struct Restored {
     pub digest: Digest,
     pub installed: Installed,
-    /// The scripts that are approved in another version only, and so do not run now.
-    pub changed_scripts: Vec<ScriptName>,
+    /// Which scripts do not run in this version.
+    pub warning: Option<String>,
 }
 
 impl Admin {
@@ -20,8 +21,8 @@ impl Admin {
         let editor = Editor::open(&self.home)?;
         let record = self.home.record(name)?;
         let current = editor.snapshot(name).ok().map(|snapshot| snapshot.digest().clone());
-        let target = trusted::version_to_restore(&record, current.as_ref()).or(record.last_approved.as_ref());
-        let Some(digest) = target.cloned() else {
+        let target = trusted::version_to_restore(&self.home, name, &record, current.as_ref());
+        let Some(digest) = target.or_else(|| record.last_approved.clone()) else {
             self.home.require_installed(name)?;
             return Err(Kind::Refused
                 .because(format!("no version of {name} has been approved"))
@@ -37,9 +38,16 @@ impl Admin {
         if installed != Installed::Unchanged {
             self.commit(&editor, name, &restored, &Entry::about(Action::Rollback, name, Some(&digest)))?;
         }
-        let elsewhere = record.approvals.into_iter().filter(|(_, approval)| approval.digest != digest);
-        let changed_scripts = elsewhere.map(|(script, _)| script).collect();
-        Ok(Restored { digest, installed, changed_scripts })
+        let elsewhere = record.approvals.iter().filter(|(_, approval)| approval.digest != digest);
+        let changed = text::list(elsewhere.map(|(script, _)| script));
+        let warning = if !trusted::is_approved(&self.home, &snapshot).unwrap_or(true) {
+            Some(format!("No approval of this version holds any more; `skillgate show {name}` says why."))
+        } else if changed.is_empty() {
+            None
+        } else {
+            Some(format!("Approved in another version only, and so `changed` now: {changed}."))
+        };
+        Ok(Restored { digest, installed, warning })
     }
 
     /// The record with the source that `digest` came from. Approvals and revocations stay as they are.

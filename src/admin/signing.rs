@@ -88,6 +88,10 @@ impl Admin {
                 let signed =
                     self.require_listed(&signatures, sign(&statement(Act::Revoke, name, &digest, approved), key)?)?;
                 self.file(&Editor::open(&self.home)?, &signed)?;
+                let (scripts, note) =
+                    (signed.statement().scripts.clone(), format!("signed by {}", signed.fingerprint()));
+                let entry = Entry::about(Action::Revoke, name, Some(&digest));
+                log::append(&self.home, &Entry { scripts, note: Some(note), ..entry })?;
                 revoked.push(digest);
             }
         }
@@ -105,7 +109,7 @@ impl Admin {
         let is_vouched = |base: &Snapshot| {
             let manifest = &base.skill().manifest;
             Signatures::of(&self.home, base.digest()).is_ok_and(|signatures| {
-                signatures.approve_any_of(manifest)
+                (!manifest.scripts.is_empty() || signatures.approval_of_text().is_ok())
                     && manifest.scripts.iter().all(|script| signatures.approval(&script.name).is_ok())
             })
         };

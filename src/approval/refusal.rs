@@ -18,6 +18,8 @@ pub enum Refusal {
     Changed(Option<SignatureProblem>),
     /// These bytes were approved when the call began, and another version has been approved since.
     Superseded,
+    /// The skill was removed while the script ran.
+    Removed,
     HasProblems,
     NotApproved,
 }
@@ -44,6 +46,9 @@ impl Refusal {
             Self::Superseded => {
                 Kind::Changed.because("another version was approved while the call waited").hint("Call it again.")
             }
+            Self::Removed => Kind::NotApproved
+                .because(format!("the skill {skill} was removed"))
+                .hint("A person can add it again with `skillgate add SOURCE`."),
             Self::HasProblems => Kind::NotApproved
                 .because(format!("the skill {skill} has problems"))
                 .hint(format!("`skillgate show {skill}` lists them.")),

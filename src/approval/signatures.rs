@@ -10,7 +10,6 @@ use std::path::PathBuf;
 use super::reviewers::Reviewers;
 use super::statement::{Act, Signed, Statement};
 use crate::error::Result;
-use crate::skill::manifest::Manifest;
 use crate::skill::{Digest, ScriptName, SkillName};
 use crate::store::{Approval, Home, names_in};
 
@@ -69,7 +68,15 @@ pub struct Signatures {
 
 impl Signatures {
     pub fn of(home: &Home, digest: &Digest) -> Result<Self> {
-        let reviewers = Reviewers::of(home)?;
+        Self::read(home, digest, Reviewers::of(home)?)
+    }
+
+    /// Whether any key has revoked this version, and no approval has lifted that. It needs no list of reviewers.
+    pub fn is_contested(home: &Home, digest: &Digest) -> Result<bool> {
+        Ok(Self::read(home, digest, Reviewers::default())?.unlifted_revocations().next().is_some())
+    }
+
+    fn read(home: &Home, digest: &Digest, reviewers: Reviewers) -> Result<Self> {
         let folder = home.signatures_folder().join(digest.as_str());
         let (mut signed, mut has_invalid) = (Vec::new(), false);
         for file in names_in(&folder)?.iter().map(|name| folder.join(name)) {
@@ -111,7 +118,8 @@ impl Signatures {
                 Act::Revoke => "revoked",
             };
             let standing = if *act == Act::Author || self.is_listed(one) { "" } else { " (not a listed reviewer)" };
-            format!("{}: {}{standing} {verb} {}", at.strftime("%Y-%m-%d"), self.signer(one), crate::text::list(scripts))
+            let what = if scripts.is_empty() { "its text".to_owned() } else { crate::text::list(scripts) };
+            format!("{}: {}{standing} {verb} {what}", at.strftime("%Y-%m-%d"), self.signer(one))
         };
         signed.iter().map(line).collect()
     }
@@ -136,9 +144,13 @@ impl Signatures {
 
     /// The scripts with a revocation, by any key, that no approval has lifted.
     pub fn contested(&self) -> BTreeSet<&ScriptName> {
+        self.unlifted_revocations().flat_map(|one| &one.statement().scripts).collect()
+    }
+
+    fn unlifted_revocations(&self) -> impl Iterator<Item = &Signed> {
         let is_lifted =
             |one: &Signed| self.by_act(Act::Approve).any(|approval| approval.statement().lifts.contains(&one.id()));
-        self.by_act(Act::Revoke).filter(|one| !is_lifted(one)).flat_map(|one| &one.statement().scripts).collect()
+        self.by_act(Act::Revoke).filter(move |one| !is_lifted(one))
     }
 
     /// The newest approval of this script that counts.
@@ -149,14 +161,6 @@ impl Signatures {
     /// The same for a skill that is instructions only, whose statements name no script.
     pub fn approval_of_text(&self) -> Result<Approval, SignatureProblem> {
         self.approval_where(|statement| statement.scripts.is_empty())
-    }
-
-    /// Whether two people have signed this version, in whole or for one of its scripts.
-    pub fn approve_any_of(&self, manifest: &Manifest) -> bool {
-        if manifest.scripts.is_empty() {
-            return self.approval_of_text().is_ok();
-        }
-        manifest.scripts.iter().any(|script| self.approval(&script.name).is_ok())
     }
 
     fn approval_where(&self, is_relevant: impl Fn(&Statement) -> bool) -> Result<Approval, SignatureProblem> {

@@ -1,4 +1,4 @@
-//! Which version of a skill can be trusted for a purpose: to compare with, or to show to a model.
+//! Which version of a skill can be trusted for a purpose: to compare with, to show to a model, or to restore.
 //!
 //! Invariant: a version is trusted by the approvals that hold for it today, never because it once had one.
 
@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use super::gate::{Approvals, Status};
 use super::signatures::Signatures;
 use crate::error::Result;
-use crate::skill::{Digest, ScriptName};
+use crate::skill::{Digest, ScriptName, SkillName};
 use crate::store::{Approval, Home, Mode, Record, Snapshot};
 
 /// The version that a person need not read again to approve `scripts` in `installed`. An approval that the policy
@@ -53,52 +53,72 @@ fn base(
         let mut declared = version.skill().manifest.scripts.iter().map(|script| &script.name);
         let was_read =
             |name: &ScriptName| !scripts.contains(name) || approved_then.contains(name) || approved_now.contains(name);
-        if !approved_then.is_empty()
+        let is_text_only = version.skill().manifest.scripts.is_empty();
+        if (!approved_then.is_empty() || is_text_only && is_approved(home, &version)?)
             && declared.all(|name| was_read(name) && !record.revoked.contains(name))
-            && Signatures::of(home, version.digest())?.contested().is_empty()
+            && !Signatures::is_contested(home, version.digest())?
         {
             return Ok(Some(version));
         }
     }
     Ok(None)
+}
+
+/// Whether one of the version's scripts is approved today or, if it has none, its text.
+pub fn is_approved(home: &Home, version: &Snapshot) -> Result<bool> {
+    if !version.skill().manifest.scripts.is_empty() {
+        return Ok(Approvals::of(home, version)?.has_any());
+    }
+    if home.policy()?.mode == Mode::TwoParty {
+        return Ok(Signatures::of(home, version.digest())?.approval_of_text().is_ok());
+    }
+    Ok(home.record(version.name())?.last_approved.as_ref() == Some(version.digest()))
 }
 
 /// The version whose text a model may read, if there is one.
 ///
-/// A skill that was never approved is served as it is, since a person chose to add it. Once it has been approved, an
-/// update's text waits for its own approval. Under two-party approval, only signed text is served.
+/// A skill that was never approved is served as it is, since a person chose to add it. From its first approval on, only
+/// an approved version is. Under two-party approval, that holds from the start.
 pub fn version_to_serve(home: &Home, installed: &Snapshot) -> Result<Option<Snapshot>> {
-    let (record, mode) = (home.record(installed.name())?, home.policy()?.mode);
-    let is_approved = |version: &Snapshot| -> Result<bool> {
-        if mode == Mode::TwoParty {
-            return Ok(Signatures::of(home, version.digest())?.approve_any_of(&version.skill().manifest));
-        }
-        let is_text_only = version.skill().manifest.scripts.is_empty();
-        let is_last_approved = record.last_approved.as_ref() == Some(version.digest());
-        Ok(is_text_only && is_last_approved || Approvals::of(home, version)?.has_any())
-    };
-    let is_installed = |digest: &Digest| digest == installed.digest();
-    let needs_no_approval = match mode {
+    let record = home.record(installed.name())?;
+    let was_added = record.last_added.as_ref() == Some(installed.digest());
+    let needs_no_approval = match home.policy()?.mode {
         Mode::TwoParty => false,
-        Mode::OnAdd if record.last_added.as_ref().is_some_and(is_installed) => true,
-        Mode::OnAdd | Mode::Local => record.last_approved.as_ref().is_none_or(is_installed),
+        Mode::OnAdd if was_added && installed.skill().manifest.scripts.is_empty() => true,
+        Mode::OnAdd | Mode::Local => record.last_approved.is_none(),
     };
-    if needs_no_approval || is_approved(installed)? {
+    if needs_no_approval || is_approved(home, installed)? {
         return Ok(Some(installed.clone()));
     }
-    for digest in newest_first(&record) {
-        if let Some(version) = home.kept_snapshot(installed.name(), digest)
-            && is_approved(&version)?
-        {
-            return Ok(Some(version));
-        }
-    }
-    Ok(None)
+    Ok(first_approved(home, installed.name(), newest_first(&record)))
 }
 
-/// The version that `rollback` restores: the newest approved one besides the installed.
-pub fn version_to_restore<'a>(record: &'a Record, installed: Option<&Digest>) -> Option<&'a Digest> {
-    newest_first(record).into_iter().find(|digest| Some(*digest) != installed)
+/// The version that `rollback` restores, unless that is the installed one. If no approval holds any more, it is still
+/// the one approved last, so that an edit can be undone.
+pub fn version_to_restore(
+    home: &Home,
+    name: &SkillName,
+    record: &Record,
+    installed: Option<&Digest>,
+) -> Option<Digest> {
+    let approved_at = |digest: &Digest| {
+        record.approvals.values().filter(|approval| approval.digest == *digest).map(|approval| approval.at).max()
+    };
+    let mut others = newest_first(record);
+    others.retain(|digest| Some(*digest) != installed);
+    if record.last_approved.as_ref() == installed
+        && let Some(own) = installed.and_then(approved_at)
+    {
+        // Only ever back, so that a second rollback does not bring in the update that the first one took out.
+        others.retain(|digest| approved_at(digest) < Some(own));
+    }
+    let approved = first_approved(home, name, others).map(|version| version.digest().clone());
+    approved.or_else(|| record.last_approved.clone().filter(|digest| Some(digest) != installed))
+}
+
+fn first_approved(home: &Home, name: &SkillName, digests: IndexSet<&Digest>) -> Option<Snapshot> {
+    let mut kept = digests.into_iter().filter_map(|digest| home.kept_snapshot(name, digest));
+    kept.find(|version| is_approved(home, version).unwrap_or(false))
 }
 
 /// Every version that the record has an approval for.

@@ -3,10 +3,12 @@
 //! Invariant: whatever withdraws its approval stops it, and nothing else does. An update, even an approved one, lets
 //! it finish, and so does a mistake saved in config.toml.
 
+use std::cell::{Cell, OnceCell};
+
 use super::gate::{Approvals, ApprovedScript};
 use super::refusal::Refusal;
 use crate::error::Result;
-use crate::store::log::{self, Action, Entry, Position};
+use crate::store::log::{self, Action, Position};
 use crate::store::{Config, Home};
 
 pub struct ApprovalWatch {
@@ -14,7 +16,10 @@ pub struct ApprovalWatch {
     home: Home,
     /// Decides while the settings cannot be used, so that a revocation counts even then.
     home_with_first_settings: Home,
-    log_at_start: Position,
+    /// The record holds only the latest decision, so what happened in between is read from the log.
+    read_up_to: Cell<Position>,
+    is_superseded: Cell<bool>,
+    withdrawal: OnceCell<Refusal>,
 }
 
 impl ApprovalWatch {
@@ -24,7 +29,9 @@ impl ApprovalWatch {
             approved: approved.clone(),
             home: home.clone(),
             home_with_first_settings: home.with_fixed_config()?,
-            log_at_start: log::end(home)?,
+            read_up_to: Cell::new(log::end(home)?),
+            is_superseded: Cell::new(false),
+            withdrawal: OnceCell::new(),
         })
     }
 
@@ -40,22 +47,31 @@ impl ApprovalWatch {
         let (id, snapshot) = (self.approved.id(), self.approved.snapshot());
         let approvals =
             Approvals::of(&self.home, snapshot).or_else(|_| Approvals::of(&self.home_with_first_settings, snapshot))?;
-        let refusal = match approvals.judge(&id.script) {
-            // The record names another version, which hides whether this one was withdrawn first. The log tells.
-            Err(Refusal::Changed(None)) if self.was_withdrawn()? => Refusal::Revoked,
-            Ok(_) | Err(Refusal::Changed(None)) => return Ok(()),
-            Err(Refusal::Changed(Some(problem))) => Refusal::Unsigned(problem),
-            Err(refusal) => refusal,
+        // After the record, since an approval is logged before it is recorded.
+        self.read_new_acts()?;
+        let refusal = match (approvals.judge(&id.script), self.withdrawal.get()) {
+            (Err(Refusal::Unsigned(problem) | Refusal::Changed(Some(problem))), _) => Refusal::Unsigned(problem),
+            (_, Some(withdrawal)) => withdrawal.clone(),
+            (Ok(_) | Err(Refusal::Changed(None)), None) => return Ok(()),
+            // The newer version no longer has this script.
+            (Err(Refusal::NotApproved), None) if self.is_superseded.get() => return Ok(()),
+            (Err(refusal), None) => refusal,
         };
         Err(refusal.explain(&id))
     }
 
-    fn was_withdrawn(&self) -> Result<bool> {
-        let id = self.approved.id();
-        let withdraws = |entry: &Entry| match entry.action {
-            Action::Revoke => entry.scripts.contains(&id.script),
-            action => action == Action::Remove,
-        };
-        Ok(log::acts_on(&self.home, &id.skill, self.log_at_start)?.iter().any(withdraws))
+    fn read_new_acts(&self) -> Result<()> {
+        let (id, digest) = (self.approved.id(), self.approved.snapshot().digest());
+        let end = log::end(&self.home)?;
+        for act in log::acts_on(&self.home, &id.skill, self.read_up_to.get())? {
+            match act.action {
+                Action::Revoke if act.scripts.contains(&id.script) => drop(self.withdrawal.set(Refusal::Revoked)),
+                Action::Remove => drop(self.withdrawal.set(Refusal::Removed)),
+                Action::Approve => self.is_superseded.set(act.digest.as_ref() != Some(digest)),
+                _ => {}
+            }
+        }
+        self.read_up_to.set(end);
+        Ok(())
     }
 }

@@ -2,12 +2,12 @@ use super::adopt::{self as adoption, Guesses};
 use super::terminal::{self, say};
 use super::{progress, review};
 use crate::admin::{Added, Addition, Admin, Candidate, Found, Import, Installed};
-use crate::approval::{Review, Status};
-use crate::catalog::Catalog;
+use crate::approval::{Review, SignatureProblem, Signatures, Status};
+use crate::catalog::{Catalog, Entry};
 use crate::error::{Kind, Result};
 use crate::skill::SkillName;
 use crate::skill::manifest::{self, Manifest};
-use crate::store::{Home, Snapshot};
+use crate::store::{Home, Mode, Snapshot};
 use crate::{adopt, text};
 
 #[derive(clap::Args)]
@@ -138,6 +138,8 @@ fn say_next_step(home: &Home, snapshot: &Snapshot, was_read: bool) -> Result<()>
         say(&format!("  Approval here takes two people, and {script} {why}. {}.", why.next_step(name)));
     } else if waiting > 0 {
         say(&format!("  To review and approve {}: skillgate approve {name}", text::count(waiting, "script")));
+    } else if let Some(why) = unsigned_text(home, &entry, snapshot)? {
+        say(&format!("  Approval here takes two people, and its text {why}. {}.", why.next_step(name)));
     } else if entry.is_text_withheld() {
         say(&format!("  Models do not get this version's text until it is approved: skillgate approve {name}"));
     } else if adopt::is_adoptable(snapshot.files()) && !was_read {
@@ -148,4 +150,12 @@ fn say_next_step(home: &Home, snapshot: &Snapshot, was_read: bool) -> Result<()>
         say("  It is approved.");
     }
     Ok(())
+}
+
+/// Under two-party approval, what a skill without scripts lacks before its text is served.
+fn unsigned_text(home: &Home, entry: &Entry, snapshot: &Snapshot) -> Result<Option<SignatureProblem>> {
+    if !entry.scripts.is_empty() || home.policy()?.mode != Mode::TwoParty {
+        return Ok(None);
+    }
+    Ok(Signatures::of(home, snapshot.digest())?.approval_of_text().err())
 }

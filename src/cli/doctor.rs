@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::terminal::{self, GREEN, RED, heading, say, styled};
 use crate::admin::connect::{self, Client};
+use crate::catalog::Catalog;
 use crate::environment::Interpreter;
 use crate::error::{Kind, Result};
 use crate::runtime::python::{discovery, uv};
@@ -17,6 +18,7 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
+    Catalog::new(home).require_usable_settings()?;
     let scratch = home.scratch_folder()?;
     let sandbox = Sandbox::examine(&scratch);
     let mut pythons: Vec<_> = discovery::installed().collect();

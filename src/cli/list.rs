@@ -42,7 +42,11 @@ fn rows_of(entry: &Entry) -> Vec<Vec<String>> {
     let packages = entry.snapshot.as_ref().map_or(0, |snapshot| snapshot.skill().lock_file.packages().count());
     let disabled = if entry.record.disabled { ", disabled" } else { "" };
     if entry.scripts.is_empty() {
-        let status = if entry.problems.is_empty() { "instructions only" } else { "has problems" };
+        let status = match (entry.problems.is_empty(), entry.is_text_withheld()) {
+            (false, _) => "has problems",
+            (true, true) => "text not approved",
+            (true, false) => "instructions only",
+        };
         return vec![vec![entry.name.to_string(), format!("{status}{disabled}"), digest.to_owned()]];
     }
     let rows = entry.scripts.iter().map(|script| {

@@ -36,7 +36,7 @@ pub fn changes(review: &Review) -> (Lines, String) {
     let mut lines = Lines::new();
     match review.base_digest() {
         Some(base) if base == review.snapshot().digest() => {
-            lines.push((PLAIN, format!("Nothing has changed since the last review, of {}.", base.short())));
+            lines.push((PLAIN, format!("Nothing has changed since the approval of {}.", base.short())));
         }
         Some(base) => {
             lines

@@ -28,7 +28,7 @@ pub fn run(home: &Home, Args { skill, scripts, key }: &Args) -> Result<()> {
         ));
         say(&format!("To pass it on: skillgate export {skill} --signed -o FILE"));
     } else if revoked.is_empty() {
-        say(&format!("{skill} has no approved script."));
+        say(&format!("{skill} has no approved script. `skillgate disable {skill}` hides its text."));
     } else {
         say(&format!("Revoked {skill}/{}. Only `skillgate approve {skill}` undoes this.", text::list(revoked)));
     }

@@ -3,7 +3,6 @@ use crate::admin::{Admin, Installed, Restored};
 use crate::error::Result;
 use crate::skill::SkillName;
 use crate::store::Home;
-use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -11,16 +10,15 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, Args { skill }: &Args) -> Result<()> {
-    let Restored { digest, installed, changed_scripts } = Admin::new(home).rollback(skill)?;
-    let restored = format!("Restored {skill} to the approved version {}.", digest.short());
+    let Restored { digest, installed, warning } = Admin::new(home).rollback(skill)?;
+    let restored = format!("Restored {skill} to version {}.", digest.short());
     say(&match installed {
-        Installed::Unchanged => format!("{skill} is already {}, the version approved last.", digest.short()),
+        Installed::Unchanged => format!("{skill} is already at version {}.", digest.short()),
         Installed::New => restored,
         Installed::Replaced { kept_at, .. } => format!("{restored} What it replaced is kept in {}.", kept_at.display()),
     });
-    if !changed_scripts.is_empty() {
-        let scripts = text::list(changed_scripts);
-        say(&format!("Approved in another version only, and so `changed` now: {scripts}."));
+    if let Some(warning) = warning {
+        say(&warning);
     }
     Ok(())
 }

@@ -54,6 +54,7 @@ impl Session {
     }
 
     fn page_of_skills(&self, ListSkills { query, page }: ListSkills) -> Result<Value> {
+        self.catalog.require_usable_settings()?;
         let listing = self.listing()?;
         let hits = listing.skills.iter().flat_map(|skill| {
             let scripts = skill.scripts.iter().map(Some).chain(skill.scripts.is_empty().then_some(None));
@@ -142,6 +143,7 @@ impl Session {
     }
 
     fn page_of_files(&self, ListFiles { path, page }: ListFiles) -> Result<Value> {
+        self.catalog.require_usable_settings()?;
         let listing = self.listing()?;
         let mut rules: Vec<_> = listing.offered().flat_map(|(script, _)| &script.takes).collect();
         rules.dedup();

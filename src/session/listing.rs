@@ -27,7 +27,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 pub struct Listing {
     pub skills: Vec<ListedSkill>,
-    /// Why the scripts that an agent was started with cannot run.
+    /// Why nothing can run, or why the scripts that an agent was started with cannot.
     pub obstacles: Vec<String>,
     /// A build can end without a change to the home's stamp, so such a listing is not reused.
     has_build_under_way: bool,
@@ -155,6 +155,10 @@ impl Session {
 
     fn read_listing(&self) -> Result<Listing> {
         let mut listing = Listing { skills: Vec::new(), obstacles: Vec::new(), has_build_under_way: false };
+        if let Err(mistake) = self.catalog.require_usable_settings() {
+            listing.obstacles.push(format!("No script can run: {}", mistake.for_model()));
+            return Ok(listing);
+        }
         for name in self.catalog.names()?.into_iter().filter(|name| self.has_skill(name)) {
             let entry = self.catalog.read(name);
             listing.has_build_under_way |= entry.environment == Some(State::Building);

@@ -104,13 +104,13 @@ pub fn revoke(console: &Arc<Console>, request: &Request) -> Result<Reply> {
 
 pub fn rollback(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let name = request.skill()?;
-    let Restored { digest, installed, changed_scripts } = console.admin.rollback(&name)?;
-    console.tell(Tone::Good, format!("The approved version {} is back.", digest.short()));
+    let Restored { digest, installed, warning } = console.admin.rollback(&name)?;
+    console.tell(Tone::Good, format!("Version {} is back.", digest.short()));
     if let Installed::Replaced { kept_at, .. } = installed {
         console.tell(Tone::Quiet, format!("What it replaced is kept in {}.", kept_at.display()));
     }
-    if !changed_scripts.is_empty() {
-        console.tell(Tone::Warn, format!("Approved in another version only: {}.", text::list(changed_scripts)));
+    if let Some(warning) = warning {
+        console.tell(Tone::Warn, warning);
     }
     Ok(Reply::to_skill(&name))
 }

@@ -23,7 +23,7 @@ pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let entry = console.catalog.entry(&request.skill()?)?;
     let (name, place) = (&entry.name, format!("skills/{}", entry.name));
     let installed = entry.snapshot.as_ref().map(Snapshot::digest);
-    let can_roll_back = trusted::version_to_restore(&entry.record, installed).is_some();
+    let can_roll_back = trusted::version_to_restore(&console.home, name, &entry.record, installed).is_some();
     let body = html! {
         .head {
             h1 { (name) " " (badges::skill(&entry)) }

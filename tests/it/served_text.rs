@@ -80,6 +80,19 @@ fn an_updates_text_waits_for_its_approval() {
     assert_served(&world, Some("omega"));
     world.cli(&["revoke", "t"]).ok();
     assert_served(&world, None);
+    world.cli(&["rollback", "t"]).ok();
+    assert_served(&world, None);
+}
+
+#[test]
+fn text_that_only_a_former_policy_approved_is_not_served() {
+    let world = World::new();
+    write(world.home.join("config.toml"), "approval = 'on-add'");
+    add_version(&world, "alpha", true);
+    add_version(&world, "omega", true);
+    assert_served(&world, Some("omega"));
+    write(world.home.join("config.toml"), "approval = 'local'");
+    assert_served(&world, None);
 }
 
 #[test]
@@ -117,13 +130,14 @@ fn under_two_party_approval_only_signed_text_is_served() {
         team.repository.commit();
         update();
         assert_served(&laptop, Some("alpha"));
+        laptop.cli(&["diff", "t"]).ok().says("- Do alpha.");
         team.sign_approve_and_publish();
         update();
         assert_served(&laptop, Some("omega"));
 
         team.office.cli(&["revoke", "t", "--key", "reviewer"]).ok();
         team.publish();
-        update();
+        laptop.cli(&["add", &team.repository.url()]).ok().says("signed revocation");
         assert_served(&laptop, None);
     }
 }

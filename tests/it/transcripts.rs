@@ -259,12 +259,12 @@ fn update_diff_and_rollback() {
     $ skillgate rollback lines
     exit 0
     --- stdout
-    Restored lines to the approved version cfc8ef1bbb8a. What it replaced is kept in ROOT/home/versions/9c48e6b7e4b5ba39aeb15de539f1452f2322dde4756e5f5a970c255557175819.
+    Restored lines to version cfc8ef1bbb8a. What it replaced is kept in ROOT/home/versions/9c48e6b7e4b5ba39aeb15de539f1452f2322dde4756e5f5a970c255557175819.
 
     $ skillgate rollback lines
     exit 0
     --- stdout
-    lines is already cfc8ef1bbb8a, the version approved last.
+    lines is already at version cfc8ef1bbb8a.
     "#);
 }
 

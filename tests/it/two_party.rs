@@ -257,6 +257,17 @@ fn a_revocation_that_arrives_with_a_newer_version_stops_the_running_one() {
 }
 
 #[test]
+fn removing_a_signed_skill_stops_its_running_script() {
+    let team = Team::new();
+    team.office.add(&team.office.source("t", "", WAITER)).ok();
+    team.sign_approve_and_publish();
+    let laptop = team.laptop();
+    let run = laptop.start_run();
+    laptop.cli(&["remove", "t"]).ok();
+    Ran::from(run).fails("not_approved").says("was removed");
+}
+
+#[test]
 fn a_revocation_in_any_copy_of_a_skill_counts() {
     let team = Team::new();
     team.require_two(&team.office);

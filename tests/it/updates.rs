@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Ran, WAITER, World, manifest, write};
+use crate::support::{Ran, WAITER, World, manifest, text_of, write};
 
 /// A line of every test script, which a diff between two of them leaves out.
 const UNCHANGED_LINE: &str = "import json, os, sys, time";
@@ -61,6 +61,57 @@ fn approving_one_script_of_an_update_leaves_the_diff_and_the_rollback_for_the_ot
     world.cli(&["rollback", "t"]).ok().says("`changed` now: main");
     assert_eq!(world.cli(&["run", "t/second"]).summary(), "1");
     world.run(&[]).fails("changed");
+    world.cli(&["rollback", "t"]).ok().says("is already");
+}
+
+#[test]
+fn rollback_passes_over_a_revoked_version() {
+    let world = World::with("", "done(1)");
+    add_two_scripts(&world, "done(2)");
+    world.approve("t", &["second"]).ok();
+    world.cli(&["revoke", "t", "second"]).ok();
+    add_two_scripts(&world, "done(3)");
+    world.cli(&["rollback", "t"]).ok();
+    assert_eq!(world.run(&[]).summary(), "1");
+    world.cli(&["revoke", "t"]).ok();
+    write(world.installed("t/notes.md"), "");
+    world.cli(&["rollback", "t"]).ok().says("No approval of this version holds");
+}
+
+#[test]
+fn a_local_review_needs_no_list_of_reviewers() {
+    let world = World::with("", "done(1)");
+    write(world.home.join("config.toml"), "reviewers = 'missing'");
+    world.add(&world.source("t", "", "done(2)")).ok();
+    world.approve("t", &[]).ok().says("- done(1)");
+}
+
+#[test]
+fn an_update_that_drops_a_running_script_lets_it_finish() {
+    let world = World::with("", WAITER);
+    let run = world.start_run();
+    let source = world.source("t", "", "done()");
+    write(source.join("skill-scripts.yaml"), manifest("").replace("name: main", "name: renamed"));
+    world.add(&source).ok();
+    world.approve("t", &[]).ok();
+    world.release();
+    assert_eq!(Ran::from(run).summary(), "done");
+}
+
+#[test]
+fn a_mistake_in_the_settings_is_not_taken_for_a_missing_approval() {
+    let world = World::with("", "done()");
+    let mut client = world.serve(&[]);
+    assert_eq!(client.script_tools(), ["t__main"]);
+    write(world.home.join("config.toml"), "max_paralel_runs = 2");
+    for command in [&["list"][..], &["show", "t"], &["doctor"]] {
+        world.cli(command).fails("refused").says("config.toml: line 1");
+    }
+    for (tool, arguments) in
+        [("list_skills", json!({})), ("list_files", json!({})), ("read_skill", json!({"skill": "t"}))]
+    {
+        assert!(text_of(&client.call(tool, &arguments)).contains("config.toml: line 1"), "{tool}");
+    }
 }
 
 #[test]
