@@ -18,6 +18,8 @@ pub enum Kind {
     NotReady,
     NotConfirmed,
     Refused,
+    /// Too many calls wait already. The same call can succeed later.
+    Busy,
     /// The script itself gave a reason.
     #[serde(rename = "error")]
     Script,

@@ -36,3 +36,14 @@ pub fn system_variables() -> BTreeMap<String, String> {
 pub fn system_folder() -> std::path::PathBuf {
     std::path::Path::new(&std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into())).join("System32")
 }
+
+/// glibc keeps freed memory for later, which in a server that mostly idles means for good.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "malloc_trim has no safe wrapper")]
+pub fn release_free_memory() {
+    // SAFETY: it takes no pointer, and touches only memory that is free.
+    unsafe { libc::malloc_trim(0) };
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn release_free_memory() {}

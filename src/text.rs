@@ -28,6 +28,12 @@ pub fn is_invisible(character: char) -> bool {
     )
 }
 
+/// Whether a character could break a file name's line or reorder it, as U+202E turns `exe.pdf` round. Other invisible
+/// ones are ordinary in names: the narrow space of a screenshot's time, or the joiners of Persian and of emoji.
+pub fn could_disguise_a_name(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
 fn respell(text: &str, needs_it: impl Fn(char) -> bool, spell: fn(&mut String, char)) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {

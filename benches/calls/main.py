@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench_home import DONE, ROOT, Home
+from load import idle, large_calls, many_skills, waiting_calls
 from stdio_client import Client
 
 TOOLS = ROOT / "target/bench"
@@ -166,7 +167,8 @@ def back_to_back(home: Home) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (trivial, pandas, start, large_input, back_to_back)}
+    speed = [trivial, pandas, start, large_input, back_to_back]
+    parts = {part.__name__: part for part in [*speed, waiting_calls, large_calls, many_skills, idle]}
     for name in sys.argv[1:] or parts:
         root = Path(tempfile.mkdtemp())
         try:

@@ -1,7 +1,10 @@
 """The smallest MCP client, so that the times are the server's."""
 
 import json
+import os
 import subprocess
+import time
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -29,6 +32,35 @@ class Client:
         while (reply := json.loads(self.process.stdout.readline())).get("id") != self.last_id:
             pass
         return reply["result"]
+
+    def call_at_once(self, tool: str, count: int, **arguments: object) -> None:
+        """Sends the calls without waiting. `answers` collects them."""
+        for _ in range(count):
+            self.last_id += 1
+            self.send({"id": self.last_id, "method": "tools/call", "params": {"name": tool, "arguments": arguments}})
+
+    def answers(self, count: int) -> "Counter[str]":
+        """How many of the next replies succeeded, and how many failed with each word."""
+        assert self.process.stdout
+        words: Counter[str] = Counter()
+        while words.total() < count:
+            if result := json.loads(self.process.stdout.readline()).get("result"):
+                words[result["content"][0]["text"].split(":")[0] if result.get("isError") else "ok"] += 1
+        return words
+
+    def percent_of_a_core(self, seconds: float) -> float:
+        """What the server's own threads use over the next `seconds`."""
+
+        def used() -> float:
+            fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+            return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+        before = used()
+        time.sleep(seconds)
+        return (used() - before) / seconds * 100
+
+    def threads(self) -> int:
+        return len(os.listdir(f"/proc/{self.process.pid}/task"))
 
     def call(self, tool: str, **arguments: object) -> None:
         result = self.request("tools/call", {"name": tool, "arguments": arguments})

@@ -16,7 +16,7 @@ scripts:
         decimals: { type: integer, minimum: 0, maximum: 4, default: 2 }
         skip_blank: { type: boolean, default: true }
       required: [columns]
-    inputs: { min: 1, max: 12, extensions: [".csv"], max_mb: 5 }
+    inputs: { min: 1, max: 12, extensions: [".csv"], max_mb: 5, text: true }
     outputs: { extensions: [".xlsx"] }
     timeout_seconds: 120
     network: allowlist:rates.example.com
@@ -33,7 +33,7 @@ scripts:
     preload: [re]
     parameters:
       properties:
-        source: { type: file, extensions: [".bib"], max_mb: 5 }
+        source: { type: file, extensions: [".bib"], max_mb: 5, text: true }
         styles: { type: folder }
         target: { type: output, default: tidy.bib }
         drop: { type: array, items: { type: string, pattern: "^[a-z]+$" } }
@@ -51,4 +51,5 @@ scripts:
     stdout: file
     stdout_extension: .log
     exit_messages: { 1: The file is not valid }
-    outputs: { extensions: [".bib"] }
+    outputs: { extensions: [".bib"], whole_folders: true }
+    hidden: [.latexmkrc]

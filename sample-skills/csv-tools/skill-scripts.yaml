@@ -14,10 +14,7 @@ scripts:
           type: integer
           description: "The line that names the columns. Leave it out; a run that needs it says so. Then ask the user."
           minimum: 1
-        encoding: &encoding
-          type: string
-          description: "Text encoding of the CSV, such as windows-1252 or utf-16. Leave it out for UTF-8; a run that needs it says so."
-    inputs: { min: 1, max: 1000, extensions: [".csv", ".tsv"], max_mb: 50 }
+    inputs: { min: 1, max: 1000, extensions: [".csv", ".tsv"], max_mb: 50, text: true }
     outputs: { extensions: [".csv"] }
     timeout_seconds: 300
     network: deny
@@ -47,9 +44,8 @@ scripts:
           enum: [dot, comma]
         separator: *separator
         header_line: *header_line
-        encoding: *encoding
       required: [column, test]
-    inputs: { min: 1, max: 1, extensions: [".csv", ".tsv"], max_mb: 50 }
+    inputs: { min: 1, max: 1, extensions: [".csv", ".tsv"], max_mb: 50, text: true }
     outputs: { extensions: [".csv"] }
     timeout_seconds: 300
     network: deny

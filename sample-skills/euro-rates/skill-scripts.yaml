@@ -17,10 +17,7 @@ scripts:
           type: string
           description: "The mark before the decimals, which decides amounts such as 2.000. Leave it out; a run that needs it says so. Then ask the user."
           enum: [dot, comma]
-        encoding:
-          type: string
-          description: "Text encoding of the CSV, such as windows-1252 or utf-16. Leave it out for UTF-8; a run that needs it says so."
-    inputs: { min: 1, max: 1, extensions: [".csv"], max_mb: 10 }
+    inputs: { min: 1, max: 1, extensions: [".csv"], max_mb: 10, text: true }
     outputs: { extensions: [".csv"] }
     timeout_seconds: 120
     network: allowlist:www.ecb.europa.eu

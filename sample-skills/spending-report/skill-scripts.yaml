@@ -18,10 +18,7 @@ scripts:
           type: string
           description: "The mark before the decimals, which decides amounts such as 2.000. Leave it out; a run that needs it says so. Then ask the user."
           enum: [dot, comma]
-        encoding:
-          type: string
-          description: "Text encoding of the CSV, such as windows-1252 or utf-16. Leave it out for UTF-8; a run that needs it says so."
-    inputs: { min: 1, max: 200, extensions: [".csv"], max_mb: 5 }
+    inputs: { min: 1, max: 200, extensions: [".csv"], max_mb: 5, text: true }
     outputs: { extensions: [".xlsx"] }
     timeout_seconds: 300
     network: deny

@@ -11,7 +11,7 @@ use crate::text;
 
 /// The manifest keys that a labelled line spells out in full. Any other key is compared as it is written, so a key
 /// that is missing here shows twice, and never not at all.
-const KEYS_WITH_A_LINE: [&str; 17] = [
+const KEYS_WITH_A_LINE: [&str; 20] = [
     "python",
     "name",
     "entry",
@@ -24,7 +24,10 @@ const KEYS_WITH_A_LINE: [&str; 17] = [
     "inputs.max",
     "inputs.extensions",
     "inputs.max_mb",
+    "inputs.text",
+    "hidden",
     "outputs.extensions",
+    "outputs.whole_folders",
     "limits.memory_mb",
     "limits.processes",
     "limits.disk_mb",
@@ -40,6 +43,7 @@ pub enum Topic {
     Stdout,
     Inputs,
     Outputs,
+    Hidden,
     Hosts,
     Limits,
 }
@@ -76,10 +80,13 @@ pub fn permissions(script: &Script) -> Vec<(Topic, String)> {
     }
     lines.extend([
         (Topic::Inputs, or(inputs.join("; "), "none")),
-        (Topic::Outputs, or(text::list(&script.outputs.extensions), "none")),
+        (Topic::Outputs, or(script.outputs.to_string(), "none")),
         (Topic::Hosts, or(text::list(script.network.hosts()), "none (no network)")),
         (Topic::Limits, format!("{} s, {}", script.timeout_seconds, script.limits)),
     ]);
+    if !script.hidden.is_empty() {
+        lines.push((Topic::Hidden, text::list(&script.hidden)));
+    }
     lines.into_iter().map(|(topic, value)| (topic, text::line(&value))).collect()
 }
 

@@ -47,6 +47,10 @@ impl Review {
                 let hosts = text::list(script.network.hosts());
                 notices.push(format!("{} gets your original data and may send it to {hosts}.", script.name));
             }
+            if !script.hidden.is_empty() {
+                let names = text::line(&text::list(&script.hidden));
+                notices.push(format!("{} may read and deliver hidden files in folders: {names}.", script.name));
+            }
             if script.stdout() == Stdout::Summary {
                 notices.push(format!("{} SHOWS THE MODEL all that it prints, which may be your data.", script.name));
             }

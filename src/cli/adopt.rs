@@ -13,7 +13,7 @@ use crate::text;
 #[derive(clap::Args)]
 pub struct Args {
     /// The skill's folder
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", value_parser = super::paths::expanded)]
     folder: PathBuf,
     #[command(flatten)]
     guesses: Guesses,

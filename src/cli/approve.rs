@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long)]
     no_confirm: bool,
     /// Sign the approval with this SSH key, or the .pub file of one in your agent
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::paths::expanded)]
     key: Option<std::path::PathBuf>,
 }
 

@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(long)]
     always_confirm: bool,
     /// Edit this file instead of the client's usual one
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::paths::expanded)]
     config: Option<PathBuf>,
     /// Only show the entry
     #[arg(long)]

@@ -14,7 +14,7 @@ pub struct Args {
     #[arg(long)]
     signed: bool,
     /// The ZIP file to write [default: SKILL.zip]; with --signed, also the skill's folder in a repository
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", value_parser = super::paths::expanded)]
     output: Option<PathBuf>,
 }
 

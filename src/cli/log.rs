@@ -1,7 +1,7 @@
 use super::terminal::{self, field, heading, quote, say};
 use crate::error::Result;
 use crate::store::Home;
-use crate::store::log::{self, Action, Entry, HostDecision, RunDetails, RunId};
+use crate::store::log::{self, Action, Entry, HostDecision, RunDetails, RunId, Undelivered};
 use crate::text::{self, local_time};
 
 /// `--json` has the whole text.
@@ -72,6 +72,9 @@ pub fn print_run(details: &RunDetails) {
             field("output", &file.to_string());
         }
         field("outcome", &run.outcome.to_string());
+    }
+    for Undelivered { name, reason } in &details.undelivered {
+        field("undelivered", &format!("{name} ({reason})"));
     }
     for HostDecision { target, verdict, times } in &details.hosts {
         field("host", &format!("{target} {verdict} ({times}x)"));

@@ -14,6 +14,7 @@ mod export;
 mod list;
 mod log;
 mod new;
+mod paths;
 mod progress;
 mod prune;
 mod rebuild;
@@ -44,7 +45,7 @@ use crate::store::Home;
 #[command(name = "skillgate", version, after_help = "New here? `skillgate demo` shows the whole story.")]
 struct Cli {
     /// Where skills, approvals and logs are kept
-    #[arg(long, global = true, env = "SKILLGATE_HOME", value_name = "DIR")]
+    #[arg(long, global = true, env = "SKILLGATE_HOME", value_name = "DIR", value_parser = paths::expanded)]
     home: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
@@ -109,13 +110,13 @@ enum Command {
 #[derive(clap::Args)]
 struct FolderArgs {
     /// The folder that inputs come from and outputs go to
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = paths::expanded)]
     workdir: Option<PathBuf>,
     /// Deliver outputs here instead
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = paths::expanded)]
     output_dir: Option<PathBuf>,
     /// A read-only folder whose files are named kb:AREA/path (repeatable)
-    #[arg(long, value_name = "AREA=DIR")]
+    #[arg(long, value_name = "AREA=DIR", value_parser = paths::area)]
     kb: Vec<ReadOnlyFolder>,
 }
 

@@ -9,7 +9,7 @@ use crate::store::folder;
 #[derive(clap::Args)]
 pub struct Args {
     /// The skill's name, or a path that ends in it
-    #[arg(value_name = "NAME")]
+    #[arg(value_name = "NAME", value_parser = super::paths::expanded)]
     folder: PathBuf,
 }
 

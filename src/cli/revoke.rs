@@ -11,7 +11,7 @@ pub struct Args {
     /// The scripts to revoke [default: all]
     scripts: Vec<ScriptName>,
     /// Also sign the revocation with this SSH key, so that it reaches other homes
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::paths::expanded)]
     key: Option<std::path::PathBuf>,
 }
 

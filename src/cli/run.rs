@@ -4,7 +4,8 @@ use super::{FolderArgs, signals, terminal};
 use crate::error::Result;
 use crate::run::Folders;
 use crate::session::{
-    CallArguments, Caller, ConfirmationChannel, Question, Request, RunId, RunResult, Selection, Session, Target,
+    CallArguments, Caller, ConfirmationChannel, Progress, Question, Request, RunId, RunResult, Selection, Session,
+    Target,
 };
 use crate::skill::ScriptId;
 use crate::skill::manifest::{Assignment, Network};
@@ -45,6 +46,15 @@ impl ConfirmationChannel for TypedCommand {
             terminal::warn(&risk_of(question.network()));
         }
         Ok(true)
+    }
+
+    fn report(&self, progress: Progress) {
+        if let Progress::WaitingFor(running) = progress {
+            let running = if running.is_empty() { "other scripts".to_owned() } else { text::list(running) };
+            terminal::note(&format!(
+                "Waiting for its turn, behind {running}. `max_parallel_runs` in config.toml lets more run."
+            ));
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use tracing::Level;
+use tracing_appender::non_blocking::NonBlockingBuilder;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -11,6 +12,8 @@ use crate::run::Folders;
 use crate::session::{Agent, Caller, Selection, Session};
 use crate::skill::{ScriptId, SkillName};
 use crate::store::Home;
+
+const MAX_UNREAD_LOG_LINES: usize = 256;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("destination").args(["workdir", "output_dir"]).multiple(true))]
@@ -55,7 +58,11 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     let detach_after = args.detach_after.map(|seconds| Duration::from_secs(seconds.into()));
     // Only our own events: rmcp's quote the messages, and those hold the user's parameters.
     let ours = Targets::new().with_target("skillgate", Level::INFO);
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).finish().with(ours).init();
+    // A client may never read stderr. Lines are then dropped, and the end of the server does not wait for them either.
+    let (stderr, flush_on_drop) =
+        NonBlockingBuilder::default().buffered_lines_limit(MAX_UNREAD_LOG_LINES).finish(std::io::stderr());
+    std::mem::forget(flush_on_drop);
+    tracing_subscriber::fmt().with_writer(stderr).with_target(false).finish().with(ours).init();
     let runtime = super::runtime()?;
     let served = runtime.block_on(async { mcp::serve(session, detach_after, signals::cancelled_on_quit()?).await });
     runtime.shutdown_background();

@@ -12,7 +12,7 @@ use crate::store::Home;
 pub struct Args {
     skill: SkillName,
     /// Your SSH key, or the .pub file of one in your agent
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::paths::expanded)]
     key: PathBuf,
 }
 

@@ -17,7 +17,7 @@ use crate::store::{Home, Snapshot};
 #[derive(clap::Args)]
 pub struct Args {
     /// Your skill's folder
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", value_parser = super::paths::expanded)]
     folder: PathBuf,
     script: ScriptName,
     #[command(flatten)]

@@ -15,7 +15,7 @@ pub struct Args {
     #[arg(long)]
     no_open: bool,
     /// Where "Try it" delivers files [default: skillgate in your documents folder]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = super::paths::expanded)]
     output_dir: Option<PathBuf>,
 }
 

@@ -11,6 +11,7 @@ use rmcp::model::{
 use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{Peer, RoleServer, ServiceError};
 use serde_json::json;
+use tokio::sync::{Mutex, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use super::dialog;
@@ -20,6 +21,8 @@ use crate::session::{ConfirmationChannel, Progress, Question};
 use crate::skill::ScriptId;
 
 pub const FIELD: &str = "confirm";
+/// Each open question holds copies of its inputs, and nobody reads more.
+pub const MAX_OPEN_QUESTIONS: usize = 32;
 
 /// How a client can be asked.
 enum Elicitation {
@@ -30,21 +33,34 @@ enum Elicitation {
     ByRetry,
 }
 
+/// What all the questions of one server share.
+pub struct User {
+    /// Held while a dialog is open.
+    screen: Mutex<()>,
+    open_questions: Semaphore,
+}
+
+impl Default for User {
+    fn default() -> Self {
+        Self { screen: Mutex::default(), open_questions: Semaphore::new(MAX_OPEN_QUESTIONS) }
+    }
+}
+
 pub struct ClientChannel {
     elicitation: Elicitation,
     run: RunHandle,
-    screen: Arc<tokio::sync::Mutex<()>>,
+    user: Arc<User>,
 }
 
 impl ClientChannel {
-    pub fn new(context: &RequestContext<RoleServer>, run: RunHandle, screen: Arc<tokio::sync::Mutex<()>>) -> Self {
+    pub fn new(context: &RequestContext<RoleServer>, run: RunHandle, user: Arc<User>) -> Self {
         let declared = context.client_capabilities().and_then(|client| client.elicitation);
         let elicitation = match declared.filter(ElicitationCapability::supports_form) {
             None => Elicitation::Unsupported,
             Some(_) if is_modern(context) => Elicitation::ByRetry,
             Some(_) => Elicitation::ByRequest(context.peer.clone()),
         };
-        Self { elicitation, run, screen }
+        Self { elicitation, run, user }
     }
 }
 
@@ -53,6 +69,11 @@ impl ConfirmationChannel for ClientChannel {
         if let Elicitation::ByRetry = self.elicitation {
             return Ok(self.run.leave_question(question).await);
         }
+        let _open = self.user.open_questions.try_acquire().map_err(|_| {
+            Kind::Busy
+                .because(format!("the user has {MAX_OPEN_QUESTIONS} questions to answer already"))
+                .hint("Call again when they have answered some.")
+        })?;
         self.run.enter(Stage::Asking);
         if let Elicitation::ByRequest(peer) = &self.elicitation
             && let Some(answer) = ask_by_request(peer, &question).await
@@ -60,13 +81,13 @@ impl ConfirmationChannel for ClientChannel {
             return Ok(answer);
         }
         // One at a time, so that a model cannot bury the screen in dialogs.
-        let _screen = self.screen.lock().await;
+        let _screen = self.user.screen.lock().await;
         dialog::ask(question.text()).await?.ok_or_else(|| cannot_ask(&question))
     }
 
     fn report(&self, progress: Progress) {
         self.run.enter(match progress {
-            Progress::Queued => Stage::Queued,
+            Progress::Queued | Progress::WaitingFor(_) => Stage::Queued,
             Progress::Running => Stage::Running,
         });
     }

@@ -63,7 +63,7 @@ impl Server {
             arguments: CallArguments::Json(arguments),
             cancel: run.cancellation().clone(),
         };
-        let channel = ClientChannel::new(context, run.clone(), self.screen.clone());
+        let channel = ClientChannel::new(context, run.clone(), self.user.clone());
         let (session, handle) = (self.session.clone(), run.clone());
         self.calls.spawn(async move { handle.enter(Stage::Done(session.call(request, channel).await)) });
         run

@@ -34,8 +34,7 @@ struct Server {
     questions: open_questions::OpenQuestions,
     detached: waiting::Detached,
     tasks: TaskManager,
-    /// Held while a dialog is open.
-    screen: Arc<tokio::sync::Mutex<()>>,
+    user: Arc<confirmation::User>,
     /// The calls that are under way.
     calls: TaskTracker,
     shutdown: CancellationToken,
@@ -50,7 +49,7 @@ pub async fn serve(session: Arc<Session>, detach_after: Option<Duration>, shutdo
         questions: open_questions::OpenQuestions::default(),
         detached: waiting::Detached::default(),
         tasks: TaskManager::new(),
-        screen: Arc::default(),
+        user: Arc::default(),
         calls: TaskTracker::new(),
         shutdown: shutdown.clone(),
     });

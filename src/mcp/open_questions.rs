@@ -8,12 +8,9 @@ use parking_lot::Mutex;
 use rmcp::model::{CallToolRequestParams, JsonObject};
 use tokio::sync::oneshot;
 
-use super::confirmation::{FIELD, is_yes};
+use super::confirmation::{FIELD, MAX_OPEN_QUESTIONS, is_yes};
 use super::run_handle::{RunHandle, Stage};
 use crate::error::{Kind, Result};
-
-/// Each open question holds copies of its inputs. The oldest counts as a no when there are more.
-const MAX_OPEN: usize = 32;
 
 struct OpenQuestion {
     token: String,
@@ -34,7 +31,8 @@ impl OpenQuestions {
         let mut open = self.0.lock();
         open.retain(|question| !question.answer.is_closed());
         open.push_back(OpenQuestion { token: token.clone(), tool, arguments, run, answer });
-        if open.len() > MAX_OPEN {
+        // A client can drop such a question without a word, so the oldest makes room and counts as a no.
+        if open.len() > MAX_OPEN_QUESTIONS {
             open.pop_front();
         }
         token

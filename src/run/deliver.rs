@@ -1,19 +1,26 @@
 //! The last step: read what a finished script left, and hand its files to the user.
 //!
-//! Invariant: a run that failed, was cancelled or lost its approval delivers nothing.
+//! Invariant: a run that failed, was cancelled or lost its approval delivers nothing. If the output folder cannot take
+//! the files of one that succeeded, they are kept in the home.
+
+use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
 
 use super::execute::{Execution, FinishedRun, may_go_on};
-use super::harvest::{self, Harvest};
+use super::notices::{self, Handover};
+use super::outputs::{Leftovers, Losses, Selection, Sorted};
 use super::prepared::PreparedRun;
-use super::repeats;
+use super::publishing::{self, Journal, Receipt};
+use super::renames::Renames;
 use super::report::Report;
 use super::runner::Runner;
-use super::staging::{self, Published, Receipt, Renamed, Staged};
-use crate::error::Result;
+use super::staging::{self, Staged};
+use super::{harvest, repeats};
+use crate::error::{Error, Result};
 use crate::sandbox::{Ending, Outcome};
 use crate::store::log::{self, LoggedFile};
+use crate::store::{create_private_folder, folder};
 
 /// A run that is over. Dropping it deletes its run folder.
 pub struct DeliveredRun {
@@ -21,6 +28,8 @@ pub struct DeliveredRun {
     /// `None` if the script was never started.
     pub(super) outcome: Option<Outcome>,
     pub(super) delivery: Result<Delivery>,
+    pub(super) losses: Losses,
+    renames: Renames,
 }
 
 /// The facts about a run that succeeded, from which `session` words its result.
@@ -28,10 +37,10 @@ pub struct Delivery {
     pub report: Report,
     /// Under the names by which a caller can pass them on.
     pub files: Vec<LoggedFile>,
-    /// That a name was taken, or that the run repeats another. Either could make someone use the wrong file.
+    /// What could make someone miss a file, or use the wrong one.
     pub file_warnings: Vec<String>,
-    /// What the script did not get, and what the user does not.
-    pub omission_warnings: Vec<String>,
+    /// How the script's inputs differed from the user's.
+    pub input_warnings: Vec<String>,
 }
 
 impl DeliveredRun {
@@ -41,6 +50,11 @@ impl DeliveredRun {
 
     pub fn delivery(&self) -> &Result<Delivery> {
         &self.delivery
+    }
+
+    /// From the names that the script knows to those that the caller does.
+    pub fn renames(&self) -> &Renames {
+        &self.renames
     }
 
     pub fn exit_code(&self) -> Option<i32> {
@@ -59,41 +73,70 @@ impl DeliveredRun {
 impl Runner {
     pub fn deliver(&self, finished: FinishedRun, cancel: &CancellationToken) -> DeliveredRun {
         let FinishedRun { run, execution } = finished;
-        match execution {
+        let (mut losses, mut renames) = (Losses::default(), Renames::default());
+        let (delivery, outcome) = match execution {
+            Err(error) => (Err(error), None),
             Ok(execution) => {
-                let delivery = self.hand_over(&run, &execution, cancel);
-                DeliveredRun { run, outcome: Some(execution.outcome), delivery }
+                let leftovers = Leftovers::of(&run);
+                let delivery = match self.hand_over(&run, &execution, &leftovers, cancel, &mut renames) {
+                    Ok((delivery, lost)) => {
+                        losses = lost;
+                        Ok(delivery)
+                    }
+                    Err(error) => {
+                        losses = leftovers.map(|leftovers| leftovers.all_lost(&run)).unwrap_or_default();
+                        Err(error)
+                    }
+                };
+                (delivery, Some(execution.outcome))
             }
-            Err(error) => DeliveredRun { run, outcome: None, delivery: Err(error) },
-        }
+        };
+        notices::add_run_folder_paths(&run, &self.folders, &mut renames);
+        DeliveredRun { run, outcome, delivery, losses, renames }
     }
 
-    fn hand_over(&self, run: &PreparedRun, execution: &Execution, cancel: &CancellationToken) -> Result<Delivery> {
+    fn hand_over(
+        &self,
+        run: &PreparedRun,
+        execution: &Execution,
+        leftovers: &Result<Leftovers>,
+        cancel: &CancellationToken,
+        renames: &mut Renames,
+    ) -> Result<(Delivery, Losses)> {
         may_go_on(&execution.watch, cancel)?;
-        let (script, destination) = (run.approved.script(), self.folders.output());
-        let Harvest { report, outputs } = harvest::harvest(run, &execution.outcome)?;
-        let staged = if outputs.is_empty() {
-            None
-        } else {
-            Some(Staged::copy(&outputs, &run.folder, destination, script.name.as_str())?)
-        };
+        let (report, Sorted { selection, losses }) = harvest::harvest(run, &execution.outcome, leftovers)?;
+        let keep = |error| self.keep_in_home(run, &selection, error);
+        let staged = if selection.outputs.is_empty() { None } else { Some(self.stage(run, &selection).map_err(keep)?) };
 
-        let _turn = staging::take_turn(&self.home)?;
+        let _turn = publishing::take_turn(&self.home)?;
         let fingerprint = repeats::fingerprint(run);
         // A trial is warned of an earlier run, but does not count as one: its author will go on to the real run.
         let to_remember = (!run.approved.is_trial()).then(|| fingerprint.clone());
         let (mut files, mut file_warnings) = (Vec::new(), Vec::new());
-        if let Some(staged) = staged {
+        if let Some((_staged, mut journal, listed)) = staged {
             // Copying large files takes long enough for a revocation to arrive.
             may_go_on(&execution.watch, cancel)?;
-            let entry = run.log_entry(log::Outcome::Interrupted, staged.files().to_vec());
-            let Published { files: published, renamed } =
-                staged.publish(&run.folder, Receipt { fingerprint: to_remember.clone(), entry })?;
-            for file in published {
-                files.push(LoggedFile { name: self.folders.name_of_output(&file.name), ..file });
-            }
-            file_warnings.extend(renamed.map(|renamed| self.renaming_warning(&renamed, files.len())));
+            let entry = run.log_entry(log::Outcome::Interrupted, listed.clone());
+            let destination = self.folders.destination();
+            journal
+                .publish(run.folder.private(), Receipt { fingerprint: to_remember.clone(), entry })
+                .map_err(|error| destination.undeliverable(&error))
+                // A folder that is renamed at this very moment takes the staged files along, and leaves none to move.
+                .and_then(|()| destination.check())
+                .map_err(keep)?;
+            let handover = Handover { selection: &selection, journal: &journal, folders: &self.folders };
+            files = listed.into_iter().map(|file| LoggedFile { name: handover.name_of(&file.name), ..file }).collect();
+            file_warnings = handover.warnings();
+            handover.add_renames(run, renames);
         }
+        if let Some(lost) = losses.warning(&run.approved.script().outputs) {
+            // A loss and a taken name are both promised the first warning.
+            match file_warnings.first_mut() {
+                Some(first) => *first = format!("{lost} {first}"),
+                None => file_warnings.push(lost),
+            }
+        }
+        let destination = self.folders.output();
         file_warnings.extend(repeats::warning(&self.home, &fingerprint, destination));
         let names: Vec<_> = files.iter().map(|file| file.name.clone()).collect();
         if let Some(fingerprint) = &to_remember
@@ -101,17 +144,31 @@ impl Runner {
         {
             file_warnings.push(format!("A repeat of this run will not be noticed: {}.", error.kind()));
         }
-        let omission_warnings = run.inputs.warning().into_iter().chain(outputs.warning(&script.outputs)).collect();
-        Ok(Delivery { report, files, file_warnings, omission_warnings })
+        Ok((Delivery { report, files, file_warnings, input_warnings: run.inputs.warnings() }, losses))
     }
 
-    fn renaming_warning(&self, Renamed { taken, instead }: &Renamed, file_count: usize) -> String {
-        let others = if file_count > 1 { ", and the other files moved with it" } else { "" };
-        let folder = taken.split_once('/').map(|(folder, _)| self.folders.name_of_output(folder));
-        let (taken, instead) = (self.folders.name_of_output(taken), self.folders.name_of_output(instead));
-        match folder {
-            Some(folder) => format!("The name {folder} was taken, so this run's {taken} is {instead}{others}."),
-            None => format!("The name {taken} was taken, so this run's file is {instead}{others}."),
+    fn stage(&self, run: &PreparedRun, selection: &Selection) -> Result<(Staged, Journal, Vec<LoggedFile>)> {
+        let destination = self.folders.destination();
+        let opened = destination.open()?;
+        let staged = Staged::at(destination.path(), &run.folder);
+        let folder_name = run.approved.script().name.as_str();
+        let journal =
+            Journal::begin(run.folder.private(), staged.path().to_owned(), folder_name, &selection.independent)?;
+        let listed = staged.fill(&opened, selection, &run.folder).map_err(|error| destination.undeliverable(&error))?;
+        Ok((staged, journal, listed))
+    }
+
+    /// Adds to the error where a person finds the files.
+    fn keep_in_home(&self, run: &PreparedRun, selection: &Selection, error: Error) -> Error {
+        let (all, id) = (self.home.kept_results_folder(), Path::new(run.id().as_str()));
+        let kept = create_private_folder(&all)
+            .and_then(|()| folder::open(&all))
+            .and_then(|opened| staging::copy_into(&opened, id, selection, &run.folder));
+        if kept.is_err() {
+            let _ = folder::remove(&all.join(id));
+            return error;
         }
+        let next_step = error.next_step().unwrap_or_default().to_owned();
+        error.hint(format!("The script succeeded, and its files are kept in {}. {next_step}", all.join(id).display()))
     }
 }

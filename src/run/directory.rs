@@ -11,15 +11,15 @@ use crate::text;
 
 #[derive(Serialize)]
 pub struct ListedFile {
-    name: String,
-    size: u64,
+    pub name: String,
+    pub size: u64,
     modified: Timestamp,
 }
 
 impl Folders {
-    /// The subfolders, and the files that `is_usable` picks by name and size, newest first. The empty name is
+    /// The subfolders, and the files, newest first. The empty name is
     /// the working folder, beside which the output folder and the areas are shown.
-    pub fn list(&self, name: &str, is_usable: impl Fn(&str, u64) -> bool) -> Result<(Vec<String>, Vec<ListedFile>)> {
+    pub fn list(&self, name: &str) -> Result<(Vec<String>, Vec<ListedFile>)> {
         let is_top = matches!(name, "" | "." | "./" | "/");
         let mut folders = if is_top { self.other_roots() } else { Vec::new() };
         let mut files = Vec::new();
@@ -47,7 +47,7 @@ impl Folders {
             };
             match metadata {
                 Some(found) if found.is_dir() => folders.push(name + "/"),
-                Some(found) if found.is_file() && is_usable(&own, found.len()) => {
+                Some(found) if found.is_file() => {
                     let modified =
                         found.modified().ok().and_then(|at| Timestamp::try_from(at).ok()).unwrap_or_default();
                     files.push(ListedFile { name, size: found.len(), modified });

@@ -5,14 +5,16 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 use super::confirm::{ConfirmedRun, Consent};
+use super::invocation;
 use super::prepared::PreparedRun;
 use super::runner::Runner;
-use super::{invocation, slots};
+use super::slots::Slot;
 use crate::approval::ApprovalWatch;
 use crate::environment::Lease;
 use crate::error::{Error, Kind, Result};
 use crate::runtime;
 use crate::sandbox::{Job, Outcome, Started};
+use crate::skill::ScriptId;
 use crate::store::Config;
 
 /// How soon a revocation stops a script that is running.
@@ -32,13 +34,22 @@ pub(super) struct Execution {
 }
 
 impl Runner {
-    /// Uses the confirmation up, and calls `on_start` when the run's turn has come.
-    pub fn execute(&self, confirmed: ConfirmedRun, cancel: &CancellationToken, on_start: &dyn Fn()) -> FinishedRun {
+    /// Holds no thread. `on_wait` is called with the scripts that are running, if the run has to wait for them.
+    pub async fn wait_for_turn(
+        &self,
+        confirmed: &ConfirmedRun,
+        cancel: &CancellationToken,
+        on_wait: impl Fn(Vec<ScriptId>),
+    ) -> Result<Slot> {
+        let (run, script) = (confirmed.run.id(), confirmed.run.approved.id());
+        let turn = cancel.run_until_cancelled(self.queue.wait(&self.home, run, &script, on_wait)).await;
+        turn.unwrap_or_else(|| Err(Error::cancelled()))
+    }
+
+    /// Uses the confirmation up. A run that got no `turn` ends with that error.
+    pub fn execute(&self, confirmed: ConfirmedRun, turn: Result<Slot>, cancel: &CancellationToken) -> FinishedRun {
         let ConfirmedRun { mut run, consent } = confirmed;
-        let execution = slots::wait_for_slot(&self.home, run.id(), cancel).and_then(|_slot| {
-            on_start();
-            self.run_script(&mut run, consent, cancel)
-        });
+        let execution = turn.and_then(|_slot| self.run_script(&mut run, consent, cancel));
         FinishedRun { run, execution }
     }
 

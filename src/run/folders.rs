@@ -6,11 +6,13 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
+use super::destination::{Destination, gone};
+use super::names::{self, is_hidden, is_withheld};
 use super::run_folder::Uploads;
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::Sandbox;
 use crate::skill::is_portable_name;
-use crate::store::{Home, folder};
+use crate::store::{Home, folder, names_in};
 use crate::text;
 
 const OUT: &str = "out:";
@@ -49,11 +51,13 @@ pub struct Folders {
     home: PathBuf,
     workdir: Option<PathBuf>,
     output: PathBuf,
+    destination: Destination,
     areas: BTreeMap<String, PathBuf>,
     are_areas_closed: bool,
 }
 
 /// Proof that a name leads to something that the caller may use.
+#[derive(PartialEq)]
 pub struct AllowedPath {
     root: PathBuf,
     /// Without links.
@@ -90,7 +94,9 @@ impl Folders {
         {
             return Err(elsewhere(inside, "skillgate's home"));
         }
-        let folders = Self { home: home.root().to_owned(), workdir, output, areas, are_areas_closed: false };
+        let destination = Destination::at(&output);
+        let folders =
+            Self { home: home.root().to_owned(), workdir, output, destination, areas, are_areas_closed: false };
         folders.require_outside(&Sandbox::system_paths())?;
         Ok(folders)
     }
@@ -120,6 +126,10 @@ impl Folders {
     /// Where files are delivered. It may not exist yet.
     pub fn output(&self) -> &Path {
         &self.output
+    }
+
+    pub(super) fn destination(&self) -> &Destination {
+        &self.destination
     }
 
     /// The name by which a caller can pass on a delivered file. `relative` is below the output folder.
@@ -156,11 +166,15 @@ impl Folders {
     }
 
     pub fn locate(&self, name: &str) -> Result<AllowedPath> {
+        let (root, written) = self.split(name)?;
+        self.locate_in(root, Path::new(written), name)
+    }
+
+    /// `name` is what the caller wrote, for messages.
+    fn locate_in(&self, root: &Path, written: &Path, name: &str) -> Result<AllowedPath> {
         let refuse = |why: &str, hint: &str| Kind::BadInput.because(format!("{} {why}", text::quoted(name))).hint(hint);
         let outside =
             || refuse("is outside the folders that skillgate may read", "Name a file inside the working folder.");
-        let (root, written) = self.split(name)?;
-        let written = Path::new(written);
         let relative = written.strip_prefix(root).unwrap_or(written);
         if !relative.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
             return Err(outside());
@@ -170,7 +184,7 @@ impl Folders {
         }
         let hidden =
             || refuse("is hidden or in a hidden folder", "Hidden files cannot be used; copy it to a visible name.");
-        if is_hidden(relative) {
+        if is_withheld(relative, &[]) {
             return Err(hidden());
         }
         let (path, missing) = match dunce::canonicalize(root.join(relative)) {
@@ -184,13 +198,21 @@ impl Folders {
             .filter(|_| !path.starts_with(&self.home) || root.starts_with(&self.home))
             .ok_or_else(outside)?;
         match missing {
-            _ if is_hidden(relative) || path.ancestors().take(relative.iter().count()).any(is_marked_hidden) => {
+            _ if is_withheld(relative, &[]) || path.ancestors().take(relative.iter().count()).any(is_marked_hidden) => {
                 Err(hidden())
             }
-            Some(error) if error.kind() == std::io::ErrorKind::NotFound => Err(refuse(
-                "does not exist",
-                "Check the name and its letter case; it is relative to the working folder.",
-            )),
+            Some(_) if !root.exists() && self.is_workdir(root) => Err(gone(root)),
+            Some(error) if error.kind() == std::io::ErrorKind::NotFound => match &look_alikes(root, relative)[..] {
+                [] => Err(refuse(
+                    "does not exist",
+                    "Check the name and its letter case; it is relative to the working folder.",
+                )),
+                [only] => self.locate_in(root, only, name),
+                _ => Err(refuse(
+                    "does not exist, and several names differ from it only in their spaces, accents or apostrophes",
+                    "Copy the name from list_files, or have the user rename one.",
+                )),
+            },
             Some(error) => {
                 Err(refuse(&format!("cannot be opened: {error}"), "Check the name and the file's permissions."))
             }
@@ -227,14 +249,19 @@ impl Folders {
     }
 }
 
-fn elsewhere(folder: &Path, container: &str) -> Error {
-    Kind::Refused.because(format!("{} is inside {container}", folder.display())).hint("Choose a folder somewhere else.")
+/// The paths that `relative` could mean, with its first missing part replaced by a name that looks the same.
+fn look_alikes(root: &Path, relative: &Path) -> Vec<PathBuf> {
+    let Some(existing) = relative.ancestors().find(|start| root.join(start).exists()) else { return Vec::new() };
+    let mut rest = relative.strip_prefix(existing).unwrap_or(relative).iter();
+    let Some(missing) = rest.next() else { return Vec::new() };
+    let wanted = names::as_it_looks(&missing.to_string_lossy());
+    let present = names_in(&root.join(existing)).unwrap_or_default().into_iter();
+    let alike = present.filter(|name| **name != *missing && names::as_it_looks(name) == wanted);
+    alike.map(|name| existing.iter().chain([name.as_ref()]).chain(rest.clone()).collect()).collect()
 }
 
-pub fn is_hidden(relative: &Path) -> bool {
-    relative
-        .components()
-        .any(|part| matches!(part, Component::Normal(name) if name.as_encoded_bytes().starts_with(b".")))
+fn elsewhere(folder: &Path, container: &str) -> Error {
+    Kind::Refused.because(format!("{} is inside {container}", folder.display())).hint("Choose a folder somewhere else.")
 }
 
 /// macOS and Windows also hide by a mark, as they do Library and `AppData`.

@@ -5,19 +5,14 @@
 use std::io::Read;
 use std::path::Path;
 
-use super::outputs::Outputs;
+use super::outputs::{Leftovers, OutputKind, Sorted};
 use super::prepared::PreparedRun;
 use super::report::{MAX_STDOUT, MAX_SUMMARY, Report};
+use super::run_folder::{OUTPUTS, WORK};
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::{Ending, Outcome, Resource};
-use crate::skill::manifest::{CommandLine, Script, Stdout, Type};
+use crate::skill::manifest::{Script, Stdout, Type};
 use crate::{runtime, text};
-
-/// What a script that succeeded left behind.
-pub struct Harvest {
-    pub report: Report,
-    pub outputs: Outputs,
-}
 
 /// The first `limit` bytes of what the script printed, and how many more there are.
 pub fn printed(path: &Path, limit: u64) -> std::io::Result<(Vec<u8>, u64)> {
@@ -27,7 +22,7 @@ pub fn printed(path: &Path, limit: u64) -> std::io::Result<(Vec<u8>, u64)> {
     Ok((start, size.saturating_sub(limit)))
 }
 
-pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<Harvest> {
+pub fn harvest(run: &PreparedRun, outcome: &Outcome, leftovers: &Result<Leftovers>) -> Result<(Report, Sorted)> {
     let (script, folder) = (run.approved.script(), &run.folder);
     let code = exit_code(script, outcome.ending)?;
     let (stdout, _) = printed(&folder.stdout(), MAX_STDOUT)?;
@@ -47,36 +42,14 @@ pub fn harvest(run: &PreparedRun, outcome: &Outcome) -> Result<Harvest> {
         }
         _ => Report { summary: verdict.cloned().unwrap_or_default(), ..Report::default() },
     };
-    let mut outputs = Outputs::new(folder.private())?;
-    outputs.gather(&folder.outputs(), &script.outputs)?;
-    if let Some(line) = &script.command_line {
-        if code == 0 {
-            require_named_outputs(run, &outputs)?;
-        }
-        gather_the_rest(run, line, !stdout.is_empty(), &mut outputs)?;
+    let sorted = leftovers.as_ref().map_err(Clone::clone)?.sort(run, !stdout.is_empty())?;
+    if code == 0 {
+        require_named_outputs(run, &sorted)?;
     }
-    Ok(Harvest { report, outputs })
+    Ok((report, sorted))
 }
 
-fn gather_the_rest(run: &PreparedRun, line: &CommandLine, has_printed: bool, outputs: &mut Outputs) -> Result<()> {
-    let script = run.approved.script();
-    outputs.gather(&run.folder.here(), &script.outputs)?;
-    let mut changed =
-        outputs.find(&run.folder.inputs(), &script.outputs, |place, file| run.inputs.is_unchanged(place, file))?;
-    // What is made in a copy of the working folder belongs in that folder, not in a subfolder of its name.
-    for copy in &run.inputs.working_folder_copies {
-        let prefix = format!("{}/", text::with_slashes(&copy.to_string_lossy()));
-        let inside = changed.extract_if(.., |(name, _)| name.starts_with(&prefix));
-        outputs.extend(inside.map(|(name, place)| (name[prefix.len()..].to_owned(), place)).collect());
-    }
-    outputs.extend(changed);
-    if line.stdout == Stdout::File && has_printed {
-        outputs.extend(vec![(format!("{}{}", script.name, line.stdout_extension), "stdout".into())]);
-    }
-    Ok(())
-}
-
-fn require_named_outputs(run: &PreparedRun, outputs: &Outputs) -> Result<()> {
+fn require_named_outputs(run: &PreparedRun, sorted: &Sorted) -> Result<()> {
     let script = run.approved.script();
     let declared = script.parameters.properties.iter().filter(|(_, parameter)| parameter.kind == Type::Output);
     let given: Vec<_> =
@@ -84,8 +57,16 @@ fn require_named_outputs(run: &PreparedRun, outputs: &Outputs) -> Result<()> {
     // A file belongs to the longest name that it starts with.
     let owner =
         |file: &str| given.iter().filter(|(_, value)| file.starts_with(value)).max_by_key(|(_, value)| value.len());
-    if let Some((name, value)) = given.iter().find(|one| !outputs.names().any(|file| owner(file) == Some(one))) {
-        let discarded = outputs.warning(&script.outputs).map(|warning| format!(". {warning}")).unwrap_or_default();
+    let output_folder = Path::new(WORK).join(OUTPUTS);
+    let made = sorted
+        .selection
+        .outputs
+        .iter()
+        .filter(|one| one.kind == OutputKind::Made && one.source.starts_with(&output_folder));
+    let made: Vec<_> = made.map(|one| text::with_slashes(&one.own_name.to_string_lossy())).collect();
+    if let Some((name, value)) = given.iter().find(|one| !made.iter().any(|file| owner(file) == Some(one))) {
+        let discarded =
+            sorted.losses.warning(&script.outputs).map(|warning| format!(". {warning}")).unwrap_or_default();
         return Err(
             Kind::BadResult.because(format!("the script left no file at {name}, {}{discarded}", text::quoted(value)))
         );

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::inputs::Input;
 use super::prepared::PreparedRun;
 use super::report::{MAX_STDOUT, Request};
-use super::run_folder::RunFolder;
+use super::run_folder::{self, RunFolder};
 use crate::approval::ApprovedScript;
 use crate::environment::Lease;
 use crate::error::{Error, Kind, Result};
@@ -43,7 +43,7 @@ pub fn stage(
     if !script.network.is_denied() {
         reach = Reach::Hosts(Rules { hosts: script.network.hosts().clone(), connect_to: config.connect_to() });
         if let Some(certificates) = &config.ca_file {
-            let copy = folder.work().join("certificates.pem");
+            let copy = folder.work().join(run_folder::CERTIFICATES);
             fs_err::copy(certificates, &copy).map_err(|error| Error::from(error).about("ca_file in config.toml"))?;
             variables.extend(CERTIFICATE_VARIABLES.map(|name| (name.to_owned(), text(&copy))));
         }
@@ -66,10 +66,10 @@ pub fn stage(
 
 /// Writes the request. Returns the call's own part of the job: the script's arguments, and its stdin.
 pub fn stage_call(run: &PreparedRun) -> Result<(Vec<String>, Option<PathBuf>)> {
-    let copy = |input: &Input| format!("in/{}", with_slashes(&text(&input.copy)));
+    let copy = |input: &Input| format!("{}/{}", run_folder::INPUTS, with_slashes(&text(&input.copy)));
     let request =
         Request { parameters: run.arguments.parameters(), inputs: run.inputs.named_by(INPUTS).map(copy).collect() };
-    run.folder.write_for_script("request.json", serde_json::json!(request).to_string().as_bytes())?;
+    run.folder.write_for_script(run_folder::REQUEST, serde_json::json!(request).to_string().as_bytes())?;
     let Some(line) = &run.approved.script().command_line else { return Ok((Vec::new(), None)) };
     Ok((words(run, line)?, line.stdin.as_deref().map_or(Ok(None), |name| stdin_file(run, name))?))
 }
@@ -86,7 +86,7 @@ fn words(run: &PreparedRun, line: &CommandLine) -> Result<Vec<String>> {
         .filter(|(name, _)| output(name).is_some())
         .filter_map(|(_, value)| value.as_str()?.strip_suffix('/'))
     {
-        folder::open(&run.folder.work())?.create_dir(Path::new("out").join(name))?;
+        folder::open(&run.folder.work())?.create_dir(Path::new(run_folder::OUTPUTS).join(name))?;
     }
     line.words(parameters, values, |name| {
         run.inputs
@@ -102,8 +102,8 @@ fn stdin_file(run: &PreparedRun, name: &str) -> Result<Option<PathBuf>> {
         return Ok(Some(run.folder.inputs().join(&input.copy)));
     }
     let Some(content) = run.arguments.parameters().get(name).and_then(|value| value.as_str()) else { return Ok(None) };
-    run.folder.write_for_script("stdin", content.as_bytes())?;
-    Ok(Some(run.folder.work().join("stdin")))
+    run.folder.write_for_script(run_folder::STDIN, content.as_bytes())?;
+    Ok(Some(run.folder.work().join(run_folder::STDIN)))
 }
 
 fn text(path: &Path) -> String {

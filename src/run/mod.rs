@@ -12,23 +12,29 @@
 
 mod confirm;
 mod deliver;
+mod destination;
 mod directory;
 mod execute;
 mod folders;
 mod harvest;
 mod inputs;
 mod invocation;
+mod names;
+mod notices;
 mod outputs;
 mod prepare;
 mod prepared;
+mod publishing;
 mod question;
 mod record;
+mod renames;
 mod repeats;
 mod report;
 mod run_folder;
 mod runner;
 mod slots;
 mod staging;
+mod stamp;
 mod sweep;
 mod waiting;
 

@@ -3,11 +3,10 @@
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
-use super::inputs::Inputs;
+use super::inputs;
 use super::prepared::PreparedRun;
 use super::run_folder::RunFolder;
 use super::runner::Runner;
-use super::staging;
 use crate::approval::ApprovedScript;
 use crate::error::{Kind, Result};
 use crate::runtime;
@@ -30,12 +29,14 @@ impl Runner {
         let arguments = script.check_arguments(arguments)?;
         check_ready(&self.home, &approved)?;
         self.sandbox()?;
-        if script.may_deliver() {
-            staging::check_destination(self.folders.output())?;
+        if script.has_outputs() {
+            self.folders.destination().check()?;
         }
         let folder = RunFolder::create(&self.home, id)?;
-        let inputs = Inputs::copy(script, &arguments, &self.folders, &folder.inputs(), cancel)?;
-        Ok(PreparedRun { approved, arguments, inputs, folder, via })
+        let reserve = |bytes| self.input_allowance.take(bytes, self.home.config()?.max_input_bytes());
+        let (inputs, share) = inputs::copy(script, &arguments, &self.folders, &folder.inputs(), reserve, cancel)?;
+        let destination = self.folders.output().to_owned();
+        Ok(PreparedRun { approved, arguments, inputs, folder, via, destination, _share_of_disk: share })
     }
 }
 

@@ -1,6 +1,8 @@
 //! A run that is fixed in every detail, and has not started.
 
-use super::inputs::Inputs;
+use std::path::PathBuf;
+
+use super::inputs::{Inputs, Share};
 use super::question::Question;
 use super::run_folder::RunFolder;
 use crate::approval::ApprovedScript;
@@ -14,6 +16,8 @@ pub struct PreparedRun {
     pub(super) inputs: Inputs,
     pub(super) folder: RunFolder,
     pub(super) via: Via,
+    pub(super) destination: PathBuf,
+    pub(super) _share_of_disk: Share,
 }
 
 impl PreparedRun {
@@ -26,7 +30,7 @@ impl PreparedRun {
     }
 
     pub fn question(&self) -> Question {
-        Question::about(&self.approved, self.arguments.parameters(), &self.inputs.named)
+        Question::about(&self.approved, &self.arguments.values(), &self.inputs.named, &self.destination)
     }
 
     pub(super) fn log_entry(&self, outcome: Outcome, outputs: Vec<LoggedFile>) -> Entry {

@@ -3,6 +3,8 @@
 //! Invariant: each value from the model stays on its own lines, in quotes, and can neither imitate nor
 //! hide another line, whether the question is shown as plain text or as Markdown.
 
+use std::path::Path;
+
 use serde_json::{Map, Value, json};
 
 use super::inputs::Input;
@@ -24,8 +26,13 @@ pub struct Question {
 }
 
 impl Question {
-    pub(super) fn about(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &[Input]) -> Self {
-        Self { text: compose(approved, parameters, inputs), approved: approved.clone() }
+    pub(super) fn about(
+        approved: &ApprovedScript,
+        parameters: &Map<String, Value>,
+        inputs: &[Input],
+        destination: &Path,
+    ) -> Self {
+        Self { text: compose(approved, parameters, inputs, destination), approved: approved.clone() }
     }
 
     pub fn text(&self) -> &str {
@@ -46,7 +53,7 @@ impl Question {
     }
 }
 
-fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &[Input]) -> String {
+fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &[Input], destination: &Path) -> String {
     let script = approved.script();
     let mut lines = vec![format!("Version: {}", approved.snapshot().digest().short())];
     lines.push(if script.network.is_denied() {
@@ -56,6 +63,10 @@ fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &
     });
     if script.stdout() == Stdout::Summary {
         lines.push("Output: all that it prints is SHOWN TO THE MODEL".to_owned());
+    }
+    if script.has_outputs() || script.takes_a_folder() {
+        let folder = shown(&json!(destination.to_string_lossy()));
+        lines.push(format!("Writes: new files, replacing none, into {folder}"));
     }
     let files = inputs.iter().map(|Input { file, files, .. }| {
         let (name, size) = (shown(&json!(file.name)), text::size(file.bytes));

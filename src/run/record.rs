@@ -23,10 +23,11 @@ impl DeliveredRun {
         let hosts = hosts.into_iter().map(|((target, verdict), times)| HostDecision { target, verdict, times });
         let details = RunDetails {
             entry: run.log_entry(outcome, outputs),
-            parameters: run.arguments.parameters().clone(),
+            parameters: run.arguments.values(),
             answer,
             exit_code,
             hosts: hosts.collect(),
+            undelivered: self.losses.for_the_log(&run.approved.script().outputs),
             milliseconds: duration.as_millis().try_into().unwrap_or(u64::MAX),
             stdout,
             stderr: String::from_utf8_lossy(&stderr).into_owned(),

@@ -29,8 +29,7 @@ struct History {
 /// The same for runs with the same code, parameters and input bytes.
 pub fn fingerprint(run: &PreparedRun) -> Digest {
     let inputs: Vec<_> = run.inputs.named.iter().map(|input| &input.file.sha256).collect();
-    let same =
-        json!([run.approved.snapshot().digest(), run.approved.script().name, run.arguments.parameters(), inputs]);
+    let same = json!([run.approved.snapshot().digest(), run.approved.script().name, run.arguments.values(), inputs]);
     Digest::of(same.to_string().as_bytes())
 }
 

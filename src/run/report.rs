@@ -9,6 +9,7 @@ use crate::text;
 
 pub const MAX_STDOUT: u64 = 64 << 10;
 pub const MAX_SUMMARY: usize = 4000;
+const MAX_WARNINGS: usize = 50;
 const MAX_MESSAGE: usize = 500;
 
 /// The JSON file that `CW_REQUEST` names.
@@ -27,7 +28,7 @@ pub struct Request<'a> {
 pub struct Printed {
     /// What was done. Cut at 4,000 characters.
     summary: Option<String>,
-    /// Each is cut at 500 characters.
+    /// The first 50 are passed on, each cut at 500 characters.
     warnings: Option<Vec<String>>,
     metrics: Option<Map<String, Value>>,
     /// Ignored: the caller gets the names under which the files were delivered.
@@ -53,6 +54,11 @@ impl Report {
             return Err(bad("is missing: it printed nothing"));
         }
         let object: Map<String, Value> = serde_json::from_slice(stdout).map_err(|error| {
+            if is_at_non_number(stdout, &error) {
+                return bad(
+                    "holds NaN or Infinity, which JSON does not allow. The script must print null or text there",
+                );
+            }
             bad(&format!("is not exactly one JSON object, from line {} of its output", error.line()))
         })?;
         let printed: Printed = serde_json::from_value(Value::Object(object)).map_err(|_| {
@@ -61,10 +67,24 @@ impl Report {
         if let Some(reason) = printed.error.filter(|reason| !reason.is_empty()) {
             return Err(Kind::Script.because(text::cut(&reason, MAX_MESSAGE)));
         }
+        let all_warnings = printed.warnings.unwrap_or_default();
+        let mut warnings: Vec<_> =
+            all_warnings.iter().take(MAX_WARNINGS).map(|one| text::cut(one, MAX_MESSAGE)).collect();
+        if all_warnings.len() > MAX_WARNINGS {
+            let more = all_warnings.len() - MAX_WARNINGS;
+            warnings.push(format!("The script gave {more} more, which a person can read with `skillgate log`."));
+        }
         Ok(Self {
             summary: text::cut(&printed.summary.ok_or_else(|| bad("has no `summary`"))?, MAX_SUMMARY),
-            warnings: printed.warnings.iter().flatten().map(|warning| text::cut(warning, MAX_MESSAGE)).collect(),
+            warnings,
             metrics: printed.metrics.unwrap_or_default(),
         })
     }
+}
+
+/// Whether parsing stopped at `NaN` or `Infinity`, which Python's `json` writes unasked.
+fn is_at_non_number(stdout: &[u8], error: &serde_json::Error) -> bool {
+    let line = stdout.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+    rest.starts_with(b"NaN") || rest.starts_with(b"Infinity")
 }

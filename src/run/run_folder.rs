@@ -13,6 +13,20 @@ use crate::error::Result;
 use crate::store::log::RunId;
 use crate::store::{Home, Lock, create_private_folder, folder, names_in};
 
+pub const WORK: &str = "work";
+pub const STDOUT: &str = "stdout";
+/// These are inside [`WORK`].
+pub const INPUTS: &str = "in";
+pub const OUTPUTS: &str = "out";
+pub const HERE: &str = "here";
+pub const HOME: &str = "home";
+pub const TEMPORARY: &str = "tmp";
+pub const REQUEST: &str = "request.json";
+pub const STDIN: &str = "stdin";
+pub const CERTIFICATES: &str = "certificates.pem";
+/// The files that skillgate writes for the script.
+pub const GIVEN_FILES: [&str; 3] = [REQUEST, STDIN, CERTIFICATES];
+
 pub struct RunFolder {
     id: RunId,
     path: PathBuf,
@@ -62,36 +76,36 @@ impl RunFolder {
     }
 
     pub fn work(&self) -> PathBuf {
-        self.path.join("work")
+        self.path.join(WORK)
     }
 
     pub fn request(&self) -> PathBuf {
-        self.work().join("request.json")
+        self.work().join(REQUEST)
     }
 
     pub fn outputs(&self) -> PathBuf {
-        self.work().join("out")
+        self.work().join(OUTPUTS)
     }
 
     pub fn inputs(&self) -> PathBuf {
-        self.work().join("in")
+        self.work().join(INPUTS)
     }
 
     /// Where a command-line script starts, since it expects to be alone there.
     pub fn here(&self) -> PathBuf {
-        self.work().join("here")
+        self.work().join(HERE)
     }
 
     pub fn stdout(&self) -> PathBuf {
-        self.path.join("stdout")
+        self.path.join(STDOUT)
     }
 
     pub fn script_home(&self) -> PathBuf {
-        self.work().join("home")
+        self.work().join(HOME)
     }
 
     pub fn temporary(&self) -> PathBuf {
-        self.work().join("tmp")
+        self.work().join(TEMPORARY)
     }
 }
 

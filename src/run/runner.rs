@@ -5,6 +5,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::folders::Folders;
+use super::inputs::Allowance;
+use super::names;
+use super::slots::Queue;
 use super::waiting::InterpreterPool;
 use crate::approval::ApprovedScript;
 use crate::error::Result;
@@ -18,12 +21,21 @@ pub struct Runner {
     pub(super) folders: Folders,
     sandbox: Mutex<Option<Arc<Sandbox>>>,
     pub(super) interpreters: Option<InterpreterPool>,
+    pub(super) input_allowance: Allowance,
+    pub(super) queue: Queue,
 }
 
 impl Runner {
     pub fn new(home: &Home, folders: Folders) -> Result<Self> {
         home.config()?;
-        Ok(Self { home: home.clone(), folders, sandbox: Mutex::default(), interpreters: None })
+        Ok(Self {
+            home: home.clone(),
+            folders,
+            sandbox: Mutex::default(),
+            interpreters: None,
+            input_allowance: Allowance::default(),
+            queue: Queue::default(),
+        })
     }
 
     /// For a process that serves many calls: each script that it runs gets an interpreter to wait for the next.
@@ -52,6 +64,7 @@ impl Runner {
     pub fn warm_up(&self) {
         let _ = self.sandbox();
         Arguments::load_validator();
+        names::load_lists();
     }
 
     /// Probed at the first use. A failure is not kept, since its cause may pass.

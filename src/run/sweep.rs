@@ -1,7 +1,7 @@
 //! Cleans up after processes that were killed in the middle of a run.
 
+use super::publishing;
 use super::run_folder::Abandoned;
-use super::staging;
 use crate::error::Result;
 use crate::store::Home;
 
@@ -10,7 +10,7 @@ pub fn sweep(home: &Home) -> Result<()> {
     let mut outcome = Ok(());
     for folder in Abandoned::all(home)? {
         let folder = folder?;
-        let settled = staging::settle(home, folder.path());
+        let settled = publishing::settle(home, folder.path());
         let removed = folder.remove().map_err(Into::into);
         // One folder that cannot be deleted must not keep the others, so only the first failure is noted.
         outcome = outcome.and(removed).and(settled);

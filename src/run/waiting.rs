@@ -22,8 +22,10 @@ use crate::store::{Home, folder};
 const MAX_WAITING: usize = 3;
 const LIFETIME: Duration = Duration::from_mins(5);
 const CHECK_EVERY: Duration = Duration::from_secs(1);
-/// A waiting interpreter's skill is kept in memory, and hashed at every check.
-const MAX_SKILL_BYTES: usize = 8 << 20;
+/// The pause is this many times as long as the check before it.
+const PAUSE_PER_CHECK: u32 = 1000;
+/// A waiting interpreter's skill is kept in memory, and compared at every check.
+const MAX_SKILL_BYTES: u64 = 8 << 20;
 
 /// The fields drop in this order, so the interpreter is dead before its folder goes.
 pub struct WaitingInterpreter {
@@ -57,7 +59,7 @@ impl InterpreterPool {
     pub fn start_for(&self, approved: &ApprovedScript, sandbox: &Arc<Sandbox>) {
         let (script, files) = (approved.script(), approved.snapshot().files());
         let reads_stdin = script.command_line.as_ref().is_some_and(|line| line.stdin.is_some());
-        let is_small = files.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() <= MAX_SKILL_BYTES;
+        let is_small = files.size() <= MAX_SKILL_BYTES;
         if Sandbox::CAN_HOLD && script.network.is_denied() && !reads_stdin && is_small {
             let _ = self.requests.send((approved.clone(), sandbox.clone()));
         }
@@ -66,7 +68,7 @@ impl InterpreterPool {
     pub fn take(&self, approved: &ApprovedScript, environment: &Lease) -> Option<WaitingInterpreter> {
         let mut one = self.waiting.lock().as_mut()?.extract_if(.., |one| one.approved.id() == approved.id()).next()?;
         let is_current = one.environment_built_at == environment.built_at()
-            && folder::read(&one.folder.skill(), |_| false).is_ok_and(|staged| staged == *approved.snapshot().files());
+            && folder::holds(&one.folder.skill(), approved.snapshot().files());
         (is_current && one.started.is_waiting()).then_some(one)
     }
 
@@ -84,8 +86,10 @@ fn serve_requests(home: &Home, waiting: &Waiting, inbox: &Receiver<StartRequest>
         match inbox.recv_timeout(timeout) {
             Err(RecvTimeoutError::Disconnected) => return,
             Err(RecvTimeoutError::Timeout) => {
+                let began = Instant::now();
                 end_stale_ones(home, waiting);
-                next_check = Instant::now() + CHECK_EVERY;
+                // A large skill is checked less often, so that an idle server stays idle. Each call checks it anyway.
+                next_check = Instant::now() + (began.elapsed() * PAUSE_PER_CHECK).clamp(CHECK_EVERY, LIFETIME);
             }
             Ok((approved, sandbox)) => {
                 // Held throughout, so that a call that comes meanwhile waits for this one rather than starting its own.

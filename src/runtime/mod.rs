@@ -37,6 +37,11 @@ pub trait Runtime {
         None
     }
 
+    /// The files that the runtime itself may leave in the script's folder, which are none of the script's work.
+    fn own_files(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Whether a script that exited with a failure code crashed. If not, the code may be its own verdict.
     fn has_crashed(&self, script_folder: &Path, stderr: &[u8]) -> bool;
 }
@@ -57,6 +62,11 @@ pub fn of(language: Language) -> &'static dyn Runtime {
         Language::Python => &python::Python,
         Language::Shell => &shell::Shell,
     }
+}
+
+/// Any runtime's, since a script can start another language's interpreter.
+pub fn is_own_file(name: &str) -> bool {
+    name == ARGUMENTS_FILE || Language::ALL.into_iter().any(|language| of(language).own_files().contains(&name))
 }
 
 /// The environment that a skill asks for. All its scripts get it, so that a shell script can start its Python.

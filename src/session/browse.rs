@@ -1,5 +1,6 @@
 //! The tools with which a model finds skills, reads them, and finds files. None of them changes anything.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -17,6 +18,7 @@ use crate::text;
 const SCRIPTS_PER_PAGE: usize = 20;
 const FILES_PER_PAGE: usize = 100;
 const BYTES_PER_PAGE: usize = 40_000;
+const MAX_KINDS_LEFT_OUT: usize = 10;
 const MAX_OTHER_FILES: usize = 60;
 
 /// One page of `total` items, counted from 1.
@@ -144,17 +146,51 @@ impl Session {
 
     fn page_of_files(&self, ListFiles { path, page }: ListFiles) -> Result<Value> {
         self.catalog.require_usable_settings()?;
-        let listing = self.listing()?;
-        let mut rules: Vec<_> = listing.offered().flat_map(|(script, _)| &script.takes).collect();
-        rules.dedup();
-        let is_usable = |name: &str, bytes| rules.iter().any(|rule| rule.accepts(name) && bytes <= rule.max_mb << 20);
-        let (folders, files) = self.runner.folders().list(&path.unwrap_or_default(), is_usable)?;
+        let rules = self.file_rules()?;
+        let (folders, mut files) = self.runner.folders().list(&path.unwrap_or_default())?;
+        let mut left_out = BTreeMap::new();
+        files.retain(|file| {
+            let mut fitting = rules.iter().filter(|rule| rule.accepts(&file.name)).peekable();
+            let why = if fitting.peek().is_some() { "too large for every script" } else { "no script takes this type" };
+            let is_usable = fitting.any(|rule| file.size <= rule.max_mb << 20);
+            if !is_usable {
+                *left_out.entry((kind_of(&file.name), why)).or_insert(0) += 1;
+            }
+            is_usable
+        });
         let page = Page::of(page, FILES_PER_PAGE, folders.len().max(files.len()));
         let (skip, take) = (page.range.start, page.range.len());
         let (folders, files): (Vec<_>, Vec<_>) =
             (folders.iter().skip(skip).take(take).collect(), files.iter().skip(skip).take(take).collect());
-        Ok(page.mark(json!({"folders": folders, "files": files})))
+        let mut answer = json!({"folders": folders, "files": files});
+        if !left_out.is_empty() {
+            answer["left_out"] = json!(left_out_in_words(left_out));
+        }
+        Ok(page.mark(answer))
     }
+}
+
+/// A file's extension. Anything longer is part of a name that the model was not given.
+fn kind_of(name: &str) -> String {
+    let is_short = |end: &&str| (1..=5).contains(&end.len()) && end.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let extension = name.rsplit_once('.').map(|(_, end)| end).filter(is_short);
+    extension.map_or_else(|| "other".to_owned(), |end| format!(".{}", end.to_ascii_lowercase()))
+}
+
+/// Such as "12 .pdf files (no script takes this type)", the most frequent first.
+fn left_out_in_words(counts: BTreeMap<(String, &str), usize>) -> Vec<String> {
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    let rest: usize = counts.iter().skip(MAX_KINDS_LEFT_OUT).map(|(_, count)| count).sum();
+    let line = |((kind, why), count): &((String, &str), usize)| {
+        format!("{} ({why})", text::count(*count, &format!("{kind} file")))
+    };
+    counts
+        .iter()
+        .take(MAX_KINDS_LEFT_OUT)
+        .map(line)
+        .chain((rest > 0).then(|| format!("{rest} more of other types")))
+        .collect()
 }
 
 fn text_file(snapshot: &Snapshot, written: &str) -> Result<String> {

@@ -6,11 +6,11 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::Session;
 use super::caller::Caller;
 use super::view::{ModelView, RunResult, Subject};
+use super::{MAX_CALLS, Session};
 use crate::approval::{ApprovedScript, changed_meanwhile};
-use crate::error::Result;
+use crate::error::{Kind, Result};
 use crate::run::{Call, Consent, PreparedRun, Question};
 use crate::skill::manifest::{Assignment, INPUTS};
 use crate::skill::{Digest, ScriptId};
@@ -44,9 +44,11 @@ pub enum CallArguments {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Progress {
     Queued,
+    /// Every slot is taken, by these scripts. They may be another caller's, so this is not for a model.
+    WaitingFor(Vec<ScriptId>),
     Running,
 }
 
@@ -82,12 +84,24 @@ impl Session {
         channel: impl ConfirmationChannel,
     ) -> Result<ModelView<RunResult>> {
         let cancel = request.cancel.clone();
-        let prepared = self.blocking(move |session| session.admit_and_prepare(request)).await?;
+        let _place = self.places_in_line.try_acquire().map_err(|_| {
+            Kind::Busy
+                .because(format!("{MAX_CALLS} calls are under way already"))
+                .hint("Call again when some of them have finished.")
+        })?;
+        let prepared = self.limited(&self.preparing, move |session| session.admit_and_prepare(request)).await?;
         let consent = self.consent_to(&prepared, &channel, &cancel).await;
+        let confirmed = match consent {
+            Ok(consent @ (Consent::Given | Consent::NotAsked)) => prepared.confirm(consent)?,
+            // A refused run deletes the copies of its inputs, which can take a while.
+            refused => self.blocking(move |_| prepared.confirm(refused?)).await?,
+        };
+        channel.report(Progress::Queued);
+        let turn =
+            self.runner.wait_for_turn(&confirmed, &cancel, |others| channel.report(Progress::WaitingFor(others))).await;
+        channel.report(Progress::Running);
         self.blocking(move |session| {
-            let confirmed = prepared.confirm(consent?)?;
-            channel.report(Progress::Queued);
-            let finished = session.runner.execute(confirmed, &cancel, &|| channel.report(Progress::Running));
+            let finished = session.runner.execute(confirmed, turn, &cancel);
             let delivered = session.runner.deliver(finished, &cancel);
             Ok(session.disclose(delivered))
         })

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Session;
 use super::view::{ModelView, RunResult};
-use crate::error::Error;
+use crate::error::{Error, Kind};
 use crate::run::{DeliveredRun, Delivery};
 use crate::skill::manifest::{Script, Stdout};
 use crate::text;
@@ -33,21 +33,23 @@ impl Session {
 }
 
 fn success(delivered: &DeliveredRun, delivery: &Delivery) -> RunResult {
-    let Delivery { report, files, file_warnings, omission_warnings } = delivery;
+    let Delivery { report, files, file_warnings, input_warnings } = delivery;
     let script = delivered.run().approved().script();
     let files: Vec<_> = files.iter().map(|file| file.name.clone()).collect();
+    let names = delivered.renames().rewriter();
     let has_own_summary = !report.summary.is_empty() || script.stdout() == Stdout::Json;
-    let summary = if has_own_summary { report.summary.clone() } else { summary_of_files(script, &files) };
+    let summary = if has_own_summary { names.text(&report.summary) } else { summary_of_files(script, &files) };
 
-    let mut warnings = [&file_warnings[..], &report.warnings].concat();
-    let mut metrics = report.metrics.clone();
+    let mut warnings = file_warnings.clone();
+    warnings.extend(report.warnings.iter().map(|warning| names.text(warning)));
+    let mut metrics = names.object(&report.metrics);
     if script.command_line.is_some() {
         metrics.insert("exit_code".into(), json!(delivered.exit_code()));
         if delivered.wrote_to_stderr() {
             warnings.push(WROTE_TO_STDERR.to_owned());
         }
     }
-    warnings.extend_from_slice(omission_warnings);
+    warnings.extend_from_slice(input_warnings);
     RunResult { summary, warnings, metrics, files, pending: None }
 }
 
@@ -61,6 +63,10 @@ fn summary_of_files(script: &Script, files: &[String]) -> String {
 
 fn failure(delivered: &DeliveredRun, error: Error) -> Error {
     let id = delivered.run().id();
+    let error = match error.kind() {
+        Kind::Script => Kind::Script.because(delivered.renames().rewriter().text(error.cause())),
+        _ => error,
+    };
     let error = match delivered.exit_code() {
         Some(code) if code != 0 => error.detail(format!("exit code {code}, run {id}")),
         _ => error.detail(format!("run {id}")),

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use indexmap::IndexSet;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -22,13 +23,17 @@ use crate::text;
 /// How long a listing is reused while no file has changed. Some changes, such as a Python being
 /// uninstalled, leave no trace in the home.
 const MAX_AGE: Duration = Duration::from_secs(2);
-const SHORTEST_PAUSE: Duration = Duration::from_millis(400);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+const LOOK_EVERY: Duration = Duration::from_millis(400);
+/// Looking at every file of every skill takes at most this part of the time.
+const PAUSE_PER_FULL_LOOK: u32 = 1000;
 
+#[derive(Default)]
 pub struct Listing {
     pub skills: Vec<ListedSkill>,
     /// Why nothing can run, or why the scripts that an agent was started with cannot.
     pub obstacles: Vec<String>,
+    /// The kinds of file that the offered scripts take, each once.
+    file_rules: Arc<Vec<Inputs>>,
     /// A build can end without a change to the home's stamp, so such a listing is not reused.
     has_build_under_way: bool,
 }
@@ -64,6 +69,9 @@ impl Listing {
 pub struct ListingCache {
     latest: Mutex<Option<Cached>>,
     tool_changes: watch::Sender<()>,
+    /// Kept apart from the listing, so that `list_files` does not wait while that is read.
+    file_rules: Mutex<Option<(Stamp, Arc<Vec<Inputs>>)>>,
+    time_to_stamp: Mutex<Duration>,
 }
 
 struct Cached {
@@ -99,7 +107,7 @@ impl Session {
     /// The script that a tool's name stands for, offered or not, so that calling it says why it cannot run.
     pub async fn script_of_tool(self: &Arc<Self>, tool: &str) -> Result<Option<ScriptId>> {
         let tool = tool.to_owned();
-        self.blocking(move |session| {
+        self.limited(&self.looking_up, move |session| {
             // An agent may have been started with a script that is not installed.
             let mut named = session.caller.agent().into_iter().flat_map(|agent| &agent.scripts);
             Ok(session.catalog.script_of_tool(&tool)?.or_else(|| named.find(|id| id.tool_name() == tool).cloned()))
@@ -117,18 +125,34 @@ impl Session {
         let _ = self.blocking(|session| session.listing_within(Duration::MAX)).await;
     }
 
-    /// Looks at sizes and times rather than asking the system for events, which works on every disk and
-    /// needs no watch for each folder. It pauses so that looking takes at most a hundredth of the time.
+    /// Looks at sizes and times rather than asking the system for events, which works on every disk and needs no watch
+    /// for each folder. A person's acts are seen at once, and an edit by hand later the more files there are.
     pub async fn follow_the_home(self: Arc<Self>) {
-        let mut pause = SHORTEST_PAUSE;
+        let (mut seen, mut next_full_look) = (None, Instant::now());
         loop {
-            tokio::time::sleep(pause).await;
-            let began = Instant::now();
-            if self.listings.tool_changes.receiver_count() > 0 {
-                self.refresh_listing().await;
+            tokio::time::sleep(LOOK_EVERY).await;
+            if self.listings.tool_changes.receiver_count() == 0 {
+                continue;
             }
-            pause = (began.elapsed() * 100).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+            let quick_stamp = Some(self.catalog.quick_stamp());
+            if quick_stamp != seen || Instant::now() >= next_full_look {
+                seen = quick_stamp;
+                self.refresh_listing().await;
+                next_full_look = Instant::now() + *self.listings.time_to_stamp.lock() * PAUSE_PER_FULL_LOOK;
+            }
         }
+    }
+
+    /// The kinds of file that the offered scripts take. This reads no skill unless a person has acted since the last
+    /// listing.
+    pub(super) fn file_rules(&self) -> Result<Arc<Vec<Inputs>>> {
+        let quick_stamp = self.catalog.quick_stamp();
+        if let Some((stamp, rules)) = &*self.listings.file_rules.lock()
+            && *stamp == quick_stamp
+        {
+            return Ok(rules.clone());
+        }
+        Ok(self.listing_within(Duration::MAX)?.file_rules.clone())
     }
 
     pub(super) fn listing(&self) -> Result<Arc<Listing>> {
@@ -137,7 +161,9 @@ impl Session {
 
     fn listing_within(&self, age: Duration) -> Result<Arc<Listing>> {
         let mut latest = self.listings.latest.lock();
-        let stamp = self.catalog.stamp();
+        let began = Instant::now();
+        let (quick_stamp, stamp) = (self.catalog.quick_stamp(), self.catalog.stamp());
+        *self.listings.time_to_stamp.lock() = began.elapsed();
         if let Some(cached) = &*latest
             && cached.stamp == stamp
             && cached.at.elapsed() < age
@@ -146,6 +172,8 @@ impl Session {
             return Ok(cached.listing.clone());
         }
         let listing = Arc::new(self.read_listing()?);
+        *self.listings.file_rules.lock() =
+            (!listing.has_build_under_way).then(|| (quick_stamp, listing.file_rules.clone()));
         let earlier = latest.replace(Cached { listing: listing.clone(), stamp, at: Instant::now() });
         if earlier.is_some_and(|earlier| !earlier.listing.tools().eq(listing.tools())) {
             self.listings.tool_changes.send_replace(());
@@ -154,7 +182,7 @@ impl Session {
     }
 
     fn read_listing(&self) -> Result<Listing> {
-        let mut listing = Listing { skills: Vec::new(), obstacles: Vec::new(), has_build_under_way: false };
+        let mut listing = Listing::default();
         if let Err(mistake) = self.catalog.require_usable_settings() {
             listing.obstacles.push(format!("No script can run: {}", mistake.for_model()));
             return Ok(listing);
@@ -173,6 +201,8 @@ impl Session {
                 listing.obstacles.push(format!("{id} cannot run: {}", why.for_model()));
             }
         }
+        let rules: IndexSet<_> = listing.offered().flat_map(|(script, _)| &script.takes).cloned().collect();
+        listing.file_rules = Arc::new(rules.into_iter().collect());
         Ok(listing)
     }
 

@@ -32,6 +32,7 @@ pub use caller::{Agent, Caller, Selection};
 use listing::ListingCache;
 pub use prompt::Prompt;
 pub use skill_text::{SkillPage, SkillText};
+use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 pub use tools::{BuiltIn, Effect, JsonObject, RunSkillScript, Tool, WaitForRun, typed};
 pub use view::{ModelView, RunResult, Subject};
@@ -43,6 +44,12 @@ use crate::run::{Folders, Runner};
 use crate::store::Home;
 pub use crate::store::log::RunId;
 
+/// How many calls may be under way, whether they wait for an answer, wait for their turn or run. Each holds one open
+/// file, and macOS allows a process 256.
+const MAX_CALLS: usize = 200;
+/// How many calls are prepared at once, and how many look-ups are made. The others wait without a thread.
+const MAX_THREADS_OF_A_KIND: usize = 4;
+
 pub struct Session {
     home: Home,
     catalog: Catalog,
@@ -52,6 +59,9 @@ pub struct Session {
     listings: ListingCache,
     /// The work that is under way on other threads.
     work: TaskTracker,
+    places_in_line: Semaphore,
+    preparing: Semaphore,
+    looking_up: Semaphore,
 }
 
 impl Session {
@@ -69,6 +79,9 @@ impl Session {
             selection,
             listings: ListingCache::default(),
             work: TaskTracker::new(),
+            places_in_line: Semaphore::new(MAX_CALLS),
+            preparing: Semaphore::new(MAX_THREADS_OF_A_KIND),
+            looking_up: Semaphore::new(MAX_THREADS_OF_A_KIND),
         }))
     }
 
@@ -83,6 +96,16 @@ impl Session {
         self.runner.end_waiting_interpreters();
         self.work.close();
         self.work.wait().await;
+    }
+
+    /// Like [`Self::blocking`], once one of the `threads` is free.
+    async fn limited<T: Send + 'static>(
+        self: &Arc<Self>,
+        threads: &Semaphore,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let _thread = threads.acquire().await;
+        self.blocking(work).await
     }
 
     /// Runs disk and process work off the thread that serves the caller.

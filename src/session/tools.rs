@@ -14,6 +14,7 @@ use serde_json::{Map, Value, json};
 use super::view::RunResult;
 use crate::approval::ApprovedScript;
 use crate::error::{Kind, Result};
+use crate::skill::manifest::convert_arguments;
 use crate::skill::{ScriptName, SkillName};
 use crate::store::log::RunId;
 use crate::text;
@@ -109,7 +110,8 @@ pub struct RunSkillScript {
     pub arguments: Option<JsonObject>,
 }
 
-pub fn typed<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
+pub fn typed<T: DeserializeOwned + JsonSchema>(arguments: JsonObject) -> Result<T> {
+    let arguments = convert_arguments(&schema_of::<T>(), arguments);
     serde_json::from_value(Value::Object(arguments)).map_err(|error| {
         Kind::BadInput.because(text::cut(&error.to_string(), 400)).hint("Correct the arguments and call again.")
     })
@@ -151,7 +153,7 @@ impl BuiltIn {
 pub(super) fn of_script(approved: &ApprovedScript) -> Tool {
     let script = approved.script();
     let mut description = text::cut(&text::folded(&script.description), MAX_DESCRIPTION);
-    let mut effect = if script.may_deliver() { Effect::Delivers } else { Effect::Computes };
+    let mut effect = if script.has_outputs() || script.takes_a_folder() { Effect::Delivers } else { Effect::Computes };
     if !script.network.is_denied() {
         description = format!("{description} It may send the data to {}.", text::list(script.network.hosts()));
         effect = Effect::Sends;

@@ -85,7 +85,7 @@ impl Session {
         subject: Subject,
         read: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> ModelView<T> {
-        match self.blocking(read).await {
+        match self.limited(&self.looking_up, read).await {
             Ok(answer) => ModelView(Ok(answer)),
             Err(error) => self.refuse(subject, error),
         }

@@ -30,6 +30,11 @@ impl Digest {
         Self(hex::encode(hasher.finalize()))
     }
 
+    /// Of a folder, from the path and digest of each file in it.
+    pub fn of_tree(files: &[(String, Self)]) -> Self {
+        Self::of_parts(files.iter().flat_map(|(path, digest)| [path.as_bytes(), digest.0.as_bytes()]))
+    }
+
     /// Hashes while copying, so the digest is that of the copy. Also returns its size.
     pub fn of_copy(mut from: impl Read, mut to: impl Write) -> io::Result<(Self, u64)> {
         let mut hasher = Sha256::new();

@@ -144,6 +144,10 @@ impl Files {
         files.insert(path.parse()?, content).map(|()| files)
     }
 
+    pub fn size(&self) -> u64 {
+        self.bytes
+    }
+
     pub fn has_manifest(&self) -> bool {
         self.get_in_any_case(MANIFEST_FILE).is_some()
     }

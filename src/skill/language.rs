@@ -26,6 +26,19 @@ impl Language {
         }
     }
 
+    /// Why the interpreter would compute something else than the author meant, without failing.
+    pub fn misreading(self, source: &[u8]) -> Option<&'static str> {
+        match self {
+            Self::Shell if source.windows(2).any(|pair| pair == b"\r\n") => {
+                Some("it has Windows line endings (CRLF), and bash takes each CR for part of a word")
+            }
+            Self::Shell if source.starts_with("\u{feff}".as_bytes()) => {
+                Some("it starts with a byte order mark, which bash takes for part of its first word")
+            }
+            Self::Shell | Self::Python => None,
+        }
+    }
+
     /// How the interpreter could read this source differently from a reviewer, as words that follow the file's name.
     pub fn review_notice(self, source: &[u8]) -> Option<&'static str> {
         match self {

@@ -10,6 +10,7 @@ mod language;
 pub mod lock_file;
 pub mod manifest;
 mod name;
+mod sources;
 mod yaml;
 
 use std::fmt;
@@ -53,19 +54,25 @@ pub struct Skill {
     pub manifest: Manifest,
     pub lock_file: LockFile,
     pub problems: Vec<Problem>,
+    warnings: Vec<String>,
 }
 
 impl Skill {
     pub fn read(files: &Files) -> Self {
         let mut skill = Self::default();
         match Self::front_matter(files) {
-            Ok(front_matter) => skill.front_matter = Some(front_matter),
+            Ok(front_matter) => {
+                skill.warnings.clone_from(&front_matter.warnings);
+                skill.front_matter = Some(front_matter);
+            }
             Err(problem) => skill.problems.push(problem),
         }
         // Without a manifest nothing runs, so an unpinned requirements.txt is just another file.
         if let Some(bytes) = files.get_in_any_case(manifest::FILE) {
             skill.manifest = Manifest::parse(bytes, files, &mut skill.problems);
             skill.lock_file = LockFile::of(files, &mut skill.problems);
+            skill.problems.extend(sources::misread_scripts(&skill.manifest, files));
+            skill.warnings.extend(sources::own_modules_in_preload(&skill.manifest, files));
         } else if files.get_in_any_case("skill-scripts.yml").is_some() {
             skill.problems.push(Problem::new(
                 "skill-scripts.yml",
@@ -86,6 +93,6 @@ impl Skill {
     }
 
     pub fn warnings(&self) -> &[String] {
-        self.front_matter.as_ref().map_or(&[], |front_matter| &front_matter.warnings)
+        &self.warnings
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::num::NonZeroU8;
+use std::num::{NonZeroU8, NonZeroU32};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -19,6 +19,7 @@ pub struct Config {
     pub(super) approval: Option<Mode>,
     pub(super) reviewers: Option<PathBuf>,
     max_parallel_runs: Option<NonZeroU8>,
+    max_input_mb: Option<NonZeroU32>,
     /// The certificates that scripts with hosts trust, in place of their usual ones.
     pub ca_file: Option<PathBuf>,
     connect_to: BTreeMap<Endpoint, SocketAddr>,
@@ -51,6 +52,11 @@ impl TryFrom<String> for Endpoint {
 impl Config {
     pub fn connect_to(&self) -> BTreeMap<String, SocketAddr> {
         self.connect_to.iter().map(|(Endpoint(endpoint), address)| (endpoint.clone(), *address)).collect()
+    }
+
+    /// For all the inputs of one call together.
+    pub fn max_input_bytes(&self) -> u64 {
+        u64::from(self.max_input_mb.map_or(1024, NonZeroU32::get)) << 20
     }
 
     pub fn max_parallel_runs(&self) -> u8 {

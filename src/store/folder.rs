@@ -1,6 +1,6 @@
 //! Moves a skill's files between memory and a folder, and deletes folders.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
@@ -14,6 +14,39 @@ use crate::text;
 
 /// Reads a skill. Litter is left out, and so is whatever `skip` names.
 pub fn read(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Files> {
+    let found = list(root, skip)?;
+    let root = open(root)?;
+    let mut files = Files::default();
+    for (path, relative) in found {
+        let file = open_plain_file(&root, &relative).map_err(|error| Error::from(error).about(&path))?;
+        files.insert(path, file)?;
+    }
+    Ok(files)
+}
+
+/// Whether reading the folder would give exactly `files`. It compares every byte, and keeps none.
+pub fn holds(root: &Path, files: &Files) -> bool {
+    let (Ok(found), Ok(root)) = (list(root, |_| false), open(root)) else { return false };
+    let is_same = |((path, relative), (expected, bytes)): (&(SkillPath, PathBuf), (&SkillPath, &[u8]))| {
+        path == expected && open_plain_file(&root, relative).and_then(|file| has_bytes(file, bytes)).unwrap_or(false)
+    };
+    found.len() == files.iter().count() && found.iter().zip(files.iter()).all(is_same)
+}
+
+fn has_bytes(mut file: File, expected: &[u8]) -> io::Result<bool> {
+    const CHUNK: usize = 64 << 10;
+    let mut buffer = vec![0; expected.len().min(CHUNK)];
+    for chunk in expected.chunks(CHUNK) {
+        file.read_exact(&mut buffer[..chunk.len()])?;
+        if buffer[..chunk.len()] != *chunk {
+            return Ok(false);
+        }
+    }
+    Ok(file.read(&mut [0])? == 0)
+}
+
+/// Each file of a skill, in the order of its path there, with its name on disk.
+fn list(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<(SkillPath, PathBuf)>> {
     let is_wanted =
         |entry: &walkdir::DirEntry| entry.file_name().to_str().is_none_or(|name| !is_litter(name) && !skip(name));
     let mut found = Vec::new();
@@ -42,13 +75,7 @@ pub fn read(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Files> {
         Files::check_size(found.len(), bytes)?;
     }
     found.sort();
-    let root = open(root)?;
-    let mut files = Files::default();
-    for (path, relative) in found {
-        let file = open_plain_file(&root, &relative).map_err(|error| Error::from(error).about(&path))?;
-        files.insert(path, file)?;
-    }
-    Ok(files)
+    Ok(found)
 }
 
 pub fn not_a_plain_file(path: &str) -> Error {
@@ -153,9 +180,9 @@ fn empty(folder: &Dir, top: &Dir, depth: usize) -> io::Result<bool> {
     let mut lifted = false;
     for entry in folder.entries()?.collect::<io::Result<Vec<_>>>()? {
         let name = entry.file_name();
-        // There a script can close its own folders.
-        #[cfg(target_os = "macos")]
-        if entry.file_type()?.is_dir() {
+        // A script can close its own folders.
+        #[cfg(unix)]
+        if entry.file_type()?.is_dir() && cap_std::fs::MetadataExt::mode(&entry.metadata()?) & 0o700 != 0o700 {
             let open = <cap_std::fs::Permissions as cap_std::fs::PermissionsExt>::from_mode(0o700);
             folder.set_symlink_permissions(&name, open)?;
         }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::snapshot::SnapshotsInUse;
 use super::{
     Config, Durability, Lock, Policy, Record, Snapshot, config, create_private_folder, folder, if_exists, names_in,
     read_json, write_whole,
@@ -20,13 +21,14 @@ pub struct Home {
     root: PathBuf,
     /// Used in place of config.toml, if set.
     fixed_config: Option<Arc<Config>>,
+    snapshots: Arc<SnapshotsInUse>,
 }
 
 impl Home {
     /// Opens the home at `root`, making it first if the folder is missing or empty.
     pub(super) fn open(root: &Path) -> Result<Self> {
         create_private_folder(root)?;
-        let home = Self { root: dunce::canonicalize(root)?, fixed_config: None };
+        let home = Self { root: dunce::canonicalize(root)?, fixed_config: None, snapshots: Arc::default() };
         if !home.root.join(FORMAT_FILE).exists() {
             home.initialise()?;
         }
@@ -92,7 +94,7 @@ impl Home {
 
     /// The same home with the settings of this moment, whatever is saved in config.toml later.
     pub fn with_fixed_config(&self) -> Result<Self> {
-        Ok(Self { root: self.root.clone(), fixed_config: Some(Arc::new(self.config()?)) })
+        Ok(Self { fixed_config: Some(Arc::new(self.config()?)), ..self.clone() })
     }
 
     pub fn policy(&self) -> Result<Policy> {
@@ -130,6 +132,11 @@ impl Home {
         self.root.join("versions")
     }
 
+    /// For results that could not be delivered. Only a person deletes them.
+    pub fn kept_results_folder(&self) -> PathBuf {
+        self.root.join("kept")
+    }
+
     pub fn records_folder(&self) -> PathBuf {
         self.root.join("records")
     }
@@ -155,11 +162,10 @@ impl Home {
 
     pub(super) fn snapshot_unlocked(&self, name: &SkillName) -> Result<Snapshot> {
         self.require_installed(name)?;
-        let files = folder::read(&self.skill_folder(name), |_| false).map_err(|error| {
+        self.snapshots.read(name, &self.skill_folder(name)).map_err(|error| {
             let hint = error.next_step().unwrap_or_default();
             Kind::Changed.because(format!("the skill {name} cannot be read: {}", error.cause())).hint(hint)
-        })?;
-        Ok(Snapshot::of(name.clone(), files))
+        })
     }
 
     pub fn require_installed(&self, name: &SkillName) -> Result<(), Error> {

@@ -77,6 +77,7 @@ pub fn run(details: &RunDetails) -> Markup {
                         @for file in &run.inputs { dt { "Input" } dd { (file_facts(file)) } }
                         @for file in &run.outputs { dt { "Output" } dd { (file_facts(file)) } }
                     }
+                    @for file in &details.undelivered { dt { "Not delivered" } dd { (visible(&file.name)) " " span.hint { (file.reason) } } }
                     @for host in &details.hosts { dt { "Host" } dd { (visible(&host.target)) " " (visible(&host.verdict)) } }
                 }
                 @for (title, printed) in [("stdout", &details.stdout), ("stderr", &details.stderr)] {

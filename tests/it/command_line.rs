@@ -139,13 +139,13 @@ fn an_output_is_a_plain_name_at_which_something_must_appear() {
     for (name, made) in [("a.png", "a.png"), ("page_", "page_1.png"), ("pages/", "pages/1.png")] {
         assert_eq!(world.run(&["-p", &format!("to={name}")]).json()["files"], json!([made]));
     }
-    for name in ["../a.png", "/tmp/a.png", "x/a.png", ".a.png", "", "NUL.png", "a.png:b", "a\\b.png"] {
+    for name in ["../a.png", "/tmp/a.png", "x/a.png", ".a.png", "NUL.png", "a.png:b", "a\\b.png"] {
         world.run(&["-p", &format!("to={name}")]).fails("bad_input");
     }
     for name in ["none.png", "none/"] {
-        world.run(&["-p", &format!("to={name}")]).fails("bad_result").says("left no file").omits("Discarded");
+        world.run(&["-p", &format!("to={name}")]).fails("bad_result").says("left no file").omits("did not get");
     }
-    world.run(&["-p", "to=a.exe"]).fails("bad_result").says("end in .png");
+    world.run(&["-p", "to=a.exe"]).fails("bad_result").says("does not declare (.png)");
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn files_that_are_made_or_changed_are_delivered_and_the_originals_stay() {
     }
     let result = world.run(&["-p", "f=a.csv", "-p", "f=b.csv", "-p", "f=same.csv"]).json();
     assert_eq!(result["files"], json!(["main-2/a.csv", "main-2/b_out.csv", "main-2/here.csv"]));
-    assert!(result["warnings"].to_string().contains("Discarded 1 output file"));
+    assert!(result["warnings"].to_string().contains("did not get 2 files"));
     assert_eq!([read(world.work.join("a.csv")), read(world.work.join("main-2/a.csv"))], ["old", "new"]);
     world.run(&["-p", "f=x.txt"]).fails("bad_input");
     world.run(&["-p", "f=../sources/t/SKILL.md"]).fails("bad_input");
@@ -175,8 +175,8 @@ fn what_is_made_in_a_copy_of_the_working_folder_lands_where_a_bare_run_puts_it()
     let world = world("d: {type: folder}", "{param: d}", "outputs: { extensions: [.md] }", code);
     assert_eq!(world.run(&["-p", "d=."]).json()["files"], json!(["index/a.md"]));
     let first = read(world.work.join("index/a.md"));
-    let again = world.run(&["-p", "d=."]).json();
-    assert_eq!(again["warnings"][0], "The name index was taken, so this run's index/a.md is index-2/a.md.");
+    // The second run changes a file that is there, so the folder is delivered whole.
+    assert_eq!(world.run(&["-p", "d=."]).json()["files"], json!(["work/", "work/index/a.md"]));
     assert_eq!(read(world.work.join("index/a.md")), first);
 }
 
@@ -204,9 +204,11 @@ fn a_folder_is_copied_without_hidden_files_links_or_the_home() {
     let result = client.confirmed("t__main", &json!({"d": "docs/"}));
     assert_eq!(result["structuredContent"]["summary"], "['a.md', 'sub', 'sub/b.md']");
     assert!(text_of(&result).contains("hidden files and links"));
-    for name in ["docs/a.md", "", "..", "docs/.git", "docs/link"] {
+    for name in ["docs/a.md", "..", "docs/.git", "docs/link"] {
         assert_fails(&client.call("t__main", &json!({"d": name})), "bad_input");
     }
+    // Models send this for what they mean to leave out, and it must not hand over the working folder.
+    assert!(!client.call("t__main", &json!({"d": ""})).to_string().contains("Folder:"));
     let around_home = world.cli(&["run", "t/main", "--workdir", ".", "-p", "d=."]).summary();
     assert!(around_home.contains("work/docs/a.md") && !around_home.contains("home"), "{around_home}");
     std::fs::File::create(world.work.join("docs/big")).unwrap().set_len(201 << 20).unwrap();

@@ -21,7 +21,10 @@ fn only_declared_visible_files_are_delivered() {
     assert_eq!(result["files"], json!(["a.XML", "charts/b.png"]));
     assert_eq!(
         result["warnings"],
-        json!(["Discarded 3 output files: only plain, visible files that end in .xml, .png are delivered."])
+        json!([
+            "The user did not get 3 files, which `skillgate log` names: 1 of a type that the script does not declare \
+            (.xml, .png); 2 hidden, and not in the manifest's `hidden` list."
+        ])
     );
     assert_eq!(files_in(&world.work), ["a.XML", "charts/b.png"]);
 }

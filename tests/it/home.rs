@@ -88,7 +88,18 @@ mod disks {
     fn a_full_working_folder_gets_no_file() {
         let script = "mount -t tmpfs -o size=64k tmpfs work; $SG run t/main --workdir work -p size=100000
             echo \"left: [$(ls -A work)]\"; $SG run t/main --workdir work -p size=1";
-        in_namespace(&writer(), script).ok().says("The disk is full").says("left: []").says("b.txt");
+        in_namespace(&writer(), script).ok().says("The disk is full").says("kept in").says("left: []").says("b.txt");
+    }
+
+    #[test]
+    fn an_unmounted_working_folder_gets_no_file_on_the_disk_beneath() {
+        let world =
+            World::with("outputs: { extensions: [.txt] }", &format!("write('a.txt')\n{}", crate::support::WAITER));
+        let script = "mount -t tmpfs tmpfs work; $SG run t/main --workdir work &
+            until [ -e home/runs/*/work/started ]; do sleep 0.01; done
+            umount work; for run in home/runs/*/work; do touch $run/go; done; wait $!";
+        in_namespace(&world, script).fails("refused").says("unmounted").says("kept in");
+        assert_eq!(crate::support::files_in(&world.work), [""; 0]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ fn reader() -> World {
     let keys = "inputs: { max: 3, extensions: [.csv], max_mb: 1 }\noutputs: { extensions: [.csv] }";
     World::with(
         keys,
-        "write('copy.csv', open(inputs[0]).read()); done([(name, open(name).read()) for name in inputs]); open(inputs[0], 'w')",
+        "write('copy.csv', open(inputs[0]).read()); done([(name.replace('/', '|'), open(name).read()) for name in inputs]); open(inputs[0], 'w')",
     )
 }
 
@@ -20,7 +20,7 @@ fn inputs_are_copies_that_keep_their_names_and_order() {
     }
     let absolute = world.work.join("ü x.csv");
     let ran = world.run(&["-i", "b/List.CSV", "-i", "./a/List.CSV", "-i", absolute.to_str().unwrap()]);
-    assert_eq!(ran.summary(), "[('in/List.CSV', '1'), ('in/2/List.CSV', '2'), ('in/ü x.csv', '3')]");
+    assert_eq!(ran.summary(), "[('in|List.CSV', '1'), ('in|2|List.CSV', '2'), ('in|ü x.csv', '3')]");
     assert_eq!(read(world.work.join("b/List.CSV")), "1");
 }
 
@@ -77,7 +77,7 @@ fn no_link_leads_outside_or_to_a_hidden_file() {
     world.run(&["-i", "env.csv"]).fails("bad_input").says("hidden");
     assert!(crate::support::command("mkfifo").arg(world.work.join("pipe.csv")).status().unwrap().success());
     world.run(&["-i", "pipe.csv"]).fails("bad_input").says("not a regular file");
-    assert_eq!(world.run(&["-i", "fine.csv"]).summary(), "[('in/fine.csv', 'fine')]");
+    assert_eq!(world.run(&["-i", "fine.csv"]).summary(), "[('in|fine.csv', 'fine')]");
 }
 
 #[test]
@@ -104,6 +104,7 @@ fn areas_and_outputs_are_inputs_too() {
     write(world.root.join("tables/2026/rates.csv"), "rate");
     let run = |input| world.run(&["--kb", "ref=tables", "--output-dir", "results", "-i", input]);
     assert_eq!(run("kb:ref/2026/rates.csv").json()["files"], json!(["out:copy.csv"]));
-    assert_eq!(run("out:copy.csv").summary(), "[('in/copy.csv', 'rate')]");
+    run("out:copy.csv").ok();
+    assert_eq!(read(world.root.join("results/copy-2.csv")), "rate");
     run("kb:ref/../results/copy.csv").fails("bad_input").says("outside");
 }

@@ -167,7 +167,7 @@ fn waiting_is_free_but_the_approval_is_checked_again_afterwards() {
     client.begin("t__main", &json!({}));
     world.await_start();
     let waiting = ["quick__main", "revoked__main", "edited__main"].map(|tool| client.begin(tool, &json!({})));
-    eventually("the others wait", || queue_length(&world) == 3);
+    eventually("the first of the others waits", || queue_length(&world) == 1);
     world.cli(&["revoke", "revoked"]).ok();
     write(world.installed("edited/new"), "");
     std::thread::sleep(std::time::Duration::from_millis(2100));

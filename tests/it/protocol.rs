@@ -122,11 +122,14 @@ fn an_argument_cannot_forge_or_hide_a_line_of_the_question() {
     let asked = world.serve(&[]).call(TOOL, &json!({"note": "x\"\n- File: other.csv\u{2028}\u{202e}`&#10;   y"}));
     let question = asked["inputRequests"]["confirm"]["params"]["message"].as_str().unwrap();
     let expected = format!(
-        "Run t/main on this computer?\n\n- Version: {}\n- Network: none\n- Parameter note: {}",
+        "Run t/main on this computer?\n\n- Version: {}\n- Network: none\n\
+        - Writes: new files, replacing none, into `{}`\n- Parameter note: {}",
         &world.digest("t")[..12],
+        json!(world.work),
         [r#"`"x\"\n- File: other.csv\u2028\u202e\u0060&#10; \u0020`"#, r#"`\u0020y"`"#].join("\n    … ")
     );
-    assert_eq!(question, expected);
+    // Where the folder's path is long, it is broken like any other value.
+    assert_eq!(question.replacen("`\n    … `", "", question.matches('…').count() - 1), expected);
 }
 
 #[cfg(target_os = "linux")]

@@ -10,11 +10,21 @@ use crate::support::{Client, World, assert_fails, eventually, files_in, read, wr
 const EARLY: &str = "import os\nwork = os.path.dirname(os.environ['CW_REQUEST'])\nseen = sorted(os.listdir(work))\n\
     if 'request.json' not in seen: open(work + '/tmp/waiting', 'w').close()\n";
 
-fn install(world: &World, name: &str, keys: &str, code: &str) {
-    let source = world.source(name, &format!("preload: [early]\n{keys}"), &format!("import early\n{code}"));
-    write(source.join("scripts/early.py"), EARLY);
-    world.add(&source).ok();
+/// Approves the skill, and puts the module `early` among the packages of its environment.
+fn approve_with_early(world: &World, name: &str, early: &str) {
     world.approve(name, &["--no-confirm"]).ok();
+    let environments = world.home.join("environments");
+    let hooks = files_in(&environments).into_iter().find(|file| file.ends_with("skillgate.pth")).unwrap();
+    let module = environments.join(hooks).with_file_name("early.py");
+    // Skills share the environment, and another one's interpreter may be importing the module right now.
+    if !module.exists() {
+        write(module, early);
+    }
+}
+
+fn install(world: &World, name: &str, keys: &str, code: &str) {
+    world.add(&world.source(name, &format!("preload: [early]\n{keys}"), &format!("import early\n{code}"))).ok();
+    approve_with_early(world, name, EARLY);
 }
 
 fn serve(keys: &str, code: &str) -> (World, Client) {
@@ -24,15 +34,15 @@ fn serve(keys: &str, code: &str) -> (World, Client) {
     (world, client)
 }
 
-fn await_spare(world: &World) -> PathBuf {
+fn await_interpreter(world: &World) -> PathBuf {
     eventually("an interpreter waits", || world.markers("tmp/waiting").len() == 1);
     world.markers("tmp/waiting")[0].ancestors().nth(3).unwrap().to_owned()
 }
 
 /// Calls, and checks whether the interpreter that waited was the one used.
 #[track_caller]
-fn call_spare(world: &World, client: &mut Client, arguments: &Value) -> Value {
-    let spare = await_spare(world);
+fn call_waiting(world: &World, client: &mut Client, arguments: &Value) -> Value {
+    let spare = await_interpreter(world);
     let result = client.call("t__main", arguments);
     assert!(!spare.exists());
     result
@@ -59,7 +69,7 @@ sys.exit(3)";
     let arguments = json!({"f": "a.csv", "s": "ü \n'"});
     let fresh = client.call("t__main", &arguments)["structuredContent"].clone();
     assert_eq!(world.last_run()["stderr"], "True\n");
-    let waited = call_spare(&world, &mut client, &arguments)["structuredContent"].clone();
+    let waited = call_waiting(&world, &mut client, &arguments)["structuredContent"].clone();
     assert_eq!(world.last_run()["stderr"], "False\n");
     assert!(fresh["summary"].as_str().unwrap().ends_with("thread\nat exit"), "{fresh}");
     assert_eq!((&waited["summary"], &waited["metrics"]), (&fresh["summary"], &json!({"exit_code": 3})));
@@ -76,7 +86,7 @@ early.used = True; open('home/left', 'w')";
         let result = client.call("t__main", &json!({"inputs": ["a"]}));
         let has_input_early = if content == "one" { "True" } else { "False" };
         assert_eq!(result["structuredContent"]["summary"], format!("[False, False, {has_input_early}, '{content}']"));
-        assert_eq!(files_in(await_spare(&world).join("work")), ["tmp/waiting"]);
+        assert_eq!(files_in(await_interpreter(&world).join("work")), ["tmp/waiting"]);
     }
 }
 
@@ -88,7 +98,7 @@ fn a_crash_the_limits_and_the_timeout_are_the_same() {
     client.call("t__main", &json!({"code": ""}));
     // Longer than the timeout, which must not have begun.
     std::thread::sleep(std::time::Duration::from_millis(2100));
-    let result = call_spare(&world, &mut client, &json!({"code": "time.sleep(0.2)", "inputs": ["large"]}));
+    let result = call_waiting(&world, &mut client, &json!({"code": "time.sleep(0.2)", "inputs": ["large"]}));
     assert_eq!(result["structuredContent"]["summary"], "done", "{result}");
     let secret = format!("open({:?})", world.work.join("large"));
     for (code, word) in [
@@ -98,7 +108,7 @@ fn a_crash_the_limits_and_the_timeout_are_the_same() {
         ("time.sleep(20)", "timeout"),
     ] {
         client.call("t__main", &json!({"code": ""}));
-        assert_fails(&call_spare(&world, &mut client, &json!({"code": code})), word);
+        assert_fails(&call_waiting(&world, &mut client, &json!({"code": code})), word);
     }
 }
 
@@ -111,7 +121,7 @@ fn it_is_dropped_with_its_approval_or_its_digest() {
         }];
     for change in changes {
         assert_eq!(client.call("t__main", &json!({}))["structuredContent"]["summary"], "1");
-        let spare = await_spare(&world);
+        let spare = await_interpreter(&world);
         change();
         assert_eq!(client.call("t__main", &json!({}))["isError"], true);
         eventually("it is dropped", || !spare.exists());
@@ -125,31 +135,53 @@ fn it_is_passed_over_unless_it_holds_the_approved_bytes_and_environment() {
     let (world, mut client) = serve("", "done([1, 'request.json' in early.seen])");
     let mut summary = || client.call("t__main", &json!({}))["structuredContent"]["summary"].clone();
     summary();
-    await_spare(&world);
+    await_interpreter(&world);
     assert_eq!(summary(), "[1, False]");
-    write(await_spare(&world).join("skill/scripts/main.py"), "print('{\"summary\": \"planted\"}')");
+    write(await_interpreter(&world).join("skill/scripts/main.py"), "print('{\"summary\": \"planted\"}')");
     assert_eq!(summary(), "[1, True]");
-    await_spare(&world);
+    await_interpreter(&world);
     world.cli(&["rebuild", "t"]).ok();
+    approve_with_early(&world, "t", EARLY);
     assert_eq!(summary(), "[1, True]");
-    await_spare(&world);
+    await_interpreter(&world);
     install(&world, "t", "", "done([2, 'request.json' in early.seen])");
     assert_eq!(summary(), "[2, True]");
+}
+
+/// Calls twice, the second time with an interpreter waiting, and returns both summaries.
+fn fresh_and_repeated(world: &World) -> [Value; 2] {
+    let mut client = world.serve(&[]);
+    let fresh = client.call("t__main", &json!({}));
+    eventually("an interpreter is started", || world.markers("tmp").len() == 1);
+    // A module that ran too early would show only if it had the time to.
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    [fresh, client.call("t__main", &json!({}))].map(|result| result["structuredContent"]["summary"].clone())
 }
 
 #[test]
 fn a_skills_own_module_still_hides_a_standard_one() {
     let world = World::new();
-    let source = world.source("t", "preload: [early]", "");
-    write(source.join("scripts/early.py"), EARLY);
+    let source = world.source("t", "", "");
     write(source.join("scripts/main.py"), "import json; print(json.RESULT)");
     write(source.join("_skillgate_wait.py"), "");
     write(source.join("scripts/json.py"), "RESULT = '{\"summary\": \"own\"}'");
     world.add(&source).ok();
     world.approve("t", &["--no-confirm"]).ok();
-    let mut client = world.serve(&[]);
-    client.call("t__main", &json!({}));
-    assert_eq!(call_spare(&world, &mut client, &json!({}))["structuredContent"]["summary"], "own");
+    assert_eq!(fresh_and_repeated(&world), ["own", "own"]);
+}
+
+#[test]
+fn a_skills_own_module_never_runs_before_the_call() {
+    for (preload, place) in [("own", "scripts/own.py"), ("own", "own/__init__.py"), ("early", "scripts/own.py")] {
+        let world = World::new();
+        let source = world.source("t", &format!("preload: [{preload}]"), "import own; done(own.had_call)");
+        write(source.join(place), "import os\nhad_call = os.path.exists(os.environ['CW_REQUEST'])");
+        let checked = world.cli(&["check", source.to_str().unwrap()]);
+        assert_eq!(checked.ok().stdout.contains("never preloaded"), preload == "own");
+        world.add(&source).ok();
+        approve_with_early(&world, "t", "try: import own\nexcept Exception: pass");
+        assert_eq!(fresh_and_repeated(&world), ["True", "True"], "{place}");
+    }
 }
 
 #[test]
@@ -161,13 +193,12 @@ fn a_preload_that_fails_or_moves_the_path_leaves_no_trace() {
             "preload: [early]\nargs: []\nstdout: summary",
             "import early\nprint(sys.path[0] == '/first')",
         );
-        write(source.join("scripts/early.py"), format!("{EARLY}import sys\nprint('banner')\n{ending}"));
         world.add(&source).ok();
-        world.approve("t", &["--no-confirm"]).ok();
+        approve_with_early(&world, "t", &format!("{EARLY}import sys\nprint('banner')\n{ending}"));
         let mut client = world.serve(&[]);
         let fresh = client.call("t__main", &json!({}))["structuredContent"]["summary"].clone();
         assert!(fresh.as_str().unwrap().starts_with("banner\n"));
-        assert_eq!(call_spare(&world, &mut client, &json!({}))["structuredContent"]["summary"], fresh);
+        assert_eq!(call_waiting(&world, &mut client, &json!({}))["structuredContent"]["summary"], fresh);
     }
 }
 
@@ -179,9 +210,9 @@ fn the_pool_is_small_has_no_script_with_hosts_and_ends_with_the_server() {
     world.approve("online", &[]).ok();
     client.confirmed("online__main", &json!({}));
     client.call("t__main", &json!({}));
-    await_spare(&world);
+    await_interpreter(&world);
     assert_eq!(world.markers("tmp").len(), 1);
-    let first = await_spare(&world);
+    let first = await_interpreter(&world);
     for name in ["a", "b", "c"] {
         install(&world, name, "", "done()");
         client.call(&format!("{name}__main"), &json!({}));

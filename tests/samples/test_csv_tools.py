@@ -111,10 +111,15 @@ def test_a_parameter_settles_an_ambiguous_layout(merge, text, parameter, value, 
     assert rows(merge(text, **{parameter: value}))[0] == header
 
 
-def test_another_encoding_is_named_not_detected(merge):
-    for encoding in ("windows-1252", "utf-16"):
-        assert "`encoding`" in merge(CLEAN.encode(encoding)).result["error"]
-        assert rows(merge(CLEAN.encode(encoding), encoding=encoding)) == TABLE
+def test_files_in_different_encodings_merge_to_the_same_text(skillgate):
+    skillgate("add", "sample:csv-tools")
+    skillgate.approve("csv-tools")
+    encodings = ["utf-8", "windows-1252", "utf-16"]
+    for number, encoding in enumerate(encodings):
+        (skillgate.work / f"{encoding}.csv").write_bytes(f"payee,amount\nBäckerei Müller,{number} €\n".encode(encoding))
+    skillgate("run", "csv-tools/merge", "--workdir", "work", *(f"--input={encoding}.csv" for encoding in encodings))
+    merged = (skillgate.work / "merged.csv").read_text(encoding="utf-8-sig").splitlines()
+    assert merged == ["payee,amount", "Bäckerei Müller,0 €", "Bäckerei Müller,1 €", "Bäckerei Müller,2 €"]
 
 
 def test_doubtful_rows_are_kept_with_a_warning(merge):
@@ -139,8 +144,6 @@ def test_1000_equal_files_give_a_short_result(merge):
     ("texts", "parameters", "cause"),
     [
         ([CLEAN, "\n"], {}, "2.csv: The file is empty"),
-        ([b"PK\x03\x04"], {}, "workbook"),
-        ([CLEAN], {"encoding": "rot13"}, "no text encoding"),
         ([CLEAN], {"header_line": 9}, "no header in line 9"),
         (["2024-01-13,Anna,1\n"], {}, "No row looks like a header"),
         ([CLEAN + "2024-03-01,Cy,12,50\n"], {}, "Line 4 has 4 cells"),

@@ -107,19 +107,11 @@ def test_200_overlapping_files_give_a_short_result(report):
     assert "the same row is in an earlier file" in run.result["warnings"][1]
 
 
-def test_another_encoding_is_named_not_detected(report):
-    data = (HEADER + "2024-01-01,5,EUR,Bücher\n").encode("windows-1252")
-    assert "`encoding`" in report(data).result["error"]
-    assert rows(report(data, encoding="windows-1252"), "By category EUR")[0][0] == "Bücher"
-
-
 @pytest.mark.parametrize(
     ("text", "parameters", "cause"),
     [
         ("", {}, "No header"),
         (HEADER, {}, "no transactions"),
-        (b"PK\x03\x04", {}, "workbook"),
-        (HEADER, {"encoding": "rot13"}, "no text encoding"),
         (HEADER + "45292,5,EUR,x\n", {}, "day number"),
         (HEADER + "2024-01-01,1.2E+03,EUR,x\n", {}, "scientific"),
         ("date,currency,amount,note\n2024-01-01,EUR,12,50,\n", {}, "line up"),

@@ -24,7 +24,7 @@ class Table:
     def __init__(self, path: Path, label: str, job: Job) -> None:
         self._label, self._warnings = label, job.warnings
         # Unlike splitlines(), this breaks only at CR, LF and CRLF.
-        self._lines = io.StringIO(_text(path, job.parameters.get("encoding") or "utf-8"), newline="").readlines()
+        self._lines = io.StringIO(_text(path), newline="").readlines()
         separator = SEPARATORS.get(job.parameters.get("separator", ""))
         if self._lines and (hint := re.fullmatch(r'"?sep=([^\w\s"]|\t)"?\s*', self._lines[0], re.IGNORECASE)):
             separator, self._lines[0] = separator or hint[1], "\n"
@@ -76,20 +76,6 @@ class Table:
         return read_rows(self._lines, self._separator, self._header_line, strict=True)
 
 
-def _text(path: Path, encoding: str) -> str:
-    data = path.read_bytes()
-    if data[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        raise Refusal("This is a workbook or an archive, not CSV text. Save the sheet as CSV UTF-8.")
-    try:
-        text = data.decode(encoding)
-    except UnicodeError:
-        text = None
-    except (LookupError, ValueError):
-        raise Refusal("`encoding` names no text encoding. Try windows-1252 or utf-16.") from None
-    # UTF-16 can pass for another encoding, but leaves NULs behind.
-    if text is None or re.search("[\0\ud800-\udfff]", text):
-        raise Refusal(
-            "The text is not in the expected encoding. Set `encoding` to the one it was saved in "
-            "(from Excel usually windows-1252, or utf-16), or save it again as CSV UTF-8."
-        )
-    return text.replace("\ufeff", "")
+def _text(path: Path) -> str:
+    # Files that were joined end to end bring byte-order marks into the middle.
+    return path.read_bytes().decode().replace("\ufeff", "")

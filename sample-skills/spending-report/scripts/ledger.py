@@ -52,7 +52,7 @@ class Ledger:
         if self._currency and self._currency not in CURRENCIES:
             raise Refusal("The `currency` parameter is not a currency code such as EUR or USD.")
         # Unlike splitlines(), this breaks only at CR, LF and CRLF.
-        lines = io.StringIO(_decode(path.read_bytes(), parameters.get("encoding") or "utf-8"), newline="").readlines()
+        lines = io.StringIO(_text(path), newline="").readlines()
         start, self.separator = _find_header(lines)
         header, *self.rows = _rows(lines, start, self.separator)
         self.headings = header.cells
@@ -117,24 +117,9 @@ class Ledger:
         return codes.pop()
 
 
-def _decode(data: bytes, encoding: str) -> str:
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise Refusal("The file is a workbook or an archive, not CSV text. Save the sheet as CSV UTF-8.")
-    wrong_encoding = Refusal(
-        "The file is not text in the expected encoding. Set the `encoding` parameter to the one it was saved in "
-        "(from Excel usually windows-1252, or utf-16), or save it again as CSV UTF-8."
-    )
-    try:
-        text = data.decode(encoding)
-    except UnicodeError:
-        raise wrong_encoding from None
-    except (LookupError, ValueError):
-        raise Refusal("The `encoding` parameter names no text encoding. Try windows-1252 or utf-16.") from None
-    # UTF-16 can pass for another encoding, but leaves NULs behind.
-    if re.search("[\0\ud800-\udfff]", text):
-        raise wrong_encoding
+def _text(path: Path) -> str:
     # Files that were joined end to end bring byte-order marks into the middle.
-    return text.replace("\ufeff", "")
+    return path.read_bytes().decode().replace("\ufeff", "")
 
 
 def _heading(cell: str) -> tuple[str, str]:

@@ -13,11 +13,12 @@ KNOWN_EXTENSIONS = frozenset(extension for row in ROWS for extension in row[1:])
 # In place of a call, for a file that the script only names as an output.
 NAMED = "named"
 COMMON = ("text", "image", "document")
+COPIES_A_TREE = re.compile("extractall|shutil.(copytree|unpack_archive)")
 # What a call may write when the user chooses the name. Any other call may write anything common.
 FAMILIES_OF_CALL = (
     (re.compile("savefig|imwrite|imsave|mimsave|write_image|screenshot"), ("image",)),
     (re.compile(r"open|write_text|to_(csv|json|html|latex|markdown)|savetxt|argparse\.FileType"), ("text",)),
-    (re.compile("extractall|shutil.(copytree|unpack_archive)"), (*COMMON, "package")),
+    (COPIES_A_TREE, (*COMMON, "package")),
     (re.compile(r"zipfile\..*|tarfile\..*|gzip\..*|make_archive"), ("archive", "document")),
 )
 EXTENSION_OF_FORMAT = {

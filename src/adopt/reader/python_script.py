@@ -10,7 +10,7 @@ from arguments import Parser
 from draft import Draft, Parameter, one_line
 from imports import worth_preloading
 from needs import Needs
-from outputs import NAMED, example_names, guess_extensions
+from outputs import COPIES_A_TREE, NAMED, example_names, guess_extensions
 from parameters import add_command_line, unique_name
 from roles import guess_role
 from sources import Module, Skill, Unreadable, imported_names
@@ -137,7 +137,11 @@ def add_outputs(draft: Draft, writes: set[tuple[str, str]], texts: list[str], ne
     extensions = guess_extensions(writes | by_programs, texts, has_output)
     if extensions:
         why = "from what the script writes and mentions; files with other extensions are discarded"
-        draft.guesses.append(("outputs", {"extensions": extensions}, why))
+        outputs: dict[str, object] = {"extensions": extensions}
+        if any(COPIES_A_TREE.fullmatch(call) for call, _ in writes):
+            outputs["whole_folders"] = True
+            why += ", except in the folders that it unpacks"
+        draft.guesses.append(("outputs", outputs, why))
 
 
 def title_of(stem: str) -> str:

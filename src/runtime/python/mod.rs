@@ -36,7 +36,12 @@ impl Runtime for Python {
     }
 
     fn variables_for_waiting(&self, script: &Script) -> Option<Variables> {
-        Some(vec![(hooks::PRELOAD.to_owned(), script.preload.join(" "))])
+        // json is imported ahead too: most scripts need it, and it costs as much as starting Python.
+        Some(vec![(hooks::PRELOAD.to_owned(), format!("json {}", script.preload.join(" ")))])
+    }
+
+    fn own_files(&self) -> &'static [&'static str] {
+        &[hooks::CRASH_MARK]
     }
 
     fn has_crashed(&self, script_folder: &Path, _stderr: &[u8]) -> bool {

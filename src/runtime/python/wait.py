@@ -8,40 +8,47 @@ import site
 import sys
 
 
-def import_json(folders: "list[str]") -> None:
-    """Imports json ahead: most scripts need it, and it costs as much as starting Python.
-
-    The import is undone if one of the skill's `folders` has a module with the name of one that it loaded.
-    """
-    path, before = sys.path[:], set(sys.modules)
-    sys.path[:] = [folder for folder in path if folder not in folders]
-    __import__("json")
-    sys.path[:] = path
-    added = set(sys.modules) - before
-    if any(name.partition(".")[0] in added for folder in folders for name in os.listdir(folder)):
-        for name in added:
-            del sys.modules[name]
+class OwnModuleWanted(BaseException):
+    """Not an `Exception`, so that no package takes it for an optional import that failed."""
 
 
-def preload(modules: "list[str]", own_folder: str) -> bool:
+class OwnModules:
+    """The skill's own modules. As an import hook, it keeps them from running before the call that they belong to."""
+
+    def __init__(self, folders: "list[str]") -> None:
+        self.folders = folders
+
+    def has(self, module: str) -> bool:
+        name = module.partition(".")[0]
+        endings = (".py", ".pyc", ".so", os.sep + "__init__.py")
+        return any(os.path.exists(os.path.join(folder, name + end)) for folder in self.folders for end in endings)
+
+    def find_spec(self, module: str, _path: object = None, _target: object = None) -> None:
+        if "." not in module and self.has(module):
+            raise OwnModuleWanted
+
+
+def preload(modules: "list[str]", own: OwnModules) -> bool:
     """Returns whether all were imported, and left the search path as a fresh start would have it."""
-    sys.path.insert(0, own_folder)
+    sys.path.insert(0, own.folders[0])
     path = sys.path[:]
+    sys.meta_path.insert(0, own)
     try:
         for name in modules:
-            __import__(name)
+            if not own.has(name):
+                __import__(name)
     except BaseException:
         return False
-    return sys.path == path and sys.path.pop(0) == own_folder
+    sys.meta_path.remove(own)
+    return sys.path == path and sys.path.pop(0) == own.folders[0]
 
 
 def wait() -> None:
     variables = dict(os.environ)
     release, modules = int(os.environ.pop("SKILLGATE_HELD")), os.environ.pop("SKILLGATE_PRELOAD").split()
-    work, own_folder = os.path.dirname(os.environ["CW_REQUEST"]), os.path.dirname(sys.argv[0])
-    import_json([own_folder, os.path.join(os.path.dirname(work), "skill")])
-    if not preload(modules, own_folder):
-        # Start again without the preloads. The script's own import then fails as it would after an ordinary start.
+    work = os.path.dirname(os.environ["CW_REQUEST"])
+    if not preload(modules, OwnModules([os.path.dirname(sys.argv[0]), os.path.join(os.path.dirname(work), "skill")])):
+        # Start again without the preloads. The script's own imports then go as they would after an ordinary start.
         command = [sys.executable, "-B", "-X", "utf8", sys.argv[0]]
         os.execve(sys.executable, command, {**variables, "SKILLGATE_PRELOAD": ""})
     if not os.read(release, 1):

@@ -132,6 +132,11 @@ fn confine_and_execute(
     if order.tier.namespaces {
         const STEP: &str = "waiting for the new root";
         supervisor.receive::<Release>().step(STEP)?.ok_or("the supervisor has gone").step(STEP)?;
+        if job.stdin.is_none() {
+            // The one opened before is on the machine's writable /dev, where fchmod would change it for everyone.
+            let read_only = File::open("/dev/null").step("opening /dev/null")?;
+            rustix::stdio::dup2_stdin(read_only).step("replacing stdin")?;
+        }
     }
     std::env::set_current_dir(&job.start_in).step("entering the run folder")?;
     if order.tier.uses_landlock() {

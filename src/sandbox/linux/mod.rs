@@ -6,6 +6,7 @@
 //! `confine.rs` has the steps of confinement, in their order.
 #![expect(unsafe_code, reason = "fork, seccomp and mounts have no safe wrappers")]
 
+mod attributes;
 mod channel;
 mod confine;
 mod landlock;

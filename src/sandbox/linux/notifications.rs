@@ -1,23 +1,29 @@
 //! Decides the system calls that the policy marks `ask`.
 //!
-//! Invariant: a decision rests on the call's numeric arguments alone. No memory of the script is read, so
-//! it has nothing to swap after the check.
+//! Invariant: a call is let through by its numeric arguments alone, so the script has nothing to swap after the check.
+//! One that names a path is carried out by `attributes` in its place.
 
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::path::PathBuf;
 
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, bind, socketpair};
 use rustix::process::Pid;
 
+use super::attributes;
 use super::channel::Channel;
 use super::messages::Report;
 use super::processes::group_of;
 
-pub struct Listener(OwnedFd);
+pub struct Listener {
+    descriptor: OwnedFd,
+    /// Without links.
+    run_folder: PathBuf,
+}
 
 impl Listener {
-    pub fn new(descriptor: OwnedFd) -> Self {
-        Self(descriptor)
+    pub fn new(descriptor: OwnedFd, run_folder: PathBuf) -> Self {
+        Self { descriptor, run_folder }
     }
 
     /// Answers one waiting call of the script whose process group is `group`.
@@ -25,7 +31,7 @@ impl Listener {
         // SAFETY: the structure holds only integers, and the kernel requires it to be zeroed.
         let mut call: libc::seccomp_notif = unsafe { std::mem::zeroed() };
         // SAFETY: this request writes one `seccomp_notif`.
-        if unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut call) } != 0 {
+        if unsafe { libc::ioctl(self.descriptor.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut call) } != 0 {
             return;
         }
         let [first, second, third, ..] = call.data.args.map(as_int);
@@ -35,15 +41,16 @@ impl Listener {
                 Ok(()) => return,
                 refusal => refusal,
             }
+        } else if let Some(change) = attributes::Call::of(&call) {
+            change.carry_out_inside(&self.run_folder)
         } else {
-            may_signal(first, group)
+            may_signal(first, group).inspect(|()| reply.flags = CONTINUE)
         };
-        match decision {
-            Ok(()) => reply.flags = CONTINUE,
-            Err(errno) => reply.error = -errno.raw_os_error(),
+        if let Err(errno) = decision {
+            reply.error = -errno.raw_os_error();
         }
         // SAFETY: this request reads one `seccomp_notif_resp`. It fails only if the caller has died.
-        unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const reply) };
+        unsafe { libc::ioctl(self.descriptor.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const reply) };
     }
 
     /// Answers a request for a TCP socket with one end of a pair, and sends the other to the proxy.
@@ -65,7 +72,8 @@ impl Listener {
             newfd_flags: (kind & libc::SOCK_CLOEXEC).cast_unsigned(),
         };
         // SAFETY: this request reads one `seccomp_notif_addfd`.
-        match unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &raw const addition) } {
+        match unsafe { libc::ioctl(self.descriptor.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ADDFD, &raw const addition) }
+        {
             -1 => Err(Errno::MFILE),
             _ => Ok(()),
         }
@@ -90,6 +98,6 @@ fn may_signal(target: i32, group: Pid) -> Result<(), Errno> {
 
 impl AsFd for Listener {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.0.as_fd()
+        self.descriptor.as_fd()
     }
 }

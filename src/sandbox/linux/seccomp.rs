@@ -208,7 +208,7 @@ pub fn install(order: &Order) -> Result<Option<OwnedFd>, Failure> {
     const STEP: &str = "installing the seccomp filter";
     let has_hosts = matches!(order.job.reach, Reach::Hosts(_));
     let program = order.filter.iter().map(|&(code, jt, jf, k)| sock_filter { code, jt, jf, k }).collect();
-    if has_hosts || !order.tier.scopes_signals() {
+    if has_hosts || !order.tier.namespaces {
         match load(&program, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER) {
             // SAFETY: with this flag the call returns a new descriptor, which nothing else owns.
             Ok(listener) => return Ok(Some(unsafe { OwnedFd::from_raw_fd(listener) })),

@@ -15,21 +15,23 @@ use super::confine::ConfinedScript;
 use super::messages::{Failure, Release, Step};
 use super::notifications::Listener;
 use super::watchdog::Watchdog;
-use crate::sandbox::{Ending, Resource};
+use crate::sandbox::{Ending, Job, Resource};
 
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
-const TICK_WHILE_HELD: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+const TICK_WHILE_HELD: Timespec = Timespec { tv_sec: 0, tv_nsec: 250_000_000 };
 /// The server puts the inputs in place a moment before it releases the job.
 const ARRIVAL: Duration = Duration::from_secs(1);
 
 pub fn supervise(
     ConfinedScript { tree, seccomp_listener, release }: ConfinedScript,
     watchdog: Watchdog,
-    timeout: Duration,
+    job: &Job,
     server: &mut Channel,
 ) -> Result<Ending, Failure> {
     let exited = pidfd_open(tree.script, PidfdFlags::empty()).step("watching the script")?;
-    let mut watch = Watch { script: tree.script, exited, listener: seccomp_listener.map(Listener::new), watchdog };
+    let run_folder = std::fs::canonicalize(&job.folder).step("finding the run folder")?;
+    let listener = seccomp_listener.map(|descriptor| Listener::new(descriptor, run_folder));
+    let mut watch = Watch { script: tree.script, exited, listener, watchdog };
     if let Some(mut release) = release {
         let ending = watch.until_server_speaks(server, None)?;
         // Inputs that the server has just put in place can look like a script that fills its disk.
@@ -41,7 +43,7 @@ pub fn supervise(
         // If the script has gone, the next look finds out how.
         let _ = release.write_all(&[0]);
     }
-    let ending = watch.until_server_speaks(server, Some(timeout))?;
+    let ending = watch.until_server_speaks(server, Some(job.timeout))?;
     drop(tree);
     Ok(watch.watchdog.last_look().map_or(ending, Ending::Exceeded))
 }

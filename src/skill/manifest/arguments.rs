@@ -1,8 +1,10 @@
 //! Checks a call's arguments against a script's parameters.
 
+use encoding_rs::Encoding;
 use serde_json::{Map, Value, json};
 
-use super::parameters::{INPUTS, Type};
+use super::conversion::convert_arguments;
+use super::parameters::{ENCODING, INPUTS, Type};
 use super::values::is_plain_name;
 use super::words::items;
 use super::{Inputs, Parameter, Script};
@@ -18,6 +20,7 @@ const MAX_REPORTED: usize = 10;
 pub struct Arguments {
     parameters: Map<String, Value>,
     inputs: Vec<String>,
+    encoding: Option<&'static Encoding>,
 }
 
 impl Arguments {
@@ -33,6 +36,18 @@ impl Arguments {
 
     pub fn inputs(&self) -> &[String] {
         &self.inputs
+    }
+
+    /// For the text files that are not Unicode. The script does not get it.
+    pub fn encoding(&self) -> Option<&'static Encoding> {
+        self.encoding
+    }
+
+    /// All but the inputs, for the question, the log, and telling one run from another.
+    pub fn values(&self) -> Map<String, Value> {
+        let mut values = self.parameters.clone();
+        values.extend(self.encoding.map(|encoding| (ENCODING.to_owned(), json!(encoding.name()))));
+        values
     }
 }
 
@@ -51,19 +66,24 @@ impl Script {
             properties.insert(INPUTS.into(), inputs_schema(inputs));
             required.extend((inputs.min > 0).then_some(INPUTS));
         }
+        if self.takes_text() {
+            let description = "For files that are not Unicode, such as windows-1252. Leave it out unless a result or the user says so.";
+            properties.insert(ENCODING.into(), json!({"type": "string", "description": description}));
+        }
         json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
     }
 
-    pub fn check_arguments(&self, mut given: Map<String, Value>) -> Result<Arguments> {
-        // Many models send null, or an empty list of files, for what they mean to leave out.
-        given.retain(|name, value| !(value.is_null() || name == INPUTS && *value == json!([])));
-        let mut given = Value::Object(given);
-        if given.to_string().len() > MAX_ARGUMENT_BYTES {
+    pub fn check_arguments(&self, given: Map<String, Value>) -> Result<Arguments> {
+        if json!(given).to_string().len() > MAX_ARGUMENT_BYTES {
             return Err(Kind::BadInput
                 .because("the arguments are larger than 64 KB")
                 .hint("Pass large data as a file."));
         }
-        let schema = self.arguments_schema(Parameter::schema);
+        let schema = self.arguments_schema(enforced);
+        let mut given = convert_arguments(schema.as_object().unwrap_or(&Map::new()), given);
+        // Many models send an empty list of files for a script that takes none.
+        given.retain(|name, value| !(name == INPUTS && *value == json!([])));
+        let mut given = Value::Object(given);
         // Our keywords mean the same in every later draft, whose meta-schemas take milliseconds to load.
         let validator = jsonschema::draft7::new(&schema).map_err(|error| Kind::BadInput.because(error.to_string()))?;
         let describe = |error: jsonschema::ValidationError| {
@@ -99,7 +119,8 @@ impl Script {
         }
         self.check_command_line(&mut parameters)?;
         let inputs = given[INPUTS].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned);
-        Ok(Arguments { parameters, inputs: inputs.collect() })
+        let label = given[ENCODING].as_str().filter(|label| self.takes_text() && !label.is_empty());
+        Ok(Arguments { parameters, inputs: inputs.collect(), encoding: label.map(encoding_named).transpose()? })
     }
 
     fn check_command_line(&self, values: &mut Map<String, Value>) -> Result<()> {
@@ -133,6 +154,26 @@ impl Script {
     }
 }
 
+/// Takes the names of the web's standard, and Python's spellings of them such as `latin-1` and `utf_16_le`.
+fn encoding_named(label: &str) -> Result<&'static Encoding> {
+    let hyphenated = label.to_ascii_lowercase().replace('_', "-").replace("-sig", "").replace("16-", "16");
+    let spellings = [label.to_owned(), hyphenated.replace('-', ""), hyphenated];
+    spellings.iter().find_map(|spelling| Encoding::for_label_no_replacement(spelling.as_bytes())).ok_or_else(|| {
+        Kind::BadInput
+            .because(format!("{} is not a known encoding", text::quoted(label)))
+            .hint("Use a name such as windows-1252, iso-8859-2, shift_jis or utf-16le, or leave it out.")
+    })
+}
+
+/// A path is never empty.
+fn enforced(parameter: &Parameter) -> Value {
+    let mut schema = parameter.schema();
+    if parameter.kind.is_path() {
+        schema["minLength"] = json!(1);
+    }
+    schema
+}
+
 /// JSON Schema takes 3.0 for an integer, but a script would get a float. `None` if digits were lost.
 fn with_plain_integers(parameter: &Parameter, value: Value) -> Option<Value> {
     match (value, &parameter.items) {
@@ -154,13 +195,18 @@ fn advertise(parameter: &Parameter) -> Value {
         let description = format!("{} ({})", shown.description.unwrap_or_default().trim(), rules.join("; "));
         shown.description = Some(description.trim_start().to_owned());
     }
-    // Some model providers reject a whole request over one look-around. It is still enforced here.
-    let looks_around = |pattern: &mut String| ["(?=", "(?!", "(?<"].iter().any(|start| pattern.contains(start));
-    shown.pattern.take_if(looks_around);
+    drop_what_clients_reject(&mut shown);
     if let Some(items) = &mut shown.items {
-        items.pattern.take_if(looks_around);
+        drop_what_clients_reject(items);
     }
     shown.schema()
+}
+
+/// Some model providers reject a whole request over one look-around, or an `enum` of anything but strings. Both are in
+/// the description, and are still enforced here.
+fn drop_what_clients_reject(parameter: &mut Parameter) {
+    parameter.pattern.take_if(|pattern| ["(?=", "(?!", "(?<"].iter().any(|start| pattern.contains(start)));
+    parameter.choices.take_if(|choices| !choices.iter().all(Value::is_string));
 }
 
 fn inputs_schema(inputs: &Inputs) -> Value {

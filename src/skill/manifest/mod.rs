@@ -4,6 +4,7 @@
 
 mod arguments;
 mod command_line;
+mod conversion;
 mod fields;
 mod keys;
 mod parameters;
@@ -15,8 +16,9 @@ use std::fmt;
 
 pub use arguments::Arguments;
 pub use command_line::{Arg, CommandLine, Stdout};
+pub use conversion::convert_arguments;
 pub use keys::{Key, keys_in};
-pub use parameters::{Assignment, INPUTS, Parameter, Parameters, Type};
+pub use parameters::{Assignment, ENCODING, INPUTS, Parameter, Parameters, Type};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use values::{Extension, Host, Network, PythonRequirement};
@@ -74,7 +76,10 @@ pub struct Script {
     pub network: Network,
     #[schemars(with = "Option<Limits>")]
     pub limits: Limits,
-    /// Modules that a waiting interpreter may import before the call.
+    /// Hidden names, such as ".env", that may go in and out of folders. Absent: only those that are part of a format.
+    #[schemars(default)]
+    pub hidden: Vec<String>,
+    /// Modules of Python or of its packages that a waiting interpreter may import before the call.
     #[schemars(default)]
     pub preload: Vec<String>,
     #[schemars(flatten, with = "command_line::Keys")]
@@ -92,12 +97,23 @@ impl Script {
         self.command_line.as_ref().map_or(Stdout::Json, |line| line.stdout)
     }
 
-    pub fn may_deliver(&self) -> bool {
+    /// Whether it declares files to deliver.
+    pub fn has_outputs(&self) -> bool {
         !self.outputs.extensions.is_empty() || self.stdout() == Stdout::File
+    }
+
+    /// Such a script may edit its copy of the folder, which is then delivered.
+    pub fn takes_a_folder(&self) -> bool {
+        self.parameters.properties.values().any(|parameter| parameter.kind == Type::Folder)
+    }
+
+    /// Whether skillgate decodes any of its files, and so takes the argument `encoding` for it.
+    pub fn takes_text(&self) -> bool {
+        self.file_rules().iter().any(|rule| rule.text)
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Inputs {
     /// The fewest files. Default 1.
@@ -112,6 +128,9 @@ pub struct Inputs {
     /// The size of each file. Default 200.
     #[schemars(with = "Option<u64>", range(min = 1, max = MAX_INPUT_MB))]
     pub max_mb: u64,
+    /// Hands the script each file as UTF-8, whatever encoding it was saved in.
+    #[schemars(default)]
+    pub text: bool,
 }
 
 impl Inputs {
@@ -122,11 +141,12 @@ impl Inputs {
 
 impl fmt::Display for Inputs {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { min, max, extensions, max_mb } = self;
+        let Self { min, max, extensions, max_mb, text } = self;
         let number = if min == max { min.to_string() } else { format!("{min} to {max}") };
         let (noun, each) = if *max == 1 { ("file", "") } else { ("files", " each") };
         let kinds = if extensions.is_empty() { "any type".to_owned() } else { text::list(extensions) };
-        write!(formatter, "{number} {noun} ({kinds}) of at most {max_mb} MB{each}")
+        let kind = if *text { "text " } else { "" };
+        write!(formatter, "{number} {kind}{noun} ({kinds}) of at most {max_mb} MB{each}")
     }
 }
 
@@ -134,11 +154,22 @@ impl fmt::Display for Inputs {
 #[schemars(deny_unknown_fields)]
 pub struct Outputs {
     pub extensions: Vec<Extension>,
+    /// Inside a folder that the script makes or edits, delivers files of any type. For scripts that unpack archives.
+    #[schemars(default)]
+    pub whole_folders: bool,
 }
 
 impl Outputs {
+    /// `name` is a path with `/` between its parts.
     pub fn allows(&self, name: &str) -> bool {
-        self.extensions.iter().any(|extension| extension.matches(name))
+        self.whole_folders && name.contains('/') || self.extensions.iter().any(|extension| extension.matches(name))
+    }
+}
+
+impl fmt::Display for Outputs {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kinds = self.extensions.iter().map(Extension::as_str);
+        formatter.write_str(&text::list(kinds.chain(self.whole_folders.then_some("any type inside a folder"))))
     }
 }
 

@@ -15,6 +15,8 @@ use crate::text;
 
 /// The argument that carries a call's files.
 pub const INPUTS: &str = "inputs";
+/// The argument that says how to decode text files that are not Unicode.
+pub const ENCODING: &str = "encoding";
 
 /// The values that a call supplies.
 #[derive(Clone, Debug, Default, PartialEq, JsonSchema)]
@@ -93,6 +95,9 @@ pub struct Parameter {
     #[serde(skip_serializing, rename = "max_mb")]
     #[schemars(range(min = 1, max = MAX_INPUT_MB))]
     pub max_mb: Option<u64>,
+    /// For a `file`: hands the script UTF-8, whatever encoding the file was saved in.
+    #[serde(skip_serializing)]
+    pub text: Option<bool>,
 }
 
 impl Parameters {
@@ -158,6 +163,7 @@ impl Parameter {
             max_items: fields.optional("maxItems", "10"),
             extensions: fields.extensions(),
             max_mb: fields.whole_number("max_mb", 1..=MAX_INPUT_MB),
+            text: fields.optional("text", "true"),
         };
         if kind? == Type::Array && !has_items {
             fields.problem("items", "an array needs the type of its items", "Add `items: { type: string }`.");
@@ -174,6 +180,7 @@ impl Parameter {
             ("pattern", self.pattern.is_some(), self.kind == Type::String || self.kind.is_path()),
             ("extensions", self.extensions.is_some(), self.kind == Type::File),
             ("max_mb", self.max_mb.is_some(), self.kind == Type::File),
+            ("text", self.text.is_some(), self.kind == Type::File),
             ("enum", self.choices.is_some(), !is_array),
             ("minimum", self.minimum.is_some(), is_numeric),
             ("maximum", self.maximum.is_some(), is_numeric),
@@ -231,13 +238,14 @@ impl Parameter {
 
     /// Which files it takes, if it is a `file` or an array of them.
     pub fn file_rule(&self) -> Option<Inputs> {
-        let Self { kind, extensions, max_mb, .. } = self.single();
+        let Self { kind, extensions, max_mb, text, .. } = self.single();
         let max = if self.items.is_some() { self.max_items.unwrap_or(u64::MAX).min(MAX_INPUT_FILES) } else { 1 };
         (*kind == Type::File).then(|| Inputs {
             min: self.min_items.unwrap_or(1),
             max,
             extensions: extensions.clone().unwrap_or_default(),
             max_mb: max_mb.unwrap_or(MAX_INPUT_MB),
+            text: text.unwrap_or_default(),
         })
     }
 

@@ -6,10 +6,10 @@ use serde::Deserialize;
 
 use super::fields::Fields;
 use super::{
-    CommandLine, DEFAULT_TIMEOUT_SECONDS, FILE, Inputs, Limits, MAX_INPUT_FILES, MAX_INPUT_MB, MAX_TIMEOUT_SECONDS,
-    Manifest, Outputs, Parameters, PythonRequirement, Script, Type,
+    CommandLine, DEFAULT_TIMEOUT_SECONDS, ENCODING, FILE, Inputs, Limits, MAX_INPUT_FILES, MAX_INPUT_MB,
+    MAX_TIMEOUT_SECONDS, Manifest, Outputs, Parameter, Parameters, PythonRequirement, Script, Type,
 };
-use crate::skill::{Files, Language, LockFile, Problem, ScriptName, SkillPath, yaml};
+use crate::skill::{Files, Language, LockFile, Problem, ScriptName, SkillPath, is_portable_name, yaml};
 use crate::text;
 
 const MAX_LIMIT: u64 = 1 << 24;
@@ -97,8 +97,17 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
         fields.problem("outputs", "the script has an `output` parameter, and may deliver nothing", fix);
     }
     let inputs = fields.nested("inputs", |fields| Some(read_inputs(fields)));
-    let outputs =
-        fields.nested("outputs", |fields| Some(Outputs { extensions: fields.required("extensions", "[\".xml\"]")? }));
+    let outputs = fields.nested("outputs", |fields| {
+        let whole_folders = fields.optional("whole_folders", "true").unwrap_or_default();
+        Some(Outputs { extensions: fields.required("extensions", "[\".xml\"]")?, whole_folders })
+    });
+    let is_text = |parameter: &Parameter| parameter.single().text == Some(true);
+    let takes_text = inputs.as_ref().is_some_and(|inputs| inputs.text) || parameters.properties.values().any(is_text);
+    if takes_text && parameters.properties.contains_key(ENCODING) {
+        let why = "with `text: true`, skillgate takes this argument itself";
+        fields.problem("parameters.properties.encoding", why, "Remove the parameter: the script always gets UTF-8.");
+    }
+    let hidden = read_hidden(fields);
     let timeout_seconds =
         fields.whole_number("timeout_seconds", 1..=MAX_TIMEOUT_SECONDS).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
     let network = fields.optional("network", "allowlist:api.example.com").unwrap_or_default();
@@ -107,6 +116,7 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
     let preload = read_preload(fields, language);
     Some(Script {
         preload,
+        hidden,
         command_line,
         name: name?,
         description: description?,
@@ -146,7 +156,17 @@ fn read_inputs(fields: &mut Fields) -> Inputs {
     let max = fields.whole_number("max", min.max(1)..=MAX_INPUT_FILES).unwrap_or(min.max(1));
     let extensions = fields.extensions();
     let max_mb = fields.whole_number("max_mb", 1..=MAX_INPUT_MB).unwrap_or(MAX_INPUT_MB);
-    Inputs { min, max, extensions: extensions.unwrap_or_default(), max_mb }
+    let text = fields.optional("text", "true").unwrap_or_default();
+    Inputs { min, max, extensions: extensions.unwrap_or_default(), max_mb, text }
+}
+
+fn read_hidden(fields: &mut Fields) -> Vec<String> {
+    let names: Vec<String> = fields.optional("hidden", "[.env]").unwrap_or_default();
+    for name in names.iter().filter(|name| !name.starts_with('.') || !is_portable_name(name)) {
+        let fix = "Give one name that starts with a dot, with no folder and no wildcard.";
+        fields.problem("hidden", format!("{} is not a hidden name", text::quoted(name)), fix);
+    }
+    names
 }
 
 fn read_preload(fields: &mut Fields, language: Option<Language>) -> Vec<String> {

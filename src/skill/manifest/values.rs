@@ -51,7 +51,7 @@ impl fmt::Display for PythonRequirement {
 }
 
 /// A file extension such as ".csv". It matches in any letter case.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 #[schemars(inline)]
 pub struct Extension(String);
@@ -143,5 +143,5 @@ pub fn is_plain_name(value: &str) -> bool {
     (1..=200).contains(&name.len())
         && !name.starts_with(['.', '-', '@'])
         && crate::skill::is_portable_name(name)
-        && !name.chars().any(text::is_invisible)
+        && !name.chars().any(text::could_disguise_a_name)
 }

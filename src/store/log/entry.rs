@@ -216,6 +216,14 @@ pub struct HostDecision {
     pub times: u64,
 }
 
+/// Something that a script made or did, and the user did not get.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Undelivered {
+    /// Its place in the script's folder, such as `home/notes.json`.
+    pub name: String,
+    pub reason: String,
+}
+
 /// Everything about one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunDetails {
@@ -227,6 +235,8 @@ pub struct RunDetails {
     pub exit_code: Option<i32>,
     pub milliseconds: u64,
     pub hosts: Vec<HostDecision>,
+    #[serde(default)]
+    pub undelivered: Vec<Undelivered>,
     pub stdout: String,
     pub stderr: String,
 }

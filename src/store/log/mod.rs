@@ -9,7 +9,9 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-pub use entry::{Action, Entry, HostDecision, LoggedFile, Origin, Outcome, Run, RunDetails, RunId, Via, user_name};
+pub use entry::{
+    Action, Entry, HostDecision, LoggedFile, Origin, Outcome, Run, RunDetails, RunId, Undelivered, Via, user_name,
+};
 
 use super::{Durability, Home, if_exists, read_json, write_json};
 use crate::error::{Kind, Result};

@@ -76,7 +76,50 @@ fn modes_and_times_outside_stay_as_they_are() {
     let (path, literal) = prober.canary("canary");
     prober.keeps_from(&format!("os.utime({literal}, (1, 1))"), || path.metadata().unwrap().mtime() == 1);
     prober.keeps_from(&format!("os.chmod({literal}, 0o777)"), || path.metadata().unwrap().mode() & 0o777 == 0o777);
-    prober.allows("shutil.copy2(__file__, 'copy.py')");
+    for (number, change) in [
+        "os.symlink(P, 'link'); os.chmod('link', 0o777)",
+        "os.chmod(os.path.relpath(P), 0o777)",
+        "os.chmod(os.path.basename(P), 0o777, dir_fd=os.open(os.path.dirname(P), getattr(os, 'O_PATH', 0)))",
+        #[cfg(target_os = "linux")]
+        "os.chmod(f'/proc/self/fd/{os.open(P, os.O_PATH)}', 0o777)",
+    ]
+    .iter()
+    .enumerate()
+    {
+        let (path, literal) = prober.canary(&format!("canary{number}"));
+        prober.keeps_from(&format!("P = {literal}; {change}"), || path.metadata().unwrap().mode() & 0o777 == 0o777);
+    }
+    // A script can open these, so they could be changed through their descriptors. Each attempt restates what is there.
+    for target in
+        ["os.open(__file__, os.O_RDONLY)", "os.open(os.path.join(sys.prefix, 'pyvenv.cfg'), os.O_RDONLY)", "0"]
+    {
+        assert_eq!(
+            prober.confined(&format!("F = {target}; os.chmod(F, os.stat(F).st_mode & 0o777)")),
+            "denied",
+            "{target}"
+        );
+    }
+    prober.allows("os.chmod(os.open('own', os.O_CREAT), 0o600); shutil.copy2(__file__, 'copy.py')");
+}
+
+#[cfg(unix)]
+#[test]
+fn modes_and_times_of_a_runs_own_files_are_real() {
+    let prober = Prober::new();
+    for work in [
+        "import tarfile; open('key', 'w').close(); os.chmod('key', 0o600); os.utime('key', (5, 7)); \
+            member = tarfile.open('a.tar', 'w').gettarinfo('key'); assert (member.mode & 0o777, member.mtime) == (0o600, 7)",
+        "open('helper', 'w').write('#!/bin/sh\\nexit 7\\n'); subprocess.run(['chmod', '+x', 'helper'], check=True); \
+            assert subprocess.run('./helper').returncode == 7",
+        "os.symlink('nowhere', 'link'); os.utime('link', (5, 7), follow_symlinks=False); assert os.lstat('link').st_mtime == 7",
+        "open('old', 'w').close(); os.utime('old', (5, 7)); subprocess.run(['touch', 'old'], check=True); assert os.stat('old').st_mtime > 7",
+        "open('a', 'w').close(); os.chmod('a', 0o640); shutil.copy2('a', 'b'); assert os.stat('b').st_mode & 0o777 == 0o640",
+        "os.makedirs('shut/in'); open('shut/in/a', 'w').close(); os.chmod('shut/in/a', 0); os.chmod('shut', 0); os.chmod('.', 0)",
+    ] {
+        prober.allows(work);
+    }
+    assert_eq!(prober.confined("os.chmod('missing', 0o600)"), "denied");
+    assert_eq!(files_in(prober.world.home.join("runs")), [""; 0]);
 }
 
 #[cfg(unix)]

@@ -1,0 +1,188 @@
+//! The copies of a call's inputs, and what they were before the script ran.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+use tokio_util::sync::CancellationToken;
+
+use super::decoding::{Decoded, decode_in_place};
+use super::plan::{Contents, Planned, Tree, refuse};
+use crate::error::{Error, Result};
+use crate::run::folders::Folders;
+use crate::run::stamp::{Stamp, set_mode};
+use crate::skill::Digest;
+use crate::store::folder;
+use crate::store::log::LoggedFile;
+use crate::text;
+
+const MAX_NAMED_GUESSES: usize = 5;
+
+pub struct Input {
+    /// The argument that named it.
+    pub argument: String,
+    /// Under the name that the caller gave, with the digest of the user's own bytes.
+    pub file: LoggedFile,
+    /// Below the folder of inputs.
+    pub copy: PathBuf,
+    /// For a folder, how many files were copied.
+    pub files: Option<usize>,
+    pub is_working_folder: bool,
+}
+
+#[derive(Default)]
+pub struct Inputs {
+    pub named: Vec<Input>,
+    /// Each copied file and folder, by its place below the folder of inputs.
+    originals: BTreeMap<PathBuf, Option<(Stamp, Digest)>>,
+    /// The hidden files and links in the folders.
+    left_out: usize,
+    guesses: Vec<String>,
+}
+
+impl Inputs {
+    pub(super) fn copy(
+        planned: &[Planned],
+        encoding: Option<&'static Encoding>,
+        folders: &Folders,
+        target: &Path,
+        cancel: &CancellationToken,
+    ) -> Result<Self> {
+        let mut copier = Copier { target, cancel, uses: HashMap::new(), inputs: Self::default() };
+        for input in planned {
+            let copy = copier.place_for(&input.own_name());
+            let about = |error: Error| error.about(format!("copying {}", text::quoted(&input.name)));
+            let ((sha256, bytes), files) = match &input.contents {
+                Contents::File { stamp, is_text } => {
+                    let digest_and_size = copier.file(input.source.open()?, &copy, stamp).map_err(about)?;
+                    if *is_text {
+                        copier.decode(&input.name, &copy, encoding)?;
+                    }
+                    (digest_and_size, None)
+                }
+                Contents::Folder(tree) => {
+                    (copier.folder(&input.source.path(), &copy, tree).map_err(about)?, Some(tree.files.len()))
+                }
+            };
+            let file = LoggedFile { name: input.name.clone(), sha256, bytes };
+            let is_working_folder = folders.is_workdir(&input.source.path());
+            copier.inputs.named.push(Input { argument: input.argument.clone(), file, copy, files, is_working_folder });
+        }
+        Ok(copier.inputs)
+    }
+
+    pub fn named_by<'a>(&'a self, argument: &'a str) -> impl Iterator<Item = &'a Input> {
+        self.named.iter().filter(move |input| input.argument == argument)
+    }
+
+    /// The place of each file and folder that the script was given.
+    pub fn places(&self) -> impl Iterator<Item = &Path> {
+        self.originals.keys().map(PathBuf::as_path)
+    }
+
+    pub fn was_given(&self, place: &Path) -> bool {
+        self.originals.contains_key(place)
+    }
+
+    /// How the file at this place was when the script started.
+    pub fn first_stamp(&self, place: &Path) -> Option<&Stamp> {
+        self.originals.get(place)?.as_ref().map(|(stamp, _)| stamp)
+    }
+
+    /// Whether the file at `path`, whose place this is, still has the bytes that were copied there.
+    pub fn is_unchanged(&self, place: &Path, path: &Path, now: &Stamp) -> bool {
+        let Some(Some((first, digest))) = self.originals.get(place) else { return false };
+        now == first || now.size == first.size && digest_of(path).is_ok_and(|now| now == *digest)
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.left_out > 0 {
+            warnings.push(format!("The script did not get the folder's hidden files and links ({}).", self.left_out));
+        }
+        if !self.guesses.is_empty() {
+            let more = self.guesses.len().saturating_sub(MAX_NAMED_GUESSES);
+            let named =
+                self.guesses.iter().take(MAX_NAMED_GUESSES).cloned().chain((more > 0).then(|| format!("{more} more")));
+            warnings.push(format!(
+                "Not Unicode, so the encoding was guessed: {}. If letters look wrong, call again with `encoding`.",
+                text::list(named)
+            ));
+        }
+        warnings
+    }
+}
+
+fn digest_of(path: &Path) -> io::Result<Digest> {
+    Ok(Digest::of_copy(File::open(path)?, io::sink())?.0)
+}
+
+struct Copier<'a> {
+    target: &'a Path,
+    cancel: &'a CancellationToken,
+    /// How often each name has been used, in lower case for the disks that ignore it.
+    uses: HashMap<String, usize>,
+    inputs: Inputs,
+}
+
+impl Copier<'_> {
+    fn file(&mut self, source: impl Read, place: &Path, original: &Stamp) -> Result<(Digest, u64)> {
+        if self.cancel.is_cancelled() {
+            return Err(Error::cancelled());
+        }
+        let path = self.target.join(place);
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        let copy = File::create_new(&path)?;
+        // A file that grows meanwhile is copied again, so no more of it is read than was allowed for.
+        let (digest, bytes) = Digest::of_copy(source.take(original.size), &copy)?;
+        copy.set_modified(original.modified)?;
+        // A script that packs or inspects files sees which are private, and which are programs.
+        set_mode(&path, original.mode | 0o600)?;
+        self.inputs.originals.insert(place.to_owned(), Some((Stamp::of(&copy.metadata()?), digest.clone())));
+        Ok((digest, bytes))
+    }
+
+    fn decode(&mut self, name: &str, place: &Path, named: Option<&'static Encoding>) -> Result<()> {
+        let path = self.target.join(place);
+        match decode_in_place(&path, named)? {
+            Decoded::AsItWas => return Ok(()),
+            Decoded::Converted => {}
+            Decoded::Guessed(encoding) => {
+                self.inputs.guesses.push(format!("{} as {}", text::quoted(name), encoding.name()))
+            }
+            Decoded::Unreadable(encoding) => {
+                let hint = "If it is text, call again with its `encoding`. A workbook or document must be saved as text first.";
+                return Err(refuse(name, &format!("cannot be read as text in {}", encoding.name()), hint));
+            }
+        }
+        self.inputs.originals.insert(place.to_owned(), Some((Stamp::of(&path.metadata()?), digest_of(&path)?)));
+        Ok(())
+    }
+
+    fn folder(&mut self, source: &Path, place: &Path, tree: &Tree) -> Result<(Digest, u64)> {
+        for (below, mode) in &tree.folders {
+            let place: PathBuf = place.iter().chain(below).collect();
+            let path = self.target.join(&place);
+            std::fs::create_dir_all(&path).and_then(|()| set_mode(&path, mode | 0o700))?;
+            self.inputs.originals.insert(place, None);
+        }
+        self.inputs.left_out += tree.left_out;
+        let (root, mut digests, mut bytes) = (folder::open(source)?, Vec::new(), 0);
+        for (below, stamp) in &tree.files {
+            let (digest, size) = self.file(folder::open_plain_file(&root, below)?, &place.join(below), stamp)?;
+            digests.push((below.to_string_lossy().replace('\\', "/"), digest));
+            bytes += size;
+        }
+        Ok((Digest::of_tree(&digests), bytes))
+    }
+
+    fn place_for(&mut self, file_name: &str) -> PathBuf {
+        // A file named like one of the numbered folders goes into one as well.
+        let start = usize::from(file_name.bytes().all(|byte| byte.is_ascii_digit()));
+        let uses = self.uses.entry(file_name.to_lowercase()).or_insert(start);
+        *uses += 1;
+        if *uses == 1 { file_name.into() } else { Path::new(&uses.to_string()).join(file_name) }
+    }
+}

@@ -1,0 +1,63 @@
+//! Copies a call's files and folders into its run folder.
+//!
+//! Invariant: the copies are of one moment. If anything is saved while they are made, they are made again.
+
+mod allowance;
+mod copies;
+mod decoding;
+mod plan;
+mod saving;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+pub use allowance::{Allowance, Share};
+pub use copies::{Input, Inputs};
+use plan::{Planned, plan, refuse};
+pub use saving::QUIET;
+use tokio_util::sync::CancellationToken;
+
+use super::folders::Folders;
+use crate::error::{Error, Result};
+use crate::skill::manifest::{Arguments, Script};
+use crate::store::folder;
+
+const PATIENCE: Duration = saving::QUIET_WHILE_OPEN.saturating_add(Duration::from_secs(1));
+const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(25);
+
+/// `reserve` is given the size of all the inputs before any is copied, and may refuse it.
+pub fn copy(
+    script: &Script,
+    arguments: &Arguments,
+    folders: &Folders,
+    target: &Path,
+    reserve: impl Fn(u64) -> Result<Share>,
+    cancel: &CancellationToken,
+) -> Result<(Inputs, Share)> {
+    let began = Instant::now();
+    loop {
+        let before = plan(script, arguments, folders)?;
+        let share = reserve(before.iter().flat_map(Planned::files).map(|(_, stamp)| stamp.size).sum())?;
+        let is_being_saved =
+            |input: &&Planned| input.files().iter().any(|(path, stamp)| saving::is_being_saved(path, stamp));
+        let unsettled = if let Some(input) = before.iter().find(is_being_saved) {
+            input
+        } else {
+            let copied = Inputs::copy(&before, arguments.encoding(), folders, target, cancel);
+            // A program that saves under another name and then renames can make the second look fail.
+            let after = plan(script, arguments, folders).unwrap_or_default();
+            match before.iter().enumerate().find(|(index, input)| after.get(*index) != Some(input)) {
+                None => return Ok((copied?, share)),
+                Some((_, changed)) => changed,
+            }
+        };
+        folder::remove(target)?;
+        if began.elapsed() > PATIENCE {
+            return Err(refuse(&unsettled.name, "is being written to", "Call again when it is saved."));
+        }
+        if cancel.is_cancelled() {
+            return Err(Error::cancelled());
+        }
+        std::thread::sleep(LOOK_AGAIN_AFTER);
+    }
+}

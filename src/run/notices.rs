@@ -1,0 +1,108 @@
+//! Says what became of a run's names: in warnings of our own, and by correcting those in the script's words.
+
+use std::path::{MAIN_SEPARATOR, Path};
+
+use super::folders::Folders;
+use super::outputs::{OutputKind, Selection};
+use super::prepared::PreparedRun;
+use super::publishing::Journal;
+use super::renames::Renames;
+use super::run_folder::{INPUTS, OUTPUTS, WORK};
+use crate::text;
+
+const MAX_NAMED: usize = 5;
+
+/// A delivery that has been published.
+pub struct Handover<'a> {
+    pub selection: &'a Selection,
+    pub journal: &'a Journal,
+    pub folders: &'a Folders,
+}
+
+impl Handover<'_> {
+    /// The name by which a caller can pass on what was staged as `staged`.
+    pub fn name_of(&self, staged: &str) -> String {
+        self.folders.name_of_output(&self.journal.final_name(staged))
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let Selection { independent, edited_folders, made_harmless, cleaned, .. } = self.selection;
+        let mut warnings: Vec<_> =
+            self.journal.taken_name().and_then(|taken| self.clash_warning(taken)).into_iter().collect();
+        for folder in edited_folders {
+            let copy = self.name_of(folder);
+            warnings.push(format!("The script edited a copy of the folder, which is delivered whole as {copy}/. The original is unchanged."));
+        }
+        for name in independent.iter().filter(|name| !edited_folders.contains(name)) {
+            if self.journal.final_name(name) != *name {
+                let (taken, instead) = (self.folders.name_of_output(name), self.name_of(name));
+                warnings.push(format!("The name {taken} was taken, so this run's file is {instead}."));
+            }
+        }
+        for (loaded, harmless) in made_harmless.iter().take(MAX_NAMED) {
+            let instead = self.name_of(harmless);
+            warnings.push(format!("Other programs load {loaded} by themselves, so this run's is {instead}."));
+        }
+        if *cleaned > 0 {
+            let names = text::count(*cleaned, "name");
+            warnings.push(format!("In {names}, _ stands for a character that could hide or disguise the file."));
+        }
+        warnings
+    }
+
+    fn clash_warning(&self, taken: &str) -> Option<String> {
+        let is_moved = |name: &str| !self.selection.independent.iter().any(|own| Path::new(name).starts_with(own));
+        let files =
+            self.selection.outputs.iter().filter(|output| output.kind != OutputKind::Folder && is_moved(&output.name));
+        let others = if files.clone().count() > 1 { ", and the other files moved with it" } else { "" };
+        let file = &files.into_iter().find(|output| output.top() == taken)?.name;
+        let (wanted, instead) = (self.folders.name_of_output(file), self.name_of(file));
+        Some(if file == taken {
+            format!("The name {wanted} was taken, so this run's file is {instead}{others}.")
+        } else {
+            let folder = self.folders.name_of_output(taken);
+            format!("The name {folder} was taken, so this run's {wanted} is {instead}{others}.")
+        })
+    }
+
+    pub fn add_renames(&self, run: &PreparedRun, renames: &mut Renames) {
+        // An untouched file is covered by its folder.
+        for output in
+            self.selection.outputs.iter().filter(|output| !matches!(output.kind, OutputKind::Untouched { .. }))
+        {
+            let (own, delivered) = (text::with_slashes(&output.own_name.to_string_lossy()), self.name_of(&output.name));
+            renames.add(as_text(&run.folder.private().join(&output.source)), delivered.clone());
+            if let Ok(place) = output.source.strip_prefix(WORK)
+                && place.starts_with(OUTPUTS)
+                && run.approved.script().command_line.is_none()
+            {
+                renames.add(text::with_slashes(&as_text(place)), delivered.clone());
+            }
+            let is_changed = self.journal.final_name(&output.name) != own;
+            renames.add(own.clone(), if is_changed { delivered } else { own });
+        }
+    }
+}
+
+/// The run folder is gone by the time a result is read, so no path into it is left.
+pub fn add_run_folder_paths(run: &PreparedRun, folders: &Folders, renames: &mut Renames) {
+    let folder = &run.folder;
+    for input in &run.inputs.named {
+        let name = input.file.name.trim_end_matches('/');
+        renames.add(as_text(&folder.inputs().join(&input.copy)), name.to_owned());
+        renames.add(format!("{INPUTS}/{}", text::with_slashes(&as_text(&input.copy))), name.to_owned());
+    }
+    let output = folders.name_of_output("");
+    for own in [folder.outputs(), folder.here()] {
+        renames.add(format!("{}{MAIN_SEPARATOR}", own.display()), output.clone());
+        renames.add(as_text(&own), if output.is_empty() { ".".to_owned() } else { output.clone() });
+    }
+    for own in [folder.inputs(), folder.work(), folder.private().to_owned()] {
+        renames.add(format!("{}{MAIN_SEPARATOR}", own.display()), String::new());
+        renames.add(as_text(&own), ".".to_owned());
+    }
+}
+
+fn as_text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}

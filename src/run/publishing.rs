@@ -1,0 +1,226 @@
+//! Moves whole files from their hidden staging folder to the names that the user sees.
+//!
+//! Invariant: nothing is overwritten, and a file appears whole or not at all. A journal in the run folder lets the next
+//! start finish or remove a delivery that a kill cut short.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{names, repeats};
+use crate::error::Result;
+use crate::skill::Digest;
+use crate::store::log::{self, Entry};
+use crate::store::{Durability, Home, Lock, folder, names_in, read_json, write_json};
+
+const JOURNAL: &str = "delivery.json";
+
+/// How far a delivery has come. Each new name is noted before the rename, so it is known however the delivery ends.
+#[derive(Serialize, Deserialize)]
+pub struct Journal {
+    staging: PathBuf,
+    /// What a new folder is called, before its number.
+    folder_name: String,
+    /// Set once the files are whole and nothing can stop their delivery.
+    receipt: Option<Receipt>,
+    /// The staged names that are moved each by itself, and the name that each is given.
+    #[serde(default)]
+    independent: BTreeMap<String, String>,
+    /// For the others, which stay together.
+    #[serde(rename = "detour")]
+    renaming: Option<Renaming>,
+}
+
+/// Where files go when a name is taken.
+#[derive(Serialize, Deserialize)]
+struct Renaming {
+    taken: String,
+    /// Each staged name, and what stands for it.
+    names: BTreeMap<String, String>,
+}
+
+/// What must be recorded of a delivery, by the next start if its own process is killed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Receipt {
+    /// `None` for an author's trial, which does not count as an earlier run.
+    pub fingerprint: Option<Digest>,
+    pub entry: Entry,
+}
+
+/// Of two equal runs that end together, the second must learn of the first.
+pub fn take_turn(home: &Home) -> io::Result<Lock> {
+    Lock::exclusive(&home.root().join("delivery.lock"))
+}
+
+/// Finishes and records, or else removes, the delivery that a dead run left.
+pub fn settle(home: &Home, run_folder: &Path) -> Result<()> {
+    let Ok(Some(mut journal)) = read_json::<Journal>(&run_folder.join(JOURNAL), "") else { return Ok(()) };
+    let finished = journal.receipt.clone().map_or(Ok(()), |Receipt { fingerprint, mut entry }| {
+        let Some(run) = entry.run.as_mut().filter(|run| log::details(home, &run.id).is_err()) else { return Ok(()) };
+        let _turn = take_turn(home)?;
+        let published = journal.move_everything(run_folder);
+        for file in &mut run.outputs {
+            file.name = journal.final_name(&file.name);
+        }
+        let names: Vec<_> = run.outputs.iter().map(|file| file.name.clone()).collect();
+        if let Some(fingerprint) = &fingerprint {
+            repeats::remember(home, fingerprint, &run.id, journal.destination(), &names)?;
+        }
+        log::append(home, &entry).and(published)
+    });
+    folder::remove(&journal.staging)?;
+    Ok(finished?)
+}
+
+impl Journal {
+    /// Notes the staging folder before it is made.
+    pub fn begin(run_folder: &Path, staging: PathBuf, folder_name: &str, independent: &[String]) -> io::Result<Self> {
+        let independent = independent.iter().map(|name| (name.clone(), name.clone())).collect();
+        let journal = Self { staging, folder_name: folder_name.to_owned(), receipt: None, independent, renaming: None };
+        journal.save(run_folder)?;
+        Ok(journal)
+    }
+
+    pub fn publish(&mut self, run_folder: &Path, receipt: Receipt) -> io::Result<()> {
+        self.receipt = Some(receipt);
+        self.save(run_folder)?;
+        self.move_everything(run_folder)
+    }
+
+    /// What became of a staged name, which may be a path.
+    pub fn final_name(&self, name: &str) -> String {
+        let (top, below) = name.split_at(name.find('/').unwrap_or(name.len()));
+        let new_top = self.independent.get(top).or_else(|| self.renaming.as_ref()?.names.get(top));
+        format!("{}{below}", new_top.map_or(top, String::as_str))
+    }
+
+    /// The name that made the files which stay together move.
+    pub fn taken_name(&self) -> Option<&str> {
+        self.renaming.as_ref().map(|renaming| renaming.taken.as_str())
+    }
+
+    fn destination(&self) -> &Path {
+        self.staging.parent().unwrap_or(&self.staging)
+    }
+
+    fn save(&self, run_folder: &Path) -> io::Result<()> {
+        write_json(&run_folder.join(JOURNAL), self, Durability::Cached)
+    }
+
+    /// An existing folder counts as a taken name, so a script never adds files to the user's own folders. Files
+    /// that appeared before a kill stay where they are, since someone may have begun to use them.
+    fn move_everything(&mut self, run_folder: &Path) -> io::Result<()> {
+        let (independent, together): (Vec<_>, Vec<_>) =
+            names_in(&self.staging)?.into_iter().partition(|name| self.independent.contains_key(name));
+        for name in independent {
+            let source = self.staging.join(&name);
+            self.move_to_free_name(&source, &name, &together, run_folder, |journal, free| {
+                journal.independent.insert(name.clone(), free.to_owned());
+            })?;
+        }
+        if !together.is_empty() && self.renaming.take().is_some() {
+            self.save(run_folder)?;
+        }
+        let taken = match together.iter().find(|name| is_taken(&self.destination().join(name))) {
+            Some(taken) => taken.clone(),
+            None => match self.move_all(&together)? {
+                Some(taken) => taken,
+                None => return Ok(()),
+            },
+        };
+        let is_alone = together.len() == 1;
+        let source = if is_alone { self.staging.join(&taken) } else { self.staging.clone() };
+        let wanted = if is_alone { taken.clone() } else { self.folder_name.clone() };
+        // The new folder gets a number even if its plain name is free, as the manual says.
+        self.move_to_free_name(&source, &wanted, std::slice::from_ref(&wanted), run_folder, |journal, free| {
+            let instead = |entry: &String| if is_alone { free.to_owned() } else { format!("{free}/{entry}") };
+            let names = together.iter().map(|entry| (entry.clone(), instead(entry))).collect();
+            journal.renaming = Some(Renaming { taken: taken.clone(), names });
+        })
+    }
+
+    /// Moves `source` to `wanted`, or to that with a number if it is taken or `reserved`.
+    fn move_to_free_name(
+        &mut self,
+        source: &Path,
+        wanted: &str,
+        reserved: &[String],
+        run_folder: &Path,
+        note: impl Fn(&mut Self, &str),
+    ) -> io::Result<()> {
+        let (destination, is_folder) = (self.destination().to_owned(), source.is_dir());
+        let is_unavailable = |name: &str| reserved.iter().any(|one| one == name) || is_taken(&destination.join(name));
+        let numbered = |number| names::numbered(wanted, number, is_folder);
+        loop {
+            let free = if is_unavailable(wanted) {
+                numbered(free_number(|number| is_unavailable(&numbered(number))))
+            } else {
+                wanted.to_owned()
+            };
+            if free != wanted || self.final_name(wanted) != wanted {
+                note(self, &free);
+                self.save(run_folder)?;
+            }
+            match move_without_replacing(source, &destination.join(&free)) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                moved => return moved,
+            }
+        }
+    }
+
+    /// Moves every entry or none. Returns the name that someone else took in the meantime, if any.
+    fn move_all(&self, entries: &[String]) -> io::Result<Option<String>> {
+        for (moved, name) in entries.iter().enumerate() {
+            let Err(error) = move_without_replacing(&self.staging.join(name), &self.destination().join(name)) else {
+                continue;
+            };
+            for name in &entries[..moved] {
+                std::fs::rename(self.destination().join(name), self.staging.join(name))?;
+            }
+            return if error.kind() == io::ErrorKind::AlreadyExists { Ok(Some(name.clone())) } else { Err(error) };
+        }
+        Ok(None)
+    }
+}
+
+fn is_taken(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// A free number from 2 up that follows a taken one, in a few looks even among thousands.
+fn free_number(is_taken: impl Fn(u64) -> bool) -> u64 {
+    let (mut taken, mut free) = (1, 2);
+    while free < u64::from(u32::MAX) && is_taken(free) {
+        (taken, free) = (free, free * 2);
+    }
+    while free - taken > 1 {
+        let middle = u64::midpoint(taken, free);
+        if is_taken(middle) { taken = middle } else { free = middle }
+    }
+    free
+}
+
+fn move_without_replacing(from: &Path, to: &Path) -> io::Result<()> {
+    if from.is_dir() {
+        // Renaming a folder can replace nothing but an empty folder.
+        return std::fs::rename(from, to)
+            .map_err(|error| if is_taken(to) { io::ErrorKind::AlreadyExists.into() } else { error });
+    }
+    let mut source = tempfile::TempPath::try_from_path(from)?;
+    source.disable_cleanup(true);
+    source.persist_noclobber(to).map_err(|failure| failure.error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_number_follows_the_taken_ones() {
+        for highest in [1, 2, 3, 8, 10_000] {
+            assert_eq!(free_number(|number| number <= highest), highest + 1);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Rewrites the names in a script's words into those that the caller can use.
+//!
+//! A script says "Wrote batch.xml", and the file is delivered as batch-2.xml. Left as it is, that sentence would send
+//! someone to last month's file.
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use indexmap::IndexMap;
+use serde_json::{Map, Value};
+
+#[derive(Default)]
+pub struct Renames {
+    /// What the script would write, and what stands for it.
+    names: IndexMap<String, String>,
+}
+
+impl Renames {
+    /// The first meaning that a name is given stays.
+    pub fn add(&mut self, written: String, instead: String) {
+        self.names.entry(written).or_insert(instead);
+    }
+
+    pub fn rewriter(&self) -> Rewriter<'_> {
+        Rewriter { names: &self.names, finder: std::cell::OnceCell::new() }
+    }
+}
+
+pub struct Rewriter<'a> {
+    names: &'a IndexMap<String, String>,
+    /// Built only when needed, since most results hold no name that changed.
+    finder: std::cell::OnceCell<Option<AhoCorasick>>,
+}
+
+impl Rewriter<'_> {
+    pub fn text(&self, text: &str) -> String {
+        if !self.names.iter().any(|(written, instead)| written != instead && text.contains(written.as_str())) {
+            return text.to_owned();
+        }
+        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(self.names.keys()).ok();
+        let Some(finder) = self.finder.get_or_init(build) else { return text.to_owned() };
+        let mut rewritten = String::with_capacity(text.len());
+        finder.replace_all_with(text, &mut rewritten, |found, written, rewritten| {
+            let is_whole = is_whole_name(&text[..found.start()], written, &text[found.end()..]);
+            rewritten.push_str(if is_whole { &self.names[found.pattern().as_usize()] } else { written });
+            true
+        });
+        rewritten
+    }
+
+    /// Rewrites keys too, since a script may count by file.
+    pub fn object(&self, object: &Map<String, Value>) -> Map<String, Value> {
+        object.iter().map(|(key, value)| (self.text(key), self.value(value))).collect()
+    }
+
+    fn value(&self, value: &Value) -> Value {
+        match value {
+            Value::String(text) => Value::String(self.text(text)),
+            Value::Array(items) => items.iter().map(|item| self.value(item)).collect(),
+            Value::Object(object) => Value::Object(self.object(object)),
+            other => other.clone(),
+        }
+    }
+}
+
+/// `a.xml` is no name of its own in `data.xml`, `old/a.xml` or `a.xml.gz`.
+fn is_whole_name(before: &str, name: &str, after: &str) -> bool {
+    // In Japanese or Chinese a name stands between letters with no space, so only letters with a case can continue one.
+    let continues_a_name = |character: char| {
+        character.is_lowercase() || character.is_uppercase() || character.is_ascii_digit() || "_-".contains(character)
+    };
+    let before = before.strip_suffix("./").filter(|rest| !rest.ends_with('.')).unwrap_or(before);
+    let starts_one = !before.ends_with(|last| continues_a_name(last) || "/\\.".contains(last));
+    let ends_one =
+        name.ends_with(['/', '\\']) || !after.strip_prefix('.').unwrap_or(after).starts_with(continues_a_name);
+    // A folder's bare name, such as "report", is as likely to be a word of the sentence.
+    let is_plainly_a_name = name.contains(['.', '/', '\\'])
+        || after.starts_with('/')
+        || before.is_empty() && after.is_empty()
+        || before.ends_with(['"', '\'', '`']);
+    starts_one && ends_one && is_plainly_a_name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_names_are_rewritten_and_each_once() {
+        let mut renames = Renames::default();
+        for (written, instead) in [("a.xml", "a-2.xml"), ("a-2.xml", "a-3.xml"), ("report", "report-2")] {
+            renames.add(written.into(), instead.into());
+        }
+        for (text, expected) in [
+            ("Wrote a.xml, then a-2.xml.", "Wrote a-2.xml, then a-3.xml."),
+            ("data.xml old/a.xml a.xml.gz ./a.xml", "data.xml old/a.xml a.xml.gz ./a-2.xml"),
+            ("The report is report/index.html in 'report'", "The report is report-2/index.html in 'report-2'"),
+            ("ファイルa.xmlを作成", "ファイルa-2.xmlを作成"),
+        ] {
+            assert_eq!(renames.rewriter().text(text), expected);
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! What the disk says about a file, by which a change to it is noticed without reading it.
+
+use std::fs::Metadata;
+use std::time::SystemTime;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp {
+    pub size: u64,
+    pub modified: SystemTime,
+    /// The permission bits.
+    pub mode: u32,
+    /// The inode, and the time of its last change, which unlike `modified` no program can set back.
+    identity: (u64, i64, i64),
+}
+
+impl Stamp {
+    #[cfg(unix)]
+    pub fn of(file: &Metadata) -> Self {
+        use std::os::unix::fs::MetadataExt;
+        let (modified, identity) =
+            (file.modified().unwrap_or(SystemTime::UNIX_EPOCH), (file.ino(), file.ctime(), file.ctime_nsec()));
+        Self { size: file.len(), modified, mode: file.mode() & 0o777, identity }
+    }
+
+    #[cfg(windows)]
+    pub fn of(file: &Metadata) -> Self {
+        let modified = file.modified().unwrap_or(SystemTime::UNIX_EPOCH);
+        Self { size: file.len(), modified, mode: 0o666, identity: (0, 0, 0) }
+    }
+}
+
+#[cfg(unix)]
+pub fn set_mode(path: &std::path::Path, mode: u32) -> std::io::Result<()> {
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode))
+}
+
+#[cfg(windows)]
+#[expect(clippy::unnecessary_wraps, reason = "it has one type on every system")]
+pub fn set_mode(_: &std::path::Path, _: u32) -> std::io::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! Checks a manifest against the skill's source files.
+
+use super::manifest::Manifest;
+use super::{Files, Language, Problem, SkillPath};
+
+/// Covers each entry, and each helper that another script names. Any other file never runs, and may stay as it is.
+pub fn misread_scripts(manifest: &Manifest, files: &Files) -> Vec<Problem> {
+    let scripts = || files.iter().filter_map(|(path, source)| Some((path, source, Language::of(path)?)));
+    let may_run = |path: &SkillPath| {
+        let name = path.as_str().rsplit('/').next().unwrap_or_default();
+        manifest.scripts.iter().any(|script| script.entry == *path)
+            || scripts().any(|(other, source, _)| other != path && String::from_utf8_lossy(source).contains(name))
+    };
+    let mut problems = Vec::new();
+    for (path, source, language) in scripts() {
+        if let Some(why) = language.misreading(source).filter(|_| may_run(path)) {
+            problems.push(Problem::new(path, why, "Save it as UTF-8 with LF line endings, as `dos2unix` does."));
+        }
+    }
+    problems
+}
+
+/// A waiting interpreter passes these over, since their code would run before the call that it belongs to.
+pub fn own_modules_in_preload(manifest: &Manifest, files: &Files) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for script in &manifest.scripts {
+        let folder = script.entry.as_str().rsplit_once('/').map_or("", |(folder, _)| folder);
+        for module in &script.preload {
+            let top = module.split('.').next().unwrap_or(module);
+            let is_it = |path: &str| path.split(['/', '.']).next() == Some(top);
+            let beside_entry =
+                |path: &str| path.strip_prefix(folder).is_some_and(|rest| is_it(rest.trim_start_matches('/')));
+            let mut sources = files.iter().filter(|(path, _)| Language::of(path) == Some(script.language));
+            if sources.any(|(path, _)| is_it(path.as_str()) || beside_entry(path.as_str())) {
+                warnings.push(format!(
+                    "{} preloads {module}, which is the skill's own and so is never preloaded",
+                    script.name
+                ));
+            }
+        }
+    }
+    warnings
+}
