@@ -43,7 +43,7 @@ impl Drop for Staged {
     }
 }
 
-/// Copies the outputs into the new folder `name`. Returns what a result lists: each edited folder, and each file that the
+/// Copies the outputs into the new folder `name`. Returns what a result lists: each edited folder, then each file that the
 /// script made or changed.
 pub fn copy_into(parent: &Dir, name: &Path, selection: &Selection, run: &RunFolder) -> io::Result<Vec<LoggedFile>> {
     parent.create_dir(name)?;
@@ -74,8 +74,8 @@ pub fn copy_into(parent: &Dir, name: &Path, selection: &Selection, run: &RunFold
         listed.push(LoggedFile { sha256: Digest::of_tree(&digests), bytes, name: prefix.clone() });
     }
     copied.retain(|(output, _)| !matches!(output.kind, OutputKind::Untouched { .. }));
+    copied.sort_by(|(one, _), (other, _)| one.name.cmp(&other.name));
     listed.extend(copied.into_iter().map(|(_, file)| file));
-    listed.sort_by(|one, other| one.name.cmp(&other.name));
     Ok(listed)
 }
 

@@ -54,6 +54,9 @@ fn success(delivered: &DeliveredRun, delivery: &Delivery) -> RunResult {
 }
 
 fn summary_of_files(script: &Script, files: &[String]) -> String {
+    let is_in_a_listed_folder =
+        |file: &String| files.iter().any(|folder| folder.ends_with('/') && folder != file && file.starts_with(folder));
+    let files: Vec<_> = files.iter().filter(|file| !is_in_a_listed_folder(file)).collect();
     match files.len() {
         0 => format!("{} finished and made no file.", script.name),
         1..=MAX_FILES_IN_SUMMARY => format!("{} finished and made {}.", script.name, text::list(files)),
