@@ -136,6 +136,7 @@ impl Runner {
                 None => file_warnings.push(lost),
             }
         }
+        file_warnings.extend(run.inputs.staleness_warning());
         let destination = self.folders.output();
         file_warnings.extend(repeats::warning(&self.home, &fingerprint, destination));
         let names: Vec<_> = files.iter().map(|file| file.name.clone()).collect();

@@ -29,11 +29,16 @@ impl Handover<'_> {
         let Selection { independent, edited_folders, made_harmless, cleaned, .. } = self.selection;
         let mut warnings: Vec<_> =
             self.journal.taken_name().and_then(|taken| self.clash_warning(taken)).into_iter().collect();
-        for folder in edited_folders {
+        for (folder, deletions) in edited_folders {
+            let without = if *deletions > 0 {
+                format!(", less {} that it deleted", text::count(*deletions, "item"))
+            } else {
+                String::new()
+            };
             let copy = self.name_of(folder);
-            warnings.push(format!("The script edited a copy of the folder, which is delivered whole as {copy}/. The original is unchanged."));
+            warnings.push(format!("The script edited a copy of the folder, which is delivered whole as {copy}/{without}. The original is unchanged."));
         }
-        for name in independent.iter().filter(|name| !edited_folders.contains(name)) {
+        for name in independent.iter().filter(|name| !edited_folders.contains_key(*name)) {
             if self.journal.final_name(name) != *name {
                 let (taken, instead) = (self.folders.name_of_output(name), self.name_of(name));
                 warnings.push(format!("The name {taken} was taken, so this run's file is {instead}."));
@@ -89,6 +94,9 @@ pub fn add_run_folder_paths(run: &PreparedRun, folders: &Folders, renames: &mut 
     let folder = &run.folder;
     for input in &run.inputs.named {
         let name = input.file.name.trim_end_matches('/');
+        if input.files.is_none() {
+            renames.add_input_name(input.copy.file_name().unwrap_or_default().to_string_lossy().into_owned());
+        }
         renames.add(as_text(&folder.inputs().join(&input.copy)), name.to_owned());
         renames.add(format!("{INPUTS}/{}", text::with_slashes(&as_text(&input.copy))), name.to_owned());
     }

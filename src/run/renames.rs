@@ -3,6 +3,8 @@
 //! A script says "Wrote batch.xml", and the file is delivered as batch-2.xml. Left as it is, that sentence would send
 //! someone to last month's file.
 
+use std::collections::HashSet;
+
 use aho_corasick::{AhoCorasick, MatchKind};
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
@@ -11,6 +13,8 @@ use serde_json::{Map, Value};
 pub struct Renames {
     /// What the script would write, and what stands for it.
     names: IndexMap<String, String>,
+    /// The names that the script also knows an input by.
+    inputs: HashSet<String>,
 }
 
 impl Renames {
@@ -19,13 +23,18 @@ impl Renames {
         self.names.entry(written).or_insert(instead);
     }
 
+    pub fn add_input_name(&mut self, name: String) {
+        self.inputs.insert(name);
+    }
+
     pub fn rewriter(&self) -> Rewriter<'_> {
-        Rewriter { names: &self.names, finder: std::cell::OnceCell::new() }
+        Rewriter { names: &self.names, inputs: &self.inputs, finder: std::cell::OnceCell::new() }
     }
 }
 
 pub struct Rewriter<'a> {
     names: &'a IndexMap<String, String>,
+    inputs: &'a HashSet<String>,
     /// Built only when needed, since most results hold no name that changed.
     finder: std::cell::OnceCell<Option<AhoCorasick>>,
 }
@@ -40,7 +49,15 @@ impl Rewriter<'_> {
         let mut rewritten = String::with_capacity(text.len());
         finder.replace_all_with(text, &mut rewritten, |found, written, rewritten| {
             let is_whole = is_whole_name(&text[..found.start()], written, &text[found.end()..]);
-            rewritten.push_str(if is_whole { &self.names[found.pattern().as_usize()] } else { written });
+            let instead = &self.names[found.pattern().as_usize()];
+            if !is_whole || instead == written {
+                rewritten.push_str(written);
+            } else if self.inputs.contains(written) && written != text {
+                // In "Read a.csv and wrote a.csv", nothing tells which is which.
+                rewritten.extend([written, " (output: ", instead, ")"]);
+            } else {
+                rewritten.push_str(instead);
+            }
             true
         });
         rewritten

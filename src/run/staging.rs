@@ -66,7 +66,7 @@ pub fn copy_into(parent: &Dir, name: &Path, selection: &Selection, run: &RunFold
     }
 
     let mut listed = Vec::new();
-    for folder in &selection.edited_folders {
+    for folder in selection.edited_folders.keys() {
         let prefix = format!("{folder}/");
         let inside = || copied.iter().filter_map(|(_, file)| Some((file.name.strip_prefix(&prefix)?, file)));
         let digests: Vec<_> = inside().map(|(below, file)| (below.to_owned(), file.sha256.clone())).collect();
@@ -90,7 +90,7 @@ fn create_folder(to: &Dir, output: &Output) -> io::Result<()> {
 
 fn copy_file(from: &Dir, to: &Dir, output: &Output, flushes: bool) -> io::Result<LoggedFile> {
     let source = folder::open_plain_file(from, &output.source)?;
-    if source.metadata()?.nlink() != 1 {
+    if cfg!(windows) && source.metadata()?.nlink() != 1 {
         return Err(io::Error::other("it has several links"));
     }
     let mut options = OpenOptions::new();

@@ -26,6 +26,7 @@ fn an_edited_folder_arrives_whole_with_additions_and_without_deletions() {
     let before = files_in(world.work.join("docs"));
     let result = edit(&world);
     assert_eq!(result["files"], json!(["docs-2/", "docs-2/a.txt", "docs-2/index.md"]));
+    assert!(result["warnings"][0].as_str().unwrap().contains("docs-2/, less 1 item that it deleted"), "{result}");
     assert!(!result.to_string().contains("private-name"), "{result}");
     let delivered = world.work.join("docs-2");
     assert_eq!(files_in(&delivered), ["_rels/.rels", "a.txt", "index.md", "media/private-name.wav"]);
@@ -113,7 +114,7 @@ fn all_that_the_user_does_not_get_is_counted_first_and_named_in_the_log() {
     let result = world.run(&["-p", "f=in.csv"]).omits("secret").json();
     let first = result["warnings"][0].as_str().unwrap();
     for part in
-        ["did not get 4 files", "1 of a type", "1 an empty folder", "1 written to HOME", "deleted", "kept-2.txt"]
+        ["did not get 4 files", "1 of a type", "1 with nothing in it", "1 written to HOME", "deleted", "kept-2.txt"]
     {
         assert!(first.contains(part), "{first}");
     }
@@ -131,4 +132,14 @@ fn files_beside_the_output_folder_or_of_a_failed_run_are_in_the_log_too() {
     world
         .cli(&["log", world.last_run()["run"]["id"].as_str().unwrap()])
         .says("out/half.txt (left by a run that failed)");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn hard_links_among_the_outputs_arrive_as_copies() {
+    let world = World::with(
+        "outputs: { extensions: [.txt] }",
+        "write('a.txt'); os.link(out + '/a.txt', out + '/b.txt'); done()",
+    );
+    assert_eq!(world.run(&[]).json()["files"], json!(["a.txt", "b.txt"]));
 }

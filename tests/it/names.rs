@@ -34,6 +34,10 @@ fn a_result_names_this_runs_file_and_not_last_months() {
         json!({"batch-2.xml": ["batch-2.xml", "old-batch.xml", "march/pay.csv"], "scratch": "tmp"})
     );
 
+    let world = World::with("inputs: {}\noutputs: { extensions: [.csv] }", "write('a.csv'); done('Sorted a.csv')");
+    write(world.work.join("a.csv"), "");
+    assert_eq!(world.run(&["-i", "a.csv"]).summary(), "Sorted a.csv (output: a-2.csv)");
+
     let world = World::with("inputs: {}", "print(json.dumps({'error': 'No rows in ' + os.path.abspath(inputs[0])}))");
     write(world.work.join("pay.csv"), "");
     world.run(&["-i", "pay.csv"]).fails("error").says("No rows in pay.csv");

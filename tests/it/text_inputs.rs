@@ -32,6 +32,7 @@ fn each_file_is_decoded_by_itself_and_a_guess_is_said() {
     let named = world.run(&[&all[..], &["-p", "encoding=cp1252"]].concat()).json();
     assert_eq!((&named["summary"], &named["warnings"]), (&json!(expected), &json!([])));
     world.run(&["-i", "plain", "-i", "legacy", "-p", "encoding=windows-1251"]).says(text).says("Bдckerei");
+    world.run(&["-i", "legacy", "-p", "encoding=mac-roman"]).says("B‰ckerei");
     world.run(&["-i", "legacy", "-p", "encoding=klingon"]).fails("bad_input").says("not a known encoding");
 }
 
@@ -74,6 +75,24 @@ fn a_file_whose_writer_pauses_is_waited_for() {
     file.write_all(b"second half").unwrap();
     drop(file);
     assert_eq!(crate::support::Ran::from(run).summary(), "first half, second half");
+}
+
+#[test]
+fn a_file_that_is_changed_or_still_open_when_the_run_ends_gets_a_warning() {
+    let world = World::with("inputs: {}", crate::support::WAITER);
+    let path = world.work.join("pay.csv");
+    let warns = |meanwhile: &dyn Fn() -> Option<std::fs::File>| {
+        write(&path, "12");
+        let run = world.run_command(&["-i", "pay.csv"]).stdout(std::process::Stdio::piped()).spawn().unwrap();
+        world.await_start();
+        let _still_open = meanwhile();
+        world.release();
+        crate::support::Ran::from(run).ok().stdout.contains("unfinished or older version")
+    };
+    assert!(!warns(&|| None));
+    assert!(warns(&|| std::fs::write(&path, "1250.00").map(|()| None).unwrap()));
+    #[cfg(target_os = "linux")]
+    assert!(warns(&|| std::fs::File::options().append(true).open(&path).ok()));
 }
 
 #[test]

@@ -10,6 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::decoding::{Decoded, decode_in_place};
 use super::plan::{Contents, Planned, Tree, refuse};
+use super::saving;
 use crate::error::{Error, Result};
 use crate::run::folders::Folders;
 use crate::run::stamp::{Stamp, set_mode};
@@ -18,7 +19,7 @@ use crate::store::folder;
 use crate::store::log::LoggedFile;
 use crate::text;
 
-const MAX_NAMED_GUESSES: usize = 5;
+const MAX_NAMED: usize = 5;
 
 pub struct Input {
     /// The argument that named it.
@@ -40,6 +41,8 @@ pub struct Inputs {
     /// The hidden files and links in the folders.
     left_out: usize,
     guesses: Vec<String>,
+    /// Each input's name, with the user's own files that it stands for, as they were when they were copied.
+    sources: Vec<(String, Vec<(PathBuf, Stamp)>)>,
 }
 
 impl Inputs {
@@ -67,6 +70,7 @@ impl Inputs {
                 }
             };
             let file = LoggedFile { name: input.name.clone(), sha256, bytes };
+            copier.inputs.sources.push((input.name.clone(), input.files()));
             let is_working_folder = folders.is_workdir(&input.source.path());
             copier.inputs.named.push(Input { argument: input.argument.clone(), file, copy, files, is_working_folder });
         }
@@ -97,15 +101,30 @@ impl Inputs {
         now == first || now.size == first.size && digest_of(path).is_ok_and(|now| now == *digest)
     }
 
+    /// A writer can pause for longer than any call waits. If it has gone on since, or still may, the user must know.
+    pub fn staleness_warning(&self) -> Option<String> {
+        let is_stale = |(path, stamp): &(PathBuf, Stamp)| {
+            path.metadata().is_ok_and(|now| (now.len(), now.modified().ok()) != (stamp.size, Some(stamp.modified)))
+                || saving::is_open_for_writing(path)
+        };
+        let stale = self.sources.iter().filter(|(_, files)| files.iter().any(is_stale));
+        let names = text::list(stale.map(|(name, _)| text::quoted(name)).take(MAX_NAMED));
+        (!names.is_empty()).then(|| {
+            format!(
+                "Changed after it was read, or still open for writing: {names}. The result may be from an unfinished \
+                 or older version; have the user save and close it, and run again."
+            )
+        })
+    }
+
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         if self.left_out > 0 {
             warnings.push(format!("The script did not get the folder's hidden files and links ({}).", self.left_out));
         }
         if !self.guesses.is_empty() {
-            let more = self.guesses.len().saturating_sub(MAX_NAMED_GUESSES);
-            let named =
-                self.guesses.iter().take(MAX_NAMED_GUESSES).cloned().chain((more > 0).then(|| format!("{more} more")));
+            let more = self.guesses.len().saturating_sub(MAX_NAMED);
+            let named = self.guesses.iter().take(MAX_NAMED).cloned().chain((more > 0).then(|| format!("{more} more")));
             warnings.push(format!(
                 "Not Unicode, so the encoding was guessed: {}. If letters look wrong, call again with `encoding`.",
                 text::list(named)

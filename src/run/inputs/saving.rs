@@ -21,7 +21,7 @@ pub fn is_being_saved(path: &Path, stamp: &Stamp) -> bool {
 /// Linux refuses a read lease on a file that anyone has open for writing.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "leases have no safe wrapper")]
-fn is_open_for_writing(path: &Path) -> bool {
+pub fn is_open_for_writing(path: &Path) -> bool {
     use std::os::fd::AsRawFd;
 
     use rustix::fs::{Mode, OFlags};
@@ -43,6 +43,6 @@ fn is_open_for_writing(path: &Path) -> bool {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn is_open_for_writing(_: &Path) -> bool {
+pub fn is_open_for_writing(_: &Path) -> bool {
     false
 }

@@ -48,7 +48,7 @@ impl Sorter<'_> {
             inside.iter().filter(|one| one.shape != Shape::Special).filter_map(|one| given(one)).collect();
         let is_gone =
             |own: &Path| !still_there.contains(own) && !own.iter().any(|part| is_litter(&part.to_string_lossy()));
-        let has_deletions = inputs.places().any(|own| own.starts_with(&input.copy) && is_gone(own));
+        let deletions = inputs.places().filter(|own| own.starts_with(&input.copy) && is_gone(own)).count();
         let kind_if_given = |leftover: &Leftover| {
             let first = inputs.first_stamp(&given(leftover)?).filter(|_| leftover.shape == Shape::File)?;
             let was_program = first.mode & 0o100 != 0;
@@ -56,7 +56,7 @@ impl Sorter<'_> {
             Some(if is_untouched { OutputKind::Untouched { was_program } } else { OutputKind::Edited { was_program } })
         };
         let kinds: Vec<_> = inside.iter().map(|leftover| kind_if_given(leftover)).collect();
-        let has_edits = has_deletions || kinds.iter().any(|kind| matches!(kind, Some(OutputKind::Edited { .. })));
+        let has_edits = deletions > 0 || kinds.iter().any(|kind| matches!(kind, Some(OutputKind::Edited { .. })));
 
         // What is only added to the working folder belongs in that folder, and not in a copy of all of it.
         if input.is_working_folder && !has_edits {
@@ -80,7 +80,7 @@ impl Sorter<'_> {
         }
         if has_edits || batch.iter().any(|output| output.kind == OutputKind::Made) {
             let name = self.selection.add_independent(batch);
-            self.selection.edited_folders.push(name);
+            self.selection.edited_folders.insert(name, deletions);
         }
     }
 }

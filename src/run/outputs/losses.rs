@@ -25,16 +25,16 @@ impl Reason {
     /// Words that follow a count, or a name in brackets.
     fn words(self, rule: &Outputs) -> String {
         match self {
-            Self::UndeclaredType if rule.extensions.is_empty() => "from a script that declares no outputs".into(),
+            Self::UndeclaredType if rule.to_string().is_empty() => "from a script that declares no outputs".into(),
             Self::UndeclaredType => {
-                format!("of a type that the script does not declare ({})", text::list(&rule.extensions))
+                format!("of a type that the script does not declare ({rule})")
             }
             Self::Hidden => "hidden, and not in the manifest's `hidden` list".into(),
-            Self::Special => "a link or a special file".into(),
-            Self::EmptyFolder => "an empty folder".into(),
+            Self::Special => "not a plain file".into(),
+            Self::EmptyFolder => "with nothing in it (a folder)".into(),
             Self::InHome => "written to HOME, which is not kept".into(),
             Self::Elsewhere => "written outside the output folder".into(),
-            Self::DeletedCopy => "an input whose copy the script deleted, while the user's own stays".into(),
+            Self::DeletedCopy => "deleted from the copies of the inputs, while the user's own stays".into(),
             Self::RunFailed => "left by a run that failed".into(),
         }
     }

@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
+
 use crate::run::names;
 use crate::run::stamp::Stamp;
 
@@ -47,7 +49,8 @@ pub struct Selection {
     pub outputs: Vec<Output>,
     /// The names at the top that nothing else refers to, so a clash on one of them moves no other.
     pub independent: Vec<String>,
-    pub edited_folders: Vec<String>,
+    /// Each with the number of files and folders that the script deleted from it.
+    pub edited_folders: IndexMap<String, usize>,
     /// Each name that other programs would load, and what stands for it.
     pub made_harmless: Vec<(String, String)>,
     /// How many names had a character replaced.

@@ -154,14 +154,15 @@ impl Script {
     }
 }
 
-/// Takes the names of the web's standard, and Python's spellings of them such as `latin-1` and `utf_16_le`.
+/// Takes the names of the web's standard, and Python's spellings of them such as `latin-1`, `mac_roman` and `utf_16_le`.
 fn encoding_named(label: &str) -> Result<&'static Encoding> {
     let hyphenated = label.to_ascii_lowercase().replace('_', "-").replace("-sig", "").replace("16-", "16");
-    let spellings = [label.to_owned(), hyphenated.replace('-', ""), hyphenated];
+    let joined = hyphenated.replace('-', "");
+    let spellings = [label.to_owned(), format!("x-{}", joined.replace("mac", "mac-")), joined, hyphenated];
     spellings.iter().find_map(|spelling| Encoding::for_label_no_replacement(spelling.as_bytes())).ok_or_else(|| {
         Kind::BadInput
             .because(format!("{} is not a known encoding", text::quoted(label)))
-            .hint("Use a name such as windows-1252, iso-8859-2, shift_jis or utf-16le, or leave it out.")
+            .hint("Use a name such as windows-1252, iso-8859-2, macintosh, shift_jis or utf-16le, or leave it out.")
     })
 }
 
