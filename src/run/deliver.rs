@@ -39,7 +39,7 @@ pub struct Delivery {
     pub files: Vec<LoggedFile>,
     /// What could make someone miss a file, or use the wrong one.
     pub file_warnings: Vec<String>,
-    /// How the script's inputs differed from the user's.
+    /// How what the script got differed from what the caller gave.
     pub input_warnings: Vec<String>,
 }
 
@@ -145,7 +145,8 @@ impl Runner {
         {
             file_warnings.push(format!("A repeat of this run will not be noticed: {}.", error.kind()));
         }
-        Ok((Delivery { report, files, file_warnings, input_warnings: run.inputs.warnings() }, losses))
+        let input_warnings = run.arguments.warnings().chain(run.inputs.warnings()).collect();
+        Ok((Delivery { report, files, file_warnings, input_warnings }, losses))
     }
 
     fn stage(&self, run: &PreparedRun, selection: &Selection) -> Result<(Staged, Journal, Vec<LoggedFile>)> {

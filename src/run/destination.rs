@@ -1,10 +1,12 @@
 //! The folder that files are delivered to, and whether it is still the one that the person chose.
 //!
-//! Invariant: a folder that existed when skillgate started is never made again. A new one would have other permissions,
+//! Invariant: a folder that skillgate has seen or made is never made again. A new one would have other permissions,
 //! or lie on the bare disk under a share that is no longer mounted.
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, Kind, Result};
 
@@ -14,13 +16,19 @@ pub struct Destination {
     /// The folder itself, or else its nearest parent, that existed at the start.
     anchor: PathBuf,
     was_mount_point: bool,
+    was_opened: Arc<AtomicBool>,
 }
 
 impl Destination {
     /// `path` has no links.
     pub fn at(path: &Path) -> Self {
         let anchor = path.ancestors().find(|folder| folder.exists()).unwrap_or(path);
-        Self { path: path.to_owned(), anchor: anchor.to_owned(), was_mount_point: is_mount_point(anchor) }
+        Self {
+            path: path.to_owned(),
+            anchor: anchor.to_owned(),
+            was_mount_point: is_mount_point(anchor),
+            was_opened: Arc::default(),
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -49,10 +57,14 @@ impl Destination {
             anchor.create_dir_all(below)?;
             anchor.open_dir(below)
         });
+        self.was_opened.fetch_or(opened.is_ok(), Ordering::Relaxed);
         opened.map_err(|error| self.undeliverable(&error))
     }
 
     fn require_anchor(&self) -> Result<()> {
+        if self.was_opened.load(Ordering::Relaxed) && !self.path.exists() {
+            return Err(gone(&self.path));
+        }
         let is_there = dunce::canonicalize(&self.anchor).is_ok_and(|real| real == self.anchor);
         let is_unmounted = self.was_mount_point && !is_mount_point(&self.anchor);
         if is_there && !is_unmounted { Ok(()) } else { Err(gone(&self.anchor)) }

@@ -3,7 +3,7 @@
 use std::path::{MAIN_SEPARATOR, Path};
 
 use super::folders::Folders;
-use super::outputs::{OutputKind, Selection};
+use super::outputs::{Edits, Output, OutputKind, Selection};
 use super::prepared::PreparedRun;
 use super::publishing::Journal;
 use super::renames::Renames;
@@ -29,14 +29,12 @@ impl Handover<'_> {
         let Selection { independent, edited_folders, made_harmless, cleaned, .. } = self.selection;
         let mut warnings: Vec<_> =
             self.journal.taken_name().and_then(|taken| self.clash_warning(taken)).into_iter().collect();
-        for (folder, deletions) in edited_folders {
-            let without = if *deletions > 0 {
-                format!(", less {} that it deleted", text::count(*deletions, "item"))
-            } else {
-                String::new()
-            };
-            let copy = self.name_of(folder);
-            warnings.push(format!("The script edited a copy of the folder, which is delivered whole as {copy}/{without}. The original is unchanged."));
+        for (folder, Edits { changed, deleted }) in edited_folders {
+            let (copy, changed) = (self.name_of(folder), text::count(*changed, "file"));
+            warnings.push(format!(
+                "The script edited a copy of the folder, which is delivered whole as {copy}/ ({changed} changed or moved, \
+                 {deleted} deleted). The original is unchanged."
+            ));
         }
         for name in independent.iter().filter(|name| !edited_folders.contains_key(*name)) {
             if self.journal.final_name(name) != *name {
@@ -51,6 +49,16 @@ impl Handover<'_> {
         if *cleaned > 0 {
             let names = text::count(*cleaned, "name");
             warnings.push(format!("In {names}, _ stands for a character that could hide or disguise the file."));
+        }
+        let is_new_program = |output: &&Output| {
+            output.kind != OutputKind::Folder && output.stamp.mode & 0o100 != 0 && !output.may_be_program()
+        };
+        let programs = self.selection.outputs.iter().filter(is_new_program).count();
+        if programs > 0 {
+            let files = text::count(programs, "file");
+            warnings.push(format!(
+                "The script marked {files} as executable. A person must do that again, with `chmod +x`."
+            ));
         }
         warnings
     }
@@ -71,19 +79,20 @@ impl Handover<'_> {
     }
 
     pub fn add_renames(&self, run: &PreparedRun, renames: &mut Renames) {
-        // An untouched file is covered by its folder.
-        for output in
-            self.selection.outputs.iter().filter(|output| !matches!(output.kind, OutputKind::Untouched { .. }))
-        {
+        for output in self.selection.outputs.iter().filter(|output| !output.is_carried_along()) {
             let (own, delivered) = (text::with_slashes(&output.own_name.to_string_lossy()), self.name_of(&output.name));
             renames.add(as_text(&run.folder.private().join(&output.source)), delivered.clone());
             if let Ok(place) = output.source.strip_prefix(WORK)
                 && place.starts_with(OUTPUTS)
-                && run.approved.script().command_line.is_none()
             {
-                renames.add(text::with_slashes(&as_text(place)), delivered.clone());
+                // A command-line script starts in a folder beside the output folder, and any other in their parent.
+                let up = if run.approved.script().command_line.is_some() { "../" } else { "" };
+                renames.add(format!("{up}{}", text::with_slashes(&as_text(place))), delivered.clone());
             }
             let is_changed = self.journal.final_name(&output.name) != own;
+            if is_changed {
+                renames.add(as_python_escapes_it(&own), as_python_escapes_it(&delivered));
+            }
             renames.add(own.clone(), if is_changed { delivered } else { own });
         }
     }
@@ -109,6 +118,15 @@ pub fn add_run_folder_paths(run: &PreparedRun, folders: &Folders, renames: &mut 
         renames.add(format!("{}{MAIN_SEPARATOR}", own.display()), String::new());
         renames.add(as_text(&own), ".".to_owned());
     }
+}
+
+/// How `json.dumps` prints a name by default.
+fn as_python_escapes_it(name: &str) -> String {
+    let escaped = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    name.encode_utf16().map(escaped).collect()
 }
 
 fn as_text(path: &Path) -> String {

@@ -4,6 +4,7 @@
 //! someone to last month's file.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use indexmap::IndexMap;
@@ -52,7 +53,7 @@ impl Rewriter<'_> {
             let instead = &self.names[found.pattern().as_usize()];
             if !is_whole || instead == written {
                 rewritten.push_str(written);
-            } else if self.inputs.contains(written) && written != text {
+            } else if self.inputs.contains(written) {
                 // In "Read a.csv and wrote a.csv", nothing tells which is which.
                 rewritten.extend([written, " (output: ", instead, ")"]);
             } else {
@@ -85,15 +86,24 @@ fn is_whole_name(before: &str, name: &str, after: &str) -> bool {
         character.is_lowercase() || character.is_uppercase() || character.is_ascii_digit() || "_-".contains(character)
     };
     let before = before.strip_suffix("./").filter(|rest| !rest.ends_with('.')).unwrap_or(before);
-    let starts_one = !before.ends_with(|last| continues_a_name(last) || "/\\.".contains(last));
+    let starts_one = Path::new(name).is_absolute()
+        || before.ends_with("..")
+        || ends_with_a_colour(before)
+        || !before.ends_with(|last| continues_a_name(last) || "/\\.".contains(last));
     let ends_one =
         name.ends_with(['/', '\\']) || !after.strip_prefix('.').unwrap_or(after).starts_with(continues_a_name);
     // A folder's bare name, such as "report", is as likely to be a word of the sentence.
     let is_plainly_a_name = name.contains(['.', '/', '\\'])
         || after.starts_with('/')
-        || before.is_empty() && after.is_empty()
+        || (before.is_empty() || before.ends_with(": ")) && after.lines().next().is_none_or(str::is_empty)
         || before.ends_with(['"', '\'', '`']);
     starts_one && ends_one && is_plainly_a_name
+}
+
+/// A terminal's colour code, such as `ESC[32m`, ends in a letter that is no part of the name after it.
+fn ends_with_a_colour(text: &str) -> bool {
+    let numbers = |character: char| character.is_ascii_digit() || character == ';';
+    text.strip_suffix('m').is_some_and(|rest| rest.trim_end_matches(numbers).ends_with("\u{1b}["))
 }
 
 #[cfg(test)]
@@ -110,6 +120,8 @@ mod tests {
             ("Wrote a.xml, then a-2.xml.", "Wrote a-2.xml, then a-3.xml."),
             ("data.xml old/a.xml a.xml.gz ./a.xml", "data.xml old/a.xml a.xml.gz ./a-2.xml"),
             ("The report is report/index.html in 'report'", "The report is report-2/index.html in 'report-2'"),
+            ("Writing...a.xml \u{1b}[1;32ma.xml", "Writing...a-2.xml \u{1b}[1;32ma-2.xml"),
+            ("Folder: report\nNext: report it", "Folder: report-2\nNext: report it"),
             ("ファイルa.xmlを作成", "ファイルa-2.xmlを作成"),
         ] {
             assert_eq!(renames.rewriter().text(text), expected);

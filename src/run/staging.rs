@@ -73,7 +73,7 @@ pub fn copy_into(parent: &Dir, name: &Path, selection: &Selection, run: &RunFold
         let bytes = inside().map(|(_, file)| file.bytes).sum();
         listed.push(LoggedFile { sha256: Digest::of_tree(&digests), bytes, name: prefix.clone() });
     }
-    copied.retain(|(output, _)| !matches!(output.kind, OutputKind::Untouched { .. }));
+    copied.retain(|(output, _)| !output.is_carried_along());
     copied.sort_by(|(one, _), (other, _)| one.name.cmp(&other.name));
     listed.extend(copied.into_iter().map(|(_, file)| file));
     Ok(listed)
@@ -99,21 +99,17 @@ fn copy_file(from: &Dir, to: &Dir, output: &Output, flushes: bool) -> io::Result
     cap_std::fs::OpenOptionsExt::mode(&mut options, mode_of(output));
     let target = to.open_with(&output.name, &options)?.into_std();
     let (sha256, bytes) = Digest::of_copy(source, &target)?;
-    target.set_modified(match output.kind {
-        OutputKind::Untouched { .. } => output.stamp.modified,
-        // Just old enough that the next call does not wait to see whether it is still being saved.
-        _ => SystemTime::now() - QUIET,
-    })?;
+    // A new file is made just old enough that the next call does not wait to see whether it is still being saved.
+    let (own, now) = (output.stamp.modified, SystemTime::now());
+    target.set_modified(if own > now + QUIET { own } else { own.min(now - QUIET) })?;
     if flushes {
         target.sync_all()?;
     }
     Ok(LoggedFile { name: output.name.clone(), sha256, bytes })
 }
 
-/// A private file stays private, and only what the user gave as a program is one.
+/// A private file stays private.
 #[cfg(unix)]
 fn mode_of(output: &Output) -> u32 {
-    let was_program =
-        matches!(output.kind, OutputKind::Edited { was_program: true } | OutputKind::Untouched { was_program: true });
-    output.stamp.mode & if was_program { 0o777 } else { 0o666 } | 0o600
+    output.stamp.mode & if output.may_be_program() { 0o777 } else { 0o666 } | 0o600
 }

@@ -27,6 +27,12 @@ impl Stamp {
         let modified = file.modified().unwrap_or(SystemTime::UNIX_EPOCH);
         Self { size: file.len(), modified, mode: 0o666, identity: (0, 0, 0) }
     }
+
+    /// Whether a program chose the file's time. One that comes from writing is also the time of its last change.
+    pub fn has_chosen_time(&self) -> bool {
+        let modified = self.modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        cfg!(unix) && modified.as_secs().abs_diff(self.identity.1.unsigned_abs()) > 1
+    }
 }
 
 #[cfg(unix)]

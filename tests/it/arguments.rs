@@ -52,8 +52,17 @@ fn a_value_with_one_reading_is_converted_and_any_other_is_refused() {
         json!({"loud": 1}),
         json!({"note": 8.937_040_044_053_201e19}),
         json!({"tags": "['a', 'b']"}),
+        json!({"tags": "[\"a\", \"b\""}),
     ] {
         assert_fails(&client.call("t__main", &sent), "bad_input");
+    }
+    for (sent, may_have_lost_zeros) in [
+        (json!({"note": 3.10}), true),
+        (json!({"tags": "[3.10]"}), true),
+        (json!({"note": "3.10", "tags": "3.10", "rate": 3.10}), false),
+        (json!({"note": 310}), false),
+    ] {
+        assert_eq!(text_of(&client.call("t__main", &sent)).contains("trailing zeros"), may_have_lost_zeros, "{sent}");
     }
     let advertised = &world.show("t")["scripts"][0]["arguments"]["properties"];
     assert!(advertised["count"]["enum"].is_null() && advertised["sizes"]["items"]["enum"].is_null());

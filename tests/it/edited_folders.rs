@@ -25,8 +25,11 @@ fn an_edited_folder_arrives_whole_with_additions_and_without_deletions() {
     let world = editor("outputs: { extensions: [.md] }", code);
     let before = files_in(world.work.join("docs"));
     let result = edit(&world);
-    assert_eq!(result["files"], json!(["docs-2/", "docs-2/a.txt", "docs-2/index.md"]));
-    assert!(result["warnings"][0].as_str().unwrap().contains("docs-2/, less 1 item that it deleted"), "{result}");
+    assert_eq!(result["files"], json!(["docs-2/", "docs-2/index.md"]));
+    assert!(
+        result["warnings"][0].as_str().unwrap().contains("docs-2/ (1 file changed or moved, 1 deleted)"),
+        "{result}"
+    );
     assert!(!result.to_string().contains("private-name"), "{result}");
     let delivered = world.work.join("docs-2");
     assert_eq!(files_in(&delivered), ["_rels/.rels", "a.txt", "index.md", "media/private-name.wav"]);
@@ -44,6 +47,10 @@ fn each_kind_of_edit_delivers_the_folder_and_reading_does_not() {
         ("(folder / 'empty').rmdir()", true),
         ("(folder / 'a.txt').rename(folder / 'b.md')", true),
         ("(folder / 'b.md').touch()", true),
+        ("(folder / '2027/Q1').mkdir(parents=True)", true),
+        ("(folder / 'a.txt').chmod(0o700)", cfg!(unix)),
+        ("(folder / 'media').chmod(0o701)", cfg!(unix)),
+        ("os.utime(folder / 'a.txt', (9e8, 9e8))", cfg!(unix)),
         (same_size_and_time, true),
         ("(folder / 'a.txt').write_text((folder / 'a.txt').read_text())", false),
         ("(folder / '__pycache__').mkdir(); (folder / '__pycache__/a.pyc').touch()", false),
@@ -52,6 +59,27 @@ fn each_kind_of_edit_delivers_the_folder_and_reading_does_not() {
         assert_eq!(edit(&world)["files"][0] == "docs-2/", is_edit, "{code}");
         assert_eq!(world.work.join("docs-2").exists(), is_edit, "{code}");
     }
+}
+
+#[test]
+fn a_moved_file_arrives_whatever_its_type_and_only_declared_types_are_named() {
+    let code = "(folder / 'media').rename(folder / 'sound'); (folder / 'old.bak').rename(folder / '.old')\n\
+        os.utime(folder / 'a.txt', (9e8, 9e8))";
+    let world = editor("outputs: { extensions: [.txt] }", code);
+    let result = world.run(&["-p", "d=docs"]).omits("private-name").says("2 files changed or moved, 1 deleted").json();
+    assert_eq!(result["files"], json!(["docs-2/", "docs-2/a.txt"]));
+    assert_eq!(files_in(world.work.join("docs-2")), ["_rels/.rels", "a.txt", "sound/private-name.wav"]);
+    let modified = world.work.join("docs-2/a.txt").metadata().unwrap().modified().unwrap();
+    assert_eq!(modified.duration_since(std::time::UNIX_EPOCH).unwrap().as_secs(), 900_000_000);
+}
+
+#[test]
+fn a_flood_of_folders_is_refused() {
+    let code = "for number in range(parameters['n']): os.makedirs(f'{out}/all/{number}')\nwrite('all/a.txt'); done()";
+    let world =
+        World::with("parameters: { properties: { n: { type: integer } } }\noutputs: { extensions: [.txt] }", code);
+    world.run(&["-p", "n=5"]).ok();
+    world.run(&["-p", "n=5001"]).fails("limit").says("5,000 folders");
 }
 
 #[test]
@@ -91,7 +119,7 @@ fn private_files_stay_private_and_the_users_programs_stay_programs() {
     for (name, mode) in [("docs", 0o700), ("docs/a.txt", 0o600), ("docs/old.bak", 0o700)] {
         std::fs::set_permissions(world.work.join(name), PermissionsExt::from_mode(mode)).unwrap();
     }
-    edit(&world);
+    assert!(edit(&world).to_string().contains("marked 1 file as executable"));
     let found = |name: &str| world.work.join(name).metadata().unwrap();
     let modes = ["docs-2", "docs-2/a.txt", "docs-2/old.bak", "docs-2/made.md"]
         .map(|name| found(name).permissions().mode() & 0o777);

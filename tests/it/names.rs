@@ -160,6 +160,29 @@ fn a_working_folder_that_is_gone_is_not_made_again_and_the_result_is_kept() {
     assert_eq!(client.reply_to(call)["result"]["structuredContent"]["files"], json!(["batch.xml"]));
 }
 
+#[test]
+fn nor_is_an_output_folder_that_skillgate_made() {
+    let world = World::with("outputs: { extensions: [.xml] }", "write('batch.xml'); done()");
+    let results = world.root.join("results");
+    let mut client = world.serve(&["--agent", "--script", "t/main", "--output-dir", results.to_str().unwrap()]);
+    assert_eq!(client.call("t__main", &json!({}))["isError"], false);
+    std::fs::rename(&results, world.root.join("renamed")).unwrap();
+    assert_fails(&client.call("t__main", &json!({})), "refused");
+    assert!(!results.exists());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_is_corrected_however_the_script_spells_it() {
+    let keys = "parameters: { properties: { o: { type: output } } }\nargs: [{ param: o }]\nstdout: summary\n\
+        outputs: { extensions: [.txt] }";
+    let code = "path = sys.argv[1]; open(path, 'w').close()\n\
+        print(os.path.relpath(path), json.dumps(os.path.basename(path)), 'file://' + path)";
+    let world = World::with(keys, code);
+    write(world.work.join("März.txt"), "");
+    assert_eq!(world.run(&["-p", "o=März.txt"]).summary(), r#"März-2.txt "M\u00e4rz-2.txt" file://März-2.txt"#);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_tilde_is_expanded_and_a_variable_is_refused_by_name() {

@@ -37,6 +37,22 @@ fn each_file_is_decoded_by_itself_and_a_guess_is_said() {
 }
 
 #[test]
+fn a_file_in_two_encodings_is_refused_with_the_line() {
+    let world = World::with("inputs: { text: true }", PRINTS_ITS_INPUTS);
+    let (unicode, legacy) = ("Müller\n".as_bytes(), &b"B\xe4ckerei\n"[..]);
+    write(world.work.join("mostly"), [unicode, unicode, legacy].concat());
+    write(world.work.join("partly"), [unicode, legacy, legacy].concat());
+    world.run(&["-i", "mostly"]).fails("bad_input").says("partly UTF-8, but line 3 is not");
+    world.run(&["-i", "mostly", "-p", "encoding=cp1252"]).fails("bad_input").says("line 3");
+    world.run(&["-i", "partly"]).fails("bad_input").says("line 2");
+
+    write(world.work.join("by-chance"), b"\xcd\xb3\n\xd2\xe0\xea\n\xd2\xe0\xea\n");
+    world.run(&["-i", "by-chance", "-p", "encoding=cp1251"]).ok().says("Ні");
+    write(world.work.join("mail"), b"\x1b$BF|K\\\x1b(B");
+    world.run(&["-i", "mail", "-p", "encoding=iso-2022-jp"]).ok().says("日本");
+}
+
+#[test]
 fn a_file_that_is_no_text_is_refused_and_without_the_key_nothing_is_decoded() {
     let world = World::with("inputs: { text: true }", PRINTS_ITS_INPUTS);
     write(world.work.join("unmarked"), utf_16("a;b"));

@@ -185,6 +185,16 @@ fn a_skills_own_module_never_runs_before_the_call() {
 }
 
 #[test]
+fn nor_does_one_in_a_folder_that_is_not_marked_as_a_package() {
+    let world = World::new();
+    let source = world.source("t", "preload: [lib.own]", "import lib.own; done(lib.own.had_call)");
+    write(source.join("scripts/lib/own.py"), "import os\nhad_call = os.path.exists(os.environ['CW_REQUEST'])");
+    world.add(&source).ok();
+    world.approve("t", &["--no-confirm"]).ok();
+    assert_eq!(fresh_and_repeated(&world), ["True", "True"]);
+}
+
+#[test]
 fn a_preload_that_fails_or_moves_the_path_leaves_no_trace() {
     for ending in ["open(os.environ['CW_REQUEST'])", "sys.path.insert(0, '/first')"] {
         let world = World::new();

@@ -33,11 +33,17 @@ pub struct Input {
     pub is_working_folder: bool,
 }
 
+/// A copy as it was when the script started.
+enum Original {
+    Folder { mode: u32 },
+    File(Stamp, Digest),
+}
+
 #[derive(Default)]
 pub struct Inputs {
     pub named: Vec<Input>,
     /// Each copied file and folder, by its place below the folder of inputs.
-    originals: BTreeMap<PathBuf, Option<(Stamp, Digest)>>,
+    originals: BTreeMap<PathBuf, Original>,
     /// The hidden files and links in the folders.
     left_out: usize,
     guesses: Vec<String>,
@@ -91,14 +97,25 @@ impl Inputs {
     }
 
     /// How the file at this place was when the script started.
-    pub fn first_stamp(&self, place: &Path) -> Option<&Stamp> {
-        self.originals.get(place)?.as_ref().map(|(stamp, _)| stamp)
+    pub fn first_file(&self, place: &Path) -> Option<(&Stamp, &Digest)> {
+        match self.originals.get(place)? {
+            Original::File(stamp, digest) => Some((stamp, digest)),
+            Original::Folder { .. } => None,
+        }
     }
 
-    /// Whether the file at `path`, whose place this is, still has the bytes that were copied there.
+    /// Whether the file at `path`, whose place this is, is as it was copied. Saving the same bytes again changes nothing.
     pub fn is_unchanged(&self, place: &Path, path: &Path, now: &Stamp) -> bool {
-        let Some(Some((first, digest))) = self.originals.get(place) else { return false };
-        now == first || now.size == first.size && digest_of(path).is_ok_and(|now| now == *digest)
+        let Some((first, digest)) = self.first_file(place) else { return false };
+        let was_redated = now.modified != first.modified && now.has_chosen_time();
+        now == first
+            || (now.size, now.mode) == (first.size, first.mode)
+                && !was_redated
+                && digest_of(path).is_ok_and(|now| now == *digest)
+    }
+
+    pub fn is_folder_with_another_mode(&self, place: &Path, now: &Stamp) -> bool {
+        matches!(self.originals.get(place), Some(Original::Folder { mode }) if *mode != now.mode)
     }
 
     /// A writer can pause for longer than any call waits. If it has gone on since, or still may, the user must know.
@@ -120,7 +137,7 @@ impl Inputs {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         if self.left_out > 0 {
-            warnings.push(format!("The script did not get the folder's hidden files and links ({}).", self.left_out));
+            warnings.push(format!("The script did not get the folder's hidden files and links ({}), so nothing that it delivers has them.", self.left_out));
         }
         if !self.guesses.is_empty() {
             let more = self.guesses.len().saturating_sub(MAX_NAMED);
@@ -134,7 +151,7 @@ impl Inputs {
     }
 }
 
-fn digest_of(path: &Path) -> io::Result<Digest> {
+pub fn digest_of(path: &Path) -> io::Result<Digest> {
     Ok(Digest::of_copy(File::open(path)?, io::sink())?.0)
 }
 
@@ -159,7 +176,7 @@ impl Copier<'_> {
         copy.set_modified(original.modified)?;
         // A script that packs or inspects files sees which are private, and which are programs.
         set_mode(&path, original.mode | 0o600)?;
-        self.inputs.originals.insert(place.to_owned(), Some((Stamp::of(&copy.metadata()?), digest.clone())));
+        self.inputs.originals.insert(place.to_owned(), Original::File(Stamp::of(&copy.metadata()?), digest.clone()));
         Ok((digest, bytes))
     }
 
@@ -171,12 +188,17 @@ impl Copier<'_> {
             Decoded::Guessed(encoding) => {
                 self.inputs.guesses.push(format!("{} as {}", text::quoted(name), encoding.name()))
             }
+            Decoded::Mixed { first_other_line } => {
+                let why = format!("is partly UTF-8, but line {first_other_line} is not");
+                let hint = "The user must save all of it as UTF-8. If it is all in one other encoding, call again with that `encoding`.";
+                return Err(refuse(name, &why, hint));
+            }
             Decoded::Unreadable(encoding) => {
                 let hint = "If it is text, call again with its `encoding`. A workbook or document must be saved as text first.";
                 return Err(refuse(name, &format!("cannot be read as text in {}", encoding.name()), hint));
             }
         }
-        self.inputs.originals.insert(place.to_owned(), Some((Stamp::of(&path.metadata()?), digest_of(&path)?)));
+        self.inputs.originals.insert(place.to_owned(), Original::File(Stamp::of(&path.metadata()?), digest_of(&path)?));
         Ok(())
     }
 
@@ -185,7 +207,7 @@ impl Copier<'_> {
             let place: PathBuf = place.iter().chain(below).collect();
             let path = self.target.join(&place);
             std::fs::create_dir_all(&path).and_then(|()| set_mode(&path, mode | 0o700))?;
-            self.inputs.originals.insert(place, None);
+            self.inputs.originals.insert(place, Original::Folder { mode: Stamp::of(&path.metadata()?).mode });
         }
         self.inputs.left_out += tree.left_out;
         let (root, mut digests, mut bytes) = (folder::open(source)?, Vec::new(), 0);

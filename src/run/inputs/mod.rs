@@ -12,7 +12,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use allowance::{Allowance, Share};
-pub use copies::{Input, Inputs};
+pub use copies::{Input, Inputs, digest_of};
 use plan::{Planned, plan, refuse};
 pub use saving::QUIET;
 use tokio_util::sync::CancellationToken;

@@ -1,15 +1,18 @@
 //! Finds what a command-line script did to the copies of its inputs. A folder that it edited is delivered whole.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::leftovers::{Leftover, Shape};
 use super::losses::Reason;
-use super::selection::{Output, OutputKind};
-use super::{Sorter, is_untouched};
-use crate::run::inputs::Input;
+use super::selection::{Edits, Output, OutputKind};
+use super::{MAX_FILES, Sorter, is_untouched};
+use crate::run::inputs::{Input, digest_of};
+use crate::run::names;
+use crate::run::prepared::PreparedRun;
 use crate::run::run_folder::{INPUTS, WORK};
-use crate::skill::is_litter;
+use crate::run::stamp::Stamp;
+use crate::skill::{Digest, is_litter};
 
 impl Sorter<'_> {
     /// `leftovers` is all that is in the folder of inputs.
@@ -40,47 +43,94 @@ impl Sorter<'_> {
 
     /// `inside` starts with the folder's copy itself.
     fn add_folder(&mut self, input: &Input, inside: &[&Leftover]) {
-        let (inputs, place) = (&self.run.inputs, &inside[0].place);
-        let given = |leftover: &Leftover| {
-            leftover.place.strip_prefix(INPUTS).ok().map(Path::to_owned).filter(|own| inputs.was_given(own))
-        };
+        let (run, place) = (self.run, &inside[0].place);
         let still_there: HashSet<_> =
-            inside.iter().filter(|one| one.shape != Shape::Special).filter_map(|one| given(one)).collect();
+            inside.iter().filter(|one| one.shape != Shape::Special).filter_map(|one| given(run, one)).collect();
         let is_gone =
-            |own: &Path| !still_there.contains(own) && !own.iter().any(|part| is_litter(&part.to_string_lossy()));
-        let deletions = inputs.places().filter(|own| own.starts_with(&input.copy) && is_gone(own)).count();
-        let kind_if_given = |leftover: &Leftover| {
-            let first = inputs.first_stamp(&given(leftover)?).filter(|_| leftover.shape == Shape::File)?;
-            let was_program = first.mode & 0o100 != 0;
-            let is_untouched = is_untouched(self.run, leftover);
-            Some(if is_untouched { OutputKind::Untouched { was_program } } else { OutputKind::Edited { was_program } })
-        };
-        let kinds: Vec<_> = inside.iter().map(|leftover| kind_if_given(leftover)).collect();
-        let has_edits = deletions > 0 || kinds.iter().any(|kind| matches!(kind, Some(OutputKind::Edited { .. })));
-
-        // What is only added to the working folder belongs in that folder, and not in a copy of all of it.
+            |own: &&Path| !still_there.contains(own) && !own.iter().any(|part| is_litter(&part.to_string_lossy()));
+        let gone: Vec<_> = run.inputs.places().filter(|own| own.starts_with(&input.copy)).filter(is_gone).collect();
+        let has_edits = !gone.is_empty() || inside.iter().any(|one| is_changed(run, one));
         if input.is_working_folder && !has_edits {
-            let added = inside.iter().zip(&kinds).skip(1).filter(|(_, kind)| kind.is_none()).map(|(one, _)| *one);
-            let added: Vec<_> = added.collect();
-            let holds_an_addition = |folder: &Leftover| {
-                added.iter().any(|one| given(one).is_none() && one.place.starts_with(&folder.place))
-            };
-            let wanted: Vec<_> =
-                added.iter().copied().filter(|one| given(one).is_none() || holds_an_addition(one)).collect();
-            return self.add_made(wanted.into_iter(), place);
+            return self.add_additions(inside);
         }
+
         let root = place.parent().unwrap_or(place);
-        let mut batch = Vec::new();
-        for (leftover, kind) in inside.iter().zip(kinds) {
+        let (mut missing, mut changed, mut batch) = (Missing::among(run, &gone), 0, Vec::new());
+        for leftover in inside {
             let name = leftover.place.strip_prefix(root).unwrap_or(&leftover.place);
-            batch.extend(match kind {
-                Some(kind) => Some(Output::new(name, Path::new(WORK).join(&leftover.place), leftover.stamp, kind)),
-                None => self.select(leftover, root),
-            });
+            let in_place = given(run, leftover).and_then(|own| run.inputs.first_file(own)).map(|(stamp, _)| stamp);
+            let may_pass = || !names::is_withheld(name, &self.script.hidden);
+            let first = (leftover.shape == Shape::File)
+                .then(|| in_place.or_else(|| may_pass().then(|| missing.take_match(leftover))?))
+                .flatten();
+            let Some(first) = first else {
+                batch.extend(self.select(leftover, root));
+                continue;
+            };
+            let is_changed = !is_untouched(run, leftover);
+            changed += usize::from(is_changed);
+            let is_listed = is_changed && changed <= MAX_FILES && self.is_declared(name);
+            let kind = OutputKind::Own { was_program: first.mode & 0o100 != 0, is_listed };
+            batch.push(Output::new(name, Path::new(WORK).join(&leftover.place), leftover.stamp, kind));
         }
-        if has_edits || batch.iter().any(|output| output.kind == OutputKind::Made) {
+        let is_addition = |output: &Output| {
+            output.kind == OutputKind::Made
+                || output.kind == OutputKind::Folder && self.is_empty_folder_of_its_own(output)
+        };
+        if has_edits || batch.iter().any(is_addition) {
             let name = self.selection.add_independent(batch);
-            self.selection.edited_folders.insert(name, deletions);
+            self.selection.edited_folders.insert(name, Edits { changed, deleted: missing.count() });
         }
+    }
+
+    /// What is only added to the working folder belongs in that folder, and not in a copy of all of it.
+    fn add_additions(&mut self, inside: &[&Leftover]) {
+        let added = inside.iter().filter(|one| given(self.run, one).is_none());
+        let with_their_folders: HashSet<_> = added.flat_map(|one| one.place.ancestors()).collect();
+        let wanted = inside[1..].iter().copied().filter(|one| with_their_folders.contains(one.place.as_path()));
+        self.add_made(wanted, &inside[0].place);
+    }
+}
+
+/// Its place below the folder of inputs, if the script was given something there.
+fn given<'a>(run: &PreparedRun, leftover: &'a Leftover) -> Option<&'a Path> {
+    leftover.place.strip_prefix(INPUTS).ok().filter(|own| run.inputs.was_given(own))
+}
+
+/// Whether it is one of the user's files or folders, and no longer as it was.
+fn is_changed(run: &PreparedRun, leftover: &Leftover) -> bool {
+    given(run, leftover).is_some_and(|own| match leftover.shape {
+        Shape::Folder if run.inputs.first_file(own).is_none() => {
+            run.inputs.is_folder_with_another_mode(own, &leftover.stamp)
+        }
+        _ => !is_untouched(run, leftover),
+    })
+}
+
+/// The user's files that are no longer in their places. One whose bytes turn up elsewhere in the folder was moved.
+struct Missing<'a> {
+    run: &'a PreparedRun,
+    by_digest: HashMap<&'a Digest, Vec<&'a Stamp>>,
+}
+
+impl<'a> Missing<'a> {
+    fn among(run: &'a PreparedRun, gone: &[&Path]) -> Self {
+        let mut by_digest: HashMap<_, Vec<_>> = HashMap::new();
+        for (stamp, digest) in gone.iter().filter_map(|own| run.inputs.first_file(own)) {
+            by_digest.entry(digest).or_default().push(stamp);
+        }
+        Self { run, by_digest }
+    }
+
+    /// How the file was in its first place.
+    fn take_match(&mut self, leftover: &Leftover) -> Option<&'a Stamp> {
+        if self.by_digest.is_empty() {
+            return None;
+        }
+        self.by_digest.get_mut(&digest_of(&self.run.folder.work().join(&leftover.place)).ok()?)?.pop()
+    }
+
+    fn count(&self) -> usize {
+        self.by_digest.values().map(Vec::len).sum()
     }
 }

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use leftovers::{Leftover, Shape};
 pub use losses::Losses;
 use losses::Reason;
-pub use selection::{Output, OutputKind, Selection};
+pub use selection::{Edits, Output, OutputKind, Selection};
 
 use super::names;
 use super::prepared::PreparedRun;
@@ -26,6 +26,7 @@ use crate::skill::manifest::{Script, Stdout, Type};
 use crate::text;
 
 const MAX_FILES: usize = 1000;
+const MAX_FOLDERS: usize = 5000;
 /// Far above what a script is given and may make. It bounds the work that a runaway script causes.
 const MAX_LEFTOVERS: usize = 200_000;
 
@@ -89,15 +90,18 @@ impl Leftovers {
                 .losses
                 .note(&other.place, if other.place.starts_with(HOME) { Reason::InHome } else { Reason::Elsewhere });
         }
-        let made = sorter.selection.outputs.iter().filter(|output| output.kind == OutputKind::Made);
-        if made.count() > MAX_FILES || self.0.len() >= MAX_LEFTOVERS {
+        let count = |kind| sorter.selection.outputs.iter().filter(|output| output.kind == kind).count();
+        if count(OutputKind::Made) > MAX_FILES || self.0.len() >= MAX_LEFTOVERS {
             return Err(Kind::Limit.because("the script made more than 1,000 files"));
+        }
+        if count(OutputKind::Folder) > MAX_FOLDERS + run.inputs.places().count() {
+            return Err(Kind::Limit.because("the script made more than 5,000 folders"));
         }
         Ok(Sorted { selection: sorter.selection, losses: sorter.losses })
     }
 }
 
-/// Whether it is a copy of the user's file that still has its bytes.
+/// Whether it is a copy of the user's file that is still as it was.
 fn is_untouched(run: &PreparedRun, leftover: &Leftover) -> bool {
     leftover.shape == Shape::File
         && leftover.place.strip_prefix(INPUTS).is_ok_and(|place| {
@@ -140,19 +144,21 @@ impl Sorter<'_> {
             && self.run.folder.private().join(&folder.source).read_dir().is_ok_and(|mut all| all.next().is_none())
     }
 
+    /// A hidden name that may pass was declared by the manifest or by a format, whatever its ending is.
+    fn is_declared(&self, name: &Path) -> bool {
+        names::is_hidden(name) || self.script.outputs.allows(&text::with_slashes(&name.to_string_lossy()))
+    }
+
     /// The output that a leftover becomes, unless it may not be delivered.
     fn select(&mut self, leftover: &Leftover, root: &Path) -> Option<Output> {
         let name = leftover.place.strip_prefix(root).ok()?;
         let is_withheld = names::is_withheld(name, &self.script.hidden);
-        // A hidden name that may pass was declared by the manifest or by a format, whatever its ending is.
-        let is_declared =
-            || names::is_hidden(name) || self.script.outputs.allows(&text::with_slashes(&name.to_string_lossy()));
         let verdict = match leftover.shape {
             Shape::Folder if is_withheld => return None,
             Shape::Folder => Ok(OutputKind::Folder),
             Shape::Special => Err(Reason::Special),
             Shape::File if is_withheld => Err(Reason::Hidden),
-            Shape::File if is_declared() => Ok(OutputKind::Made),
+            Shape::File if self.is_declared(name) => Ok(OutputKind::Made),
             Shape::File => Err(Reason::UndeclaredType),
         };
         let kind = verdict.inspect_err(|reason| self.losses.note(&leftover.place, *reason)).ok()?;

@@ -23,19 +23,31 @@ pub struct Output {
 pub enum OutputKind {
     Folder,
     Made,
-    /// The user's own file in an edited folder, with what the script changed in it.
-    Edited {
+    /// The user's own file in an edited folder. A result lists it only if it changed and is of a declared type.
+    Own {
         was_program: bool,
+        is_listed: bool,
     },
-    /// The user's own file, which only comes along with its folder.
-    Untouched {
-        was_program: bool,
-    },
+}
+
+/// How many of the user's files a script changed or moved, and how many it deleted.
+pub struct Edits {
+    pub changed: usize,
+    pub deleted: usize,
 }
 
 impl Output {
     pub fn new(own_name: &Path, source: PathBuf, stamp: Stamp, kind: OutputKind) -> Self {
         Self { name: String::new(), own_name: own_name.to_owned(), source, stamp, kind }
+    }
+
+    pub fn is_carried_along(&self) -> bool {
+        matches!(self.kind, OutputKind::Own { is_listed: false, .. })
+    }
+
+    /// Only what the user gave as a program is delivered as one.
+    pub fn may_be_program(&self) -> bool {
+        matches!(self.kind, OutputKind::Own { was_program: true, .. })
     }
 
     pub fn top(&self) -> &str {
@@ -49,8 +61,7 @@ pub struct Selection {
     pub outputs: Vec<Output>,
     /// The names at the top that nothing else refers to, so a clash on one of them moves no other.
     pub independent: Vec<String>,
-    /// Each with the number of files and folders that the script deleted from it.
-    pub edited_folders: IndexMap<String, usize>,
+    pub edited_folders: IndexMap<String, Edits>,
     /// Each name that other programs would load, and what stands for it.
     pub made_harmless: Vec<(String, String)>,
     /// How many names had a character replaced.

@@ -20,7 +20,8 @@ class OwnModules:
 
     def has(self, module: str) -> bool:
         name = module.partition(".")[0]
-        endings = (".py", ".pyc", ".so", os.sep + "__init__.py")
+        # Any folder can be imported, even one without `__init__.py`.
+        endings = (".py", ".pyc", ".so", os.sep)
         return any(os.path.exists(os.path.join(folder, name + end)) for folder in self.folders for end in endings)
 
     def find_spec(self, module: str, _path: object = None, _target: object = None) -> None:

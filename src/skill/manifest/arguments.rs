@@ -3,7 +3,7 @@
 use encoding_rs::Encoding;
 use serde_json::{Map, Value, json};
 
-use super::conversion::convert_arguments;
+use super::conversion::{convert_arguments, fractions_for_text};
 use super::parameters::{ENCODING, INPUTS, Type};
 use super::values::is_plain_name;
 use super::words::items;
@@ -21,6 +21,8 @@ pub struct Arguments {
     parameters: Map<String, Value>,
     inputs: Vec<String>,
     encoding: Option<&'static Encoding>,
+    /// The names of those that were sent as a fraction, and became text.
+    spelled_by_us: Vec<String>,
 }
 
 impl Arguments {
@@ -41,6 +43,15 @@ impl Arguments {
     /// For the text files that are not Unicode. The script does not get it.
     pub fn encoding(&self) -> Option<&'static Encoding> {
         self.encoding
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.spelled_by_us.iter().map(|name| {
+            format!(
+                "{name} is text but came as a number, which keeps no trailing zeros: 1.10 becomes \"1.1\". If that \
+                 changed its meaning, do not use this result, and call again with the value in quotes."
+            )
+        })
     }
 
     /// All but the inputs, for the question, the log, and telling one run from another.
@@ -80,6 +91,7 @@ impl Script {
                 .hint("Pass large data as a file."));
         }
         let schema = self.arguments_schema(enforced);
+        let spelled_by_us = fractions_for_text(&schema, &given);
         let mut given = convert_arguments(schema.as_object().unwrap_or(&Map::new()), given);
         // Many models send an empty list of files for a script that takes none.
         given.retain(|name, value| !(name == INPUTS && *value == json!([])));
@@ -120,7 +132,8 @@ impl Script {
         self.check_command_line(&mut parameters)?;
         let inputs = given[INPUTS].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned);
         let label = given[ENCODING].as_str().filter(|label| self.takes_text() && !label.is_empty());
-        Ok(Arguments { parameters, inputs: inputs.collect(), encoding: label.map(encoding_named).transpose()? })
+        let encoding = label.map(encoding_named).transpose()?;
+        Ok(Arguments { parameters, inputs: inputs.collect(), encoding, spelled_by_us })
     }
 
     fn check_command_line(&self, values: &mut Map<String, Value>) -> Result<()> {

@@ -21,9 +21,24 @@ pub fn convert_arguments(schema: &Map<String, Value>, given: Map<String, Value>)
     converted
 }
 
+/// The arguments with a fraction where text is declared. Clients send 1.10 as 1.1, and only the model knows which it wrote.
+pub fn fractions_for_text(schema: &Value, given: &Map<String, Value>) -> Vec<String> {
+    let has_one = |(name, value): &(&String, &Value)| {
+        let own = &schema["properties"][name.as_str()];
+        let is_list_of_text = own["items"]["type"] == "string";
+        let list = as_json(value).filter(|parsed| is_list_of_text && parsed.is_array());
+        (is_list_of_text || own["type"] == "string")
+            && super::items(list.as_ref().or(Some(value))).into_iter().any(Value::is_f64)
+    };
+    given.iter().filter(has_one).map(|(name, _)| name.clone()).collect()
+}
+
+fn as_json(value: &Value) -> Option<Value> {
+    serde_json::from_str(value.as_str()?).ok()
+}
+
 fn convert(schema: &Value, value: Value) -> Value {
-    let as_json = value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
-    match (schema["type"].as_str().unwrap_or_default(), as_json, value) {
+    match (schema["type"].as_str().unwrap_or_default(), as_json(&value), value) {
         ("array", Some(Value::Array(items)), _) | ("array", _, Value::Array(items)) => {
             items.into_iter().map(|item| convert(&schema["items"], item)).collect()
         }
@@ -42,9 +57,11 @@ fn convert(schema: &Value, value: Value) -> Value {
     }
 }
 
-/// Text such as `['a', 'b']` is meant as a list, and must not become the only item of one.
+/// Text such as `['a', 'b']` or `["a", "b"` is meant as a list, and must not become the only item of one.
 fn is_broken_list(value: &Value) -> bool {
-    value.as_str().map(str::trim).is_some_and(|text| text.starts_with('[') && text.ends_with(']'))
+    value.as_str().map(str::trim).is_some_and(|text| {
+        text.strip_prefix('[').is_some_and(|rest| rest.ends_with(']') || rest.trim_start().starts_with(['"', '\'']))
+    })
 }
 
 fn is_exact(float: &str) -> bool {
