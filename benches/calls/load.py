@@ -10,18 +10,18 @@ from bench_home import DONE, Home
 
 
 def waiting_calls(home: Home) -> None:
-    home.install("slow", "import time\ntime.sleep(24)\n" + DONE)
+    home.install("slow", "import time\ntime.sleep(20)\n" + DONE)
     home.install("quick")
     client = home.serve()
     client.call_at_once("slow__main", 2)
     time.sleep(0.5)
     alone = client.percent_of_a_core(5)
     print(f"two scripts run: {alone:.1f}% of a core, {client.threads()} threads")
-    client.call_at_once("quick__main", 100)
-    time.sleep(1)
-    # The threads that checked the calls end after ten idle seconds.
-    print(f"and 100 calls wait: {client.percent_of_a_core(14):.1f}% of a core, {client.threads()} threads")
-    print(f"their answers: {dict(client.answers(102))}")
+    for more, waiting in [(100, 100), (90, 190)]:
+        client.call_at_once("quick__main", more)
+        time.sleep(1)
+        print(f"and {waiting} calls wait: {client.percent_of_a_core(5):.1f}% of a core, {client.threads()} threads")
+    print(f"their answers: {dict(client.answers(192))}")
     client.call_at_once("quick__main", 500)
     print(f"500 calls at once: {dict(client.answers(500))}\n")
     client.close()

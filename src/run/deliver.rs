@@ -126,7 +126,7 @@ impl Runner {
                 .map_err(keep)?;
             let handover = Handover { selection: &selection, journal: &journal, folders: &self.folders };
             files = listed.into_iter().map(|file| LoggedFile { name: handover.name_of(&file.name), ..file }).collect();
-            file_warnings = handover.warnings();
+            file_warnings = handover.warnings(run);
             handover.add_renames(run, renames);
         }
         if let Some(lost) = losses.warning(&run.approved.script().outputs) {

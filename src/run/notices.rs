@@ -1,5 +1,6 @@
 //! Says what became of a run's names: in warnings of our own, and by correcting those in the script's words.
 
+use std::io::Read;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use super::folders::Folders;
@@ -25,7 +26,7 @@ impl Handover<'_> {
         self.folders.name_of_output(&self.journal.final_name(staged))
     }
 
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self, run: &PreparedRun) -> Vec<String> {
         let Selection { independent, edited_folders, made_harmless, cleaned, .. } = self.selection;
         let mut warnings: Vec<_> =
             self.journal.taken_name().and_then(|taken| self.clash_warning(taken)).into_iter().collect();
@@ -50,10 +51,7 @@ impl Handover<'_> {
             let names = text::count(*cleaned, "name");
             warnings.push(format!("In {names}, _ stands for a character that could hide or disguise the file."));
         }
-        let is_new_program = |output: &&Output| {
-            output.kind != OutputKind::Folder && output.stamp.mode & 0o100 != 0 && !output.may_be_program()
-        };
-        let programs = self.selection.outputs.iter().filter(is_new_program).count();
+        let programs = self.selection.outputs.iter().filter(|output| is_new_program(output, run)).count();
         if programs > 0 {
             let files = text::count(programs, "file");
             warnings.push(format!(
@@ -96,6 +94,22 @@ impl Handover<'_> {
             renames.add(own.clone(), if is_changed { delivered } else { own });
         }
     }
+}
+
+/// A skill's files are all executable in a run, and so are copies of its templates. So the mark alone says too little.
+fn is_new_program(output: &Output, run: &PreparedRun) -> bool {
+    let starts_like_one = || {
+        let mut start = [0; 4];
+        let file = std::fs::File::open(run.folder.private().join(&output.source));
+        file.and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && (start.starts_with(b"#!") || &start == b"\x7fELF")
+    };
+    output.stamp.mode & 0o100 != 0
+        && match output.kind {
+            OutputKind::Folder => false,
+            OutputKind::Own { was_program, .. } => !was_program,
+            OutputKind::Made => starts_like_one(),
+        }
 }
 
 /// The run folder is gone by the time a result is read, so no path into it is left.

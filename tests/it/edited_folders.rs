@@ -114,7 +114,8 @@ fn an_unpacked_folder_can_be_packed_again_with_every_part() {
 #[test]
 fn private_files_stay_private_and_the_users_programs_stay_programs() {
     use std::os::unix::fs::PermissionsExt;
-    let code = "(folder / 'made.md').touch(); (folder / 'made.md').chmod(0o700); (folder / 'media').chmod(0o500)";
+    let code = "for name, text in [('made.md', '#!/bin/sh'), ('template.md', '# Title')]:\n    \
+        (folder / name).write_text(text); (folder / name).chmod(0o700)\n(folder / 'media').chmod(0o500)";
     let world = editor("outputs: { extensions: [.md] }", code);
     for (name, mode) in [("docs", 0o700), ("docs/a.txt", 0o600), ("docs/old.bak", 0o700)] {
         std::fs::set_permissions(world.work.join(name), PermissionsExt::from_mode(mode)).unwrap();
