@@ -108,8 +108,9 @@ fn copy_file(from: &Dir, to: &Dir, output: &Output, flushes: bool) -> io::Result
     Ok(LoggedFile { name: output.name.clone(), sha256, bytes })
 }
 
-/// A private file stays private.
+/// A private file stays private, and only what the user gave as a program is one.
 #[cfg(unix)]
 fn mode_of(output: &Output) -> u32 {
-    output.stamp.mode & if output.may_be_program() { 0o777 } else { 0o666 } | 0o600
+    let was_program = matches!(output.kind, OutputKind::Own { was_program: true, .. });
+    output.stamp.mode & if was_program { 0o777 } else { 0o666 } | 0o600
 }

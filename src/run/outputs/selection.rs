@@ -45,11 +45,6 @@ impl Output {
         matches!(self.kind, OutputKind::Own { is_listed: false, .. })
     }
 
-    /// Only what the user gave as a program is delivered as one.
-    pub fn may_be_program(&self) -> bool {
-        matches!(self.kind, OutputKind::Own { was_program: true, .. })
-    }
-
     pub fn top(&self) -> &str {
         self.name.split('/').next().unwrap_or_default()
     }
