@@ -102,12 +102,14 @@ def test_line_breaks_and_markup_in_an_argument_forge_no_line(skillgate, connect,
             return text
 
     text, value = asyncio.run(converse()).split("\n- Parameter value: ")
-    lines = text.splitlines()
+    # The working folder's path is long enough to be wrapped.
+    lines = text.replace("`\n    … `", "").splitlines()
     assert lines == [
         "Run csv-tools/keep_rows on this computer?",
         "",
         f"- Version: {skillgate.digest('csv-tools')[:12]}",
         "- Network: none",
+        f'- Writes: new files, replacing none, into `"{skillgate.work}"`',
         "- Read to the end: 1 long value last",
         f'- File: `"example.csv"` ({(skillgate.work / "example.csv").stat().st_size} bytes)',
         '- Parameter column: `"category"`',

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 from collections import Counter, namedtuple
 from concurrent.futures import ThreadPoolExecutor
@@ -43,7 +44,8 @@ class Crowd:
 
     def by_command(self, skill, **arguments):
         done = self.world.attempt(*self.world.running(skill, **arguments))
-        return json.loads(done.stdout) if done.returncode == 0 else done.stderr
+        failure = re.sub(r"\AWaiting for its turn.*\n", "", done.stderr)
+        return json.loads(done.stdout) if done.returncode == 0 else failure
 
     def keep_calling(self, call, plan):
         for name, skill, files in plan:
