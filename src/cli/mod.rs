@@ -181,5 +181,8 @@ fn open_home(chosen: Option<PathBuf>) -> Result<Home> {
 }
 
 fn runtime() -> Result<tokio::runtime::Runtime> {
-    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?)
+    // The threads take turns at the server's regular look at the home. With the default of ten seconds, that would keep
+    // alive most of those that a burst of calls has started.
+    let idle_life = std::time::Duration::from_secs(1);
+    Ok(tokio::runtime::Builder::new_current_thread().thread_keep_alive(idle_life).enable_all().build()?)
 }

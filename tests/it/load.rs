@@ -22,10 +22,9 @@ fn past_the_queues_length_the_answer_is_busy_and_the_others_wait_without_threads
     let calls: Vec<_> = (0..230).map(|_| client.send("tools/call", json!({"name": "quick__main"}))).collect();
     let busy: Vec<_> = (0..31).map(|_| client.next_where(is_busy)["id"].clone()).collect();
     #[cfg(target_os = "linux")]
-    {
-        let threads = std::fs::read_dir(format!("/proc/{}/task", client.process.id())).unwrap().count();
-        assert!(threads < 40, "{threads} threads");
-    }
+    crate::support::eventually("the threads that checked the calls to end", || {
+        std::fs::read_dir(format!("/proc/{}/task", client.process.id())).unwrap().count() < 20
+    });
     let waiting: Vec<_> = calls.into_iter().filter(|id| !busy.contains(&json!(id))).collect();
     for id in &waiting[3..] {
         client.notify("notifications/cancelled", &json!({"requestId": id}));
