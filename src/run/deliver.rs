@@ -107,6 +107,8 @@ impl Runner {
         let (report, Sorted { selection, losses }) = harvest::harvest(run, &execution.outcome, leftovers)?;
         let keep = |error| self.keep_in_home(run, &selection, error);
         let staged = if selection.outputs.is_empty() { None } else { Some(self.stage(run, &selection).map_err(keep)?) };
+        // This looks at every input file, so it is done before other deliveries have to wait for this one.
+        let staleness_warning = run.inputs.staleness_warning();
 
         let _turn = publishing::take_turn(&self.home)?;
         let fingerprint = repeats::fingerprint(run);
@@ -136,7 +138,7 @@ impl Runner {
                 None => file_warnings.push(lost),
             }
         }
-        file_warnings.extend(run.inputs.staleness_warning());
+        file_warnings.extend(staleness_warning);
         let destination = self.folders.output();
         file_warnings.extend(repeats::warning(&self.home, &fingerprint, destination));
         let names: Vec<_> = files.iter().map(|file| file.name.clone()).collect();

@@ -9,6 +9,7 @@ use super::prepared::PreparedRun;
 use super::publishing::Journal;
 use super::renames::Renames;
 use super::run_folder::{INPUTS, OUTPUTS, WORK};
+use crate::store::folder;
 use crate::text;
 
 const MAX_NAMED: usize = 5;
@@ -100,11 +101,11 @@ impl Handover<'_> {
 fn is_new_program(output: &Output, run: &PreparedRun) -> bool {
     let starts_like_one = || {
         let mut start = [0; 4];
-        let file = std::fs::File::open(run.folder.private().join(&output.source));
+        let file = folder::open(run.folder.private()).and_then(|root| folder::open_plain_file(&root, &output.source));
         file.and_then(|mut file| file.read_exact(&mut start)).is_ok()
             && (start.starts_with(b"#!") || &start == b"\x7fELF")
     };
-    output.stamp.mode & 0o100 != 0
+    output.stamp.is_executable()
         && match output.kind {
             OutputKind::Folder => false,
             OutputKind::Own { was_program, .. } => !was_program,
@@ -136,11 +137,15 @@ pub fn add_run_folder_paths(run: &PreparedRun, folders: &Folders, renames: &mut 
 
 /// How `json.dumps` prints a name by default.
 fn as_python_escapes_it(name: &str) -> String {
-    let escaped = |unit: u16| match u8::try_from(unit) {
-        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
-        _ => format!("\\u{unit:04x}"),
-    };
-    name.encode_utf16().map(escaped).collect()
+    let mut escaped = String::new();
+    for character in name.chars() {
+        if character.is_ascii() {
+            escaped.push(character);
+        } else {
+            text::json_escape(&mut escaped, character);
+        }
+    }
+    escaped
 }
 
 fn as_text(path: &Path) -> String {

@@ -28,6 +28,10 @@ impl Stamp {
         Self { size: file.len(), modified, mode: 0o666, identity: (0, 0, 0) }
     }
 
+    pub fn is_executable(&self) -> bool {
+        self.mode & 0o100 != 0
+    }
+
     /// Whether a program chose the file's time. One that comes from writing is also the time of its last change.
     pub fn has_chosen_time(&self) -> bool {
         let modified = self.modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();

@@ -31,6 +31,8 @@ pub struct Input {
     /// For a folder, how many files were copied.
     pub files: Option<usize>,
     pub is_working_folder: bool,
+    /// The user's own files that it stands for, as they were when they were copied.
+    sources: Vec<(PathBuf, Stamp)>,
 }
 
 /// A copy as it was when the script started.
@@ -47,8 +49,6 @@ pub struct Inputs {
     /// The hidden files and links in the folders.
     left_out: usize,
     guesses: Vec<String>,
-    /// Each input's name, with the user's own files that it stands for, as they were when they were copied.
-    sources: Vec<(String, Vec<(PathBuf, Stamp)>)>,
 }
 
 impl Inputs {
@@ -76,9 +76,9 @@ impl Inputs {
                 }
             };
             let file = LoggedFile { name: input.name.clone(), sha256, bytes };
-            copier.inputs.sources.push((input.name.clone(), input.files()));
             let is_working_folder = folders.is_workdir(&input.source.path());
-            copier.inputs.named.push(Input { argument: input.argument.clone(), file, copy, files, is_working_folder });
+            let (argument, sources) = (input.argument.clone(), input.files());
+            copier.inputs.named.push(Input { argument, file, copy, files, is_working_folder, sources });
         }
         Ok(copier.inputs)
     }
@@ -124,8 +124,8 @@ impl Inputs {
             path.metadata().is_ok_and(|now| (now.len(), now.modified().ok()) != (stamp.size, Some(stamp.modified)))
                 || saving::is_open_for_writing(path)
         };
-        let stale = self.sources.iter().filter(|(_, files)| files.iter().any(is_stale));
-        let names = text::list(stale.map(|(name, _)| text::quoted(name)).take(MAX_NAMED));
+        let stale = self.named.iter().filter(|input| input.sources.iter().any(is_stale));
+        let names = text::list(stale.map(|input| text::quoted(&input.file.name)).take(MAX_NAMED));
         (!names.is_empty()).then(|| {
             format!(
                 "Changed after it was read, or still open for writing: {names}. The result may be from an unfinished \
@@ -137,7 +137,10 @@ impl Inputs {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         if self.left_out > 0 {
-            warnings.push(format!("The script did not get the folder's hidden files and links ({}), so nothing that it delivers has them.", self.left_out));
+            warnings.push(format!(
+                "The script did not get the folder's hidden files and links ({}), so nothing that it delivers has them.",
+                self.left_out
+            ));
         }
         if !self.guesses.is_empty() {
             let more = self.guesses.len().saturating_sub(MAX_NAMED);

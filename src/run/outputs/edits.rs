@@ -49,28 +49,30 @@ impl Sorter<'_> {
         let is_gone =
             |own: &&Path| !still_there.contains(own) && !own.iter().any(|part| is_litter(&part.to_string_lossy()));
         let gone: Vec<_> = run.inputs.places().filter(|own| own.starts_with(&input.copy)).filter(is_gone).collect();
-        let has_edits = !gone.is_empty() || inside.iter().any(|one| is_changed(run, one));
+        let differs: Vec<_> = inside.iter().map(|one| is_changed(run, one)).collect();
+        let has_edits = !gone.is_empty() || differs.contains(&true);
         if input.is_working_folder && !has_edits {
             return self.add_additions(inside);
         }
 
         let root = place.parent().unwrap_or(place);
         let (mut missing, mut changed, mut batch) = (Missing::among(run, &gone), 0, Vec::new());
-        for leftover in inside {
+        for (leftover, is_changed) in inside.iter().zip(differs) {
             let name = leftover.place.strip_prefix(root).unwrap_or(&leftover.place);
             let in_place = given(run, leftover).and_then(|own| run.inputs.first_file(own)).map(|(stamp, _)| stamp);
-            let may_pass = || !names::is_withheld(name, &self.script.hidden);
-            let first = (leftover.shape == Shape::File)
-                .then(|| in_place.or_else(|| may_pass().then(|| missing.take_match(leftover))?))
-                .flatten();
+            let first = match (leftover.shape, in_place) {
+                (Shape::File, Some(first)) => Some(first),
+                (Shape::File, None) if !names::is_withheld(name, &self.script.hidden) => missing.take_match(leftover),
+                _ => None,
+            };
             let Some(first) = first else {
                 batch.extend(self.select(leftover, root));
                 continue;
             };
-            let is_changed = !is_untouched(run, leftover);
-            changed += usize::from(is_changed);
-            let is_listed = is_changed && changed <= MAX_FILES && self.is_declared(name);
-            let kind = OutputKind::Own { was_program: first.mode & 0o100 != 0, is_listed };
+            let is_changed_or_moved = is_changed || in_place.is_none();
+            changed += usize::from(is_changed_or_moved);
+            let is_listed = is_changed_or_moved && changed <= MAX_FILES && self.is_declared(name);
+            let kind = OutputKind::Own { was_program: first.is_executable(), is_listed };
             batch.push(Output::new(name, Path::new(WORK).join(&leftover.place), leftover.stamp, kind));
         }
         let is_addition = |output: &Output| {

@@ -25,10 +25,11 @@ pub fn convert_arguments(schema: &Map<String, Value>, given: Map<String, Value>)
 pub fn fractions_for_text(schema: &Value, given: &Map<String, Value>) -> Vec<String> {
     let has_one = |(name, value): &(&String, &Value)| {
         let own = &schema["properties"][name.as_str()];
-        let is_list_of_text = own["items"]["type"] == "string";
-        let list = as_json(value).filter(|parsed| is_list_of_text && parsed.is_array());
-        (is_list_of_text || own["type"] == "string")
-            && super::items(list.as_ref().or(Some(value))).into_iter().any(Value::is_f64)
+        if own["items"]["type"] != "string" {
+            return own["type"] == "string" && value.is_f64();
+        }
+        let list = as_json(value).filter(Value::is_array);
+        super::items(list.as_ref().or(Some(value))).into_iter().any(Value::is_f64)
     };
     given.iter().filter(has_one).map(|(name, _)| name.clone()).collect()
 }
