@@ -2,5 +2,6 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=src/adopt/reader");
+    println!("cargo::rerun-if-changed=src/cli/careless");
     println!("cargo::rerun-if-changed=sample-skills");
 }

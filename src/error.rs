@@ -1,6 +1,6 @@
 //! The one error type. Every error has a stable word, a cause and a next step.
 //!
-//! Invariant: an error may be shown to a model, so it never quotes a user's file or a script's output.
+//! Invariant: an error may be shown to a model, so it never quotes a user's file, or a script's output before masking.
 
 use std::{fmt, io};
 
@@ -54,6 +54,13 @@ impl Error {
     pub fn hint(mut self, next_step: impl Into<String>) -> Self {
         self.hint = Some(next_step.into());
         self
+    }
+
+    /// Adds a line after the next step.
+    #[must_use]
+    pub fn and_then_say(self, more: &str) -> Self {
+        let hint = self.hint.as_ref().map_or_else(|| more.to_owned(), |hint| format!("{hint}\n{more}"));
+        self.hint(hint)
     }
 
     /// Says which thing the failure is about.

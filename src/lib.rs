@@ -8,6 +8,7 @@ pub mod catalog;
 pub mod cli;
 pub mod environment;
 pub mod error;
+pub mod mask;
 pub mod mcp;
 pub mod process;
 pub mod run;

@@ -1,52 +1,21 @@
 """Times skillgate over MCP against the bare script and two hand-written servers. `benches/calls/run` starts it."""
 
-import hashlib
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 from bench_home import DONE, ROOT, Home
 from load import idle, large_calls, many_skills, waiting_calls
+from masking import masked_call, masked_large_input
 from stdio_client import Client
+from timing import bare, calling, copying_and_hashing, race, timed
 
 TOOLS = ROOT / "target/bench"
-Work = Callable[[], object]
-
-
-def timed(work: Work) -> float:
-    started = time.perf_counter()
-    work()
-    return (time.perf_counter() - started) * 1000
-
-
-def race(rounds: int, pause: float, runners: "dict[str, Callable[[], float]]") -> None:
-    """Takes turns, so that all meet the same machine. The first is the one that the others are compared with."""
-    times: dict[str, list[float]] = {name: [] for name in runners}
-    for _ in range(rounds):
-        for name, runner in runners.items():
-            time.sleep(pause)
-            times[name].append(runner())
-    base = statistics.median(next(iter(times.values())))
-    for name, values in times.items():
-        median = statistics.median(values)
-        print(f"{name:<44}{median:9.1f} ms{median / base:7.2f} x   (median of {rounds})", flush=True)
-    print()
-
-
-def bare(*command: object) -> "Callable[[], float]":
-    return lambda: timed(lambda: subprocess.run(list(map(str, command)), capture_output=True, check=True))
-
-
-def calling(client: Client, tool: str, **arguments: object) -> "Callable[[], float]":
-    client.call(tool, **arguments)
-    return lambda: timed(lambda: client.call(tool, **arguments))
 
 
 def real_python(home: Home) -> Path:
@@ -129,17 +98,7 @@ def large_input(home: Home) -> None:
     source, copy = home.work / "large", home.root / "copy"
     source.write_bytes(os.urandom(1 << 20) * 200)
 
-    def copy_and_hash() -> None:
-        digest = hashlib.sha256()
-        with source.open("rb") as reader, copy.open("wb") as writer:
-            while block := reader.read(1 << 17):
-                digest.update(block)
-                writer.write(block)
-
-    def baseline() -> float:
-        copy.unlink(missing_ok=True)
-        return timed(copy_and_hash)
-
+    baseline = copying_and_hashing(source, copy)
     client = home.serve()
     client.call("large__main")
     before = client.mebibytes("VmHWM")
@@ -167,7 +126,7 @@ def back_to_back(home: Home) -> None:
 
 
 def main() -> None:
-    speed = [trivial, pandas, start, large_input, back_to_back]
+    speed = [trivial, pandas, start, large_input, back_to_back, masked_call, masked_large_input]
     parts = {part.__name__: part for part in [*speed, waiting_calls, large_calls, many_skills, idle]}
     for name in sys.argv[1:] or parts:
         root = Path(tempfile.mkdtemp())

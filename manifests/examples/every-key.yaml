@@ -18,6 +18,7 @@ scripts:
       required: [columns]
     inputs: { min: 1, max: 12, extensions: [".csv"], max_mb: 5, text: true }
     outputs: { extensions: [".xlsx"] }
+    reveal: [total]
     timeout_seconds: 120
     network: allowlist:rates.example.com
     limits: { memory_mb: 512, processes: 4, disk_mb: 100, cpu_seconds: 60 }
@@ -48,7 +49,7 @@ scripts:
       - { param: drop, flag: --drop=, repeat: true }
       - { param: dedupe, flag: --deduplicate }
     stdin: header
-    stdout: file
+    stdout: masked
     stdout_extension: .log
     exit_messages: { 1: The file is not valid }
     outputs: { extensions: [".bib"], whole_folders: true }

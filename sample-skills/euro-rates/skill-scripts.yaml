@@ -19,5 +19,6 @@ scripts:
           enum: [dot, comma]
     inputs: { min: 1, max: 1, extensions: [".csv"], max_mb: 10, text: true }
     outputs: { extensions: [".csv"] }
+    reveal: [total_eur]
     timeout_seconds: 120
     network: allowlist:www.ecb.europa.eu

@@ -27,5 +27,6 @@ scripts:
       required: [execution_date, debtor_account, debtor_name]
     inputs: { min: 1, max: 1, extensions: [".csv"], max_mb: 5 }
     outputs: { extensions: [".xml"] }
+    reveal: [total_eur]
     timeout_seconds: 60
     network: deny

@@ -20,5 +20,6 @@ scripts:
           enum: [dot, comma]
     inputs: { min: 1, max: 200, extensions: [".csv"], max_mb: 5, text: true }
     outputs: { extensions: [".xlsx"] }
+    reveal: [totals]
     timeout_seconds: 300
     network: deny

@@ -11,7 +11,7 @@ use crate::text;
 
 /// The manifest keys that a labelled line spells out in full. Any other key is compared as it is written, so a key
 /// that is missing here shows twice, and never not at all.
-const KEYS_WITH_A_LINE: [&str; 20] = [
+const KEYS_WITH_A_LINE: [&str; 21] = [
     "python",
     "name",
     "entry",
@@ -26,6 +26,7 @@ const KEYS_WITH_A_LINE: [&str; 20] = [
     "inputs.max_mb",
     "inputs.text",
     "hidden",
+    "reveal",
     "outputs.extensions",
     "outputs.whole_folders",
     "limits.memory_mb",
@@ -44,6 +45,7 @@ pub enum Topic {
     Inputs,
     Outputs,
     Hidden,
+    Reveals,
     Hosts,
     Limits,
 }
@@ -87,6 +89,7 @@ pub fn permissions(script: &Script) -> Vec<(Topic, String)> {
     if !script.hidden.is_empty() {
         lines.push((Topic::Hidden, text::list(&script.hidden)));
     }
+    lines.extend(script.reveal.in_words().map(|revealed| (Topic::Reveals, revealed)));
     lines.into_iter().map(|(topic, value)| (topic, text::line(&value))).collect()
 }
 

@@ -53,6 +53,8 @@ impl Review {
             }
             if script.stdout() == Stdout::Summary {
                 notices.push(format!("{} SHOWS THE MODEL all that it prints, which may be your data.", script.name));
+            } else if let Some(revealed) = script.reveal.in_words() {
+                notices.push(format!("{} reveals to the model: {revealed}.", script.name));
             }
             let is_passed = |name: &str| {
                 script

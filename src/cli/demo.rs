@@ -2,10 +2,12 @@
 
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use include_dir::{Dir, include_dir};
 use rmcp::model::{
     CallToolRequestParams, CallToolResult, ClientCapabilities, ClientConfig, ElicitRequestParams, ElicitResult,
-    ElicitationAction, Implementation,
+    ElicitationAction, Implementation, object,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ClientHandler, ErrorData, RoleClient, ServiceExt};
@@ -17,15 +19,21 @@ use crate::approval::Grant;
 use crate::catalog::Catalog;
 use crate::error::{Error, Kind, Result};
 use crate::process;
-use crate::store::{self, Home, Snapshot};
+use crate::store::{self, Home, Snapshot, log};
 
 const INPUT: &str = "example.csv";
+static CARELESS_SKILL: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/cli/careless");
 
 pub fn run() -> Result<()> {
     let throwaway = tempfile::Builder::new().prefix("skillgate-home-").tempdir()?;
     let workdir = tempfile::Builder::new().prefix("skillgate-demo-").tempdir()?;
     let home = store::open(throwaway.path())?;
-    let snapshot = install(&home)?;
+    heading("1. A person adds a skill and approves this exact version");
+    let snapshot = install(&home, "sample:sepa-transfers")?;
+    say(&format!("  {} {}\n  (the demo approves it for you, in a throwaway home)", snapshot.name(), snapshot.digest()));
+    let careless = tempfile::tempdir()?;
+    CARELESS_SKILL.extract(careless.path())?;
+    install(&home, &careless.path().to_string_lossy())?;
 
     heading("2. You have a private payment list");
     let list = snapshot.files().get(INPUT).unwrap_or_default();
@@ -41,15 +49,13 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-fn install(home: &Home) -> Result<Snapshot> {
-    heading("1. A person adds a skill and approves this exact version");
-    let import = Import::open("sample:sepa-transfers", None)?;
+fn install(home: &Home, source: &str) -> Result<Snapshot> {
+    let import = Import::open(source, None)?;
     let candidate = import.read(&[String::new()], None, &[])?;
     let admin = Admin::new(home);
     let snapshot = admin.add(&candidate, &[], import.source())?.snapshot;
     let every_script = Grant { scripts: Vec::new(), no_confirm: false };
     admin.approve(&Catalog::new(home).review(&snapshot, &[])?, &every_script, None)?.run(&say)?;
-    say(&format!("  {} {}\n  (the demo approves it for you, in a throwaway home)", snapshot.name(), snapshot.digest()));
     Ok(snapshot)
 }
 
@@ -60,7 +66,7 @@ async fn converse(home: &Home, snapshot: &Snapshot, workdir: &Path) -> Result<St
     command.arg("serve").arg("--home").arg(home.root()).arg("--workdir").arg(workdir);
     let mut server = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
     let pipes = server.stdout.take().zip(server.stdin.take()).ok_or_else(|| broken("the server has no pipes"))?;
-    let client = Person.serve(pipes).await.map_err(broken)?;
+    let client = Person::default().serve(pipes).await.map_err(broken)?;
     let tools = client.list_all_tools().await.map_err(broken)?;
     let tool =
         tools.iter().find(|tool| snapshot.name().may_own(&tool.name)).ok_or_else(|| broken("no tool is offered"))?;
@@ -73,8 +79,7 @@ async fn converse(home: &Home, snapshot: &Snapshot, workdir: &Path) -> Result<St
         "inputs": [INPUT],
     });
     quote(&format!("{arguments:#}"));
-    let call = CallToolRequestParams::new(tool.name.clone())
-        .with_arguments(arguments.as_object().cloned().unwrap_or_default());
+    let call = CallToolRequestParams::new(tool.name.clone()).with_arguments(object(arguments));
     let answer = client.call_tool(call.clone()).await.map_err(broken)?;
     let result = answer
         .structured_content
@@ -84,7 +89,16 @@ async fn converse(home: &Home, snapshot: &Snapshot, workdir: &Path) -> Result<St
     heading("5. The script runs in the sandbox. This is all that the model gets");
     quote(&format!("{result:#}"));
 
-    heading("6. Someone changes one byte of the skill, and the same call is refused");
+    heading("6. Another skill is careless, and quotes your cells in its warnings");
+    let check = CallToolRequestParams::new("careless__check").with_arguments(object(json!({"inputs": [INPUT]})));
+    let masked = client.call_tool(check).await.map_err(broken)?;
+    let run = log::entries(home, 1)?.pop().and_then(|entry| entry.run).ok_or_else(|| broken(text_of(&masked)))?;
+    say("  The script printed:");
+    quote(&laid_out(&log::details(home, &run.id)?.stdout)?);
+    say("  The model gets:");
+    quote(&laid_out(&text_of(&masked))?);
+
+    heading("7. Someone changes one byte of the first skill, and its call is refused");
     let instructions = home.skill_folder(snapshot.name()).join("SKILL.md");
     fs_err::write(&instructions, fs_err::read_to_string(&instructions)? + " ")?;
     quote(&text_of(&client.call_tool(call).await.map_err(broken)?));
@@ -92,6 +106,10 @@ async fn converse(home: &Home, snapshot: &Snapshot, workdir: &Path) -> Result<St
     client.cancel().await.map_err(broken)?;
     server.wait().await?;
     Ok(result["files"][0].as_str().unwrap_or_default().to_owned())
+}
+
+fn laid_out(result: &str) -> Result<String> {
+    Ok(format!("{:#}", serde_json::from_str::<serde_json::Value>(result).map_err(broken)?))
 }
 
 fn next_monday() -> Result<String> {
@@ -107,7 +125,10 @@ fn broken(cause: impl std::fmt::Display) -> Error {
 }
 
 /// The user's side of the client.
-struct Person;
+#[derive(Default)]
+struct Person {
+    was_asked: AtomicBool,
+}
 
 impl ClientHandler for Person {
     fn get_info(&self) -> ClientConfig {
@@ -120,8 +141,11 @@ impl ClientHandler for Person {
         request: ElicitRequestParams,
         _: RequestContext<RoleClient>,
     ) -> Result<ElicitResult, ErrorData> {
-        heading("4. You are asked (the demo says yes for you)");
-        if let ElicitRequestParams::FormElicitationParams { message, .. } = request {
+        // One question is enough to show.
+        if let ElicitRequestParams::FormElicitationParams { message, .. } = request
+            && !self.was_asked.swap(true, Ordering::Relaxed)
+        {
+            heading("4. You are asked (the demo says yes for you)");
             quote(&message);
         }
         Ok(ElicitResult::new(ElicitationAction::Accept).with_content(json!({"confirm": true})))

@@ -7,6 +7,8 @@ use crate::text::{self, local_time};
 /// `--json` has the whole text.
 const MAX_REFUSAL_COLUMNS: usize = 80;
 
+pub const BEFORE_MASKING: &str = "Before masking, which only you see";
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Show this run in full, with the script's stdout and stderr
@@ -23,7 +25,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     if let Some(id) = &args.run {
         let details = log::details(home, id)?;
         if args.json {
-            terminal::json(&details)
+            terminal::json(&as_json(&details))
         } else {
             print_run(&details)
         }
@@ -40,16 +42,23 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     Ok(())
 }
 
+pub fn as_json(details: &RunDetails) -> serde_json::Value {
+    let mut shown = serde_json::json!(details);
+    shown["original"] = serde_json::json!(details.original());
+    shown
+}
+
 fn row(entry: &Entry) -> Vec<String> {
     let run = entry.run.as_ref().map(|run| format!("{} {}", run.id, run.outcome));
     let refusal = entry.refusal.as_ref().map(|told| text::cut(told, MAX_REFUSAL_COLUMNS));
+    let released = entry.released.as_ref().map(|file| format!("{} ({})", file.name, text::size(file.bytes)));
     vec![
         local_time(entry.at),
         entry.who(),
         entry.action.to_string(),
         entry.subject(),
         entry.digest.as_ref().map_or("", |digest| digest.short()).to_owned(),
-        run.or(refusal).or_else(|| entry.note.clone()).unwrap_or_default(),
+        run.or(refusal).or(released).or_else(|| entry.note.clone()).unwrap_or_default(),
     ]
 }
 
@@ -82,11 +91,12 @@ pub fn print_run(details: &RunDetails) {
     if let Some(code) = &details.exit_code {
         field("exit code", &code.to_string());
     }
-    for (title, content) in
-        [("What the caller was told", &details.answer), ("stdout", &details.stdout), ("stderr", &details.stderr)]
-    {
+    let original = details.original().unwrap_or_default();
+    let drafts = details.drafts.iter().map(|(name, text)| (name.as_str(), text));
+    let told = [("What the caller was told", &details.answer), (BEFORE_MASKING, &original)];
+    for (title, content) in drafts.chain(told).chain([("stdout", &details.stdout), ("stderr", &details.stderr)]) {
         if !content.is_empty() {
-            heading(title);
+            heading(&text::line(title));
             quote(content);
         }
     }

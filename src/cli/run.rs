@@ -1,15 +1,16 @@
 use std::sync::Arc;
 
+use super::log::BEFORE_MASKING;
 use super::{FolderArgs, signals, terminal};
 use crate::error::Result;
 use crate::run::Folders;
 use crate::session::{
     CallArguments, Caller, ConfirmationChannel, Progress, Question, Request, RunId, RunResult, Selection, Session,
-    Target,
+    Target, Topic,
 };
 use crate::skill::ScriptId;
 use crate::skill::manifest::{Assignment, Network};
-use crate::store::Home;
+use crate::store::{Home, log};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -42,8 +43,11 @@ struct TypedCommand {
 
 impl ConfirmationChannel for TypedCommand {
     async fn ask(&self, question: Question) -> Result<bool> {
-        if !self.knows_of_hosts && !question.network().is_denied() {
-            terminal::warn(&risk_of(question.network()));
+        if let Topic::Run { network, .. } = &question.topic
+            && !self.knows_of_hosts
+            && !network.is_denied()
+        {
+            terminal::warn(&risk_of(network));
         }
         Ok(true)
     }
@@ -81,6 +85,19 @@ impl Call {
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
     let session = open_session(home, args.folders)?;
-    terminal::json(&args.call.make(&session, RunId::random(), Target::Installed(args.script))?);
+    let id = RunId::random();
+    let result = args.call.make(&session, id.clone(), Target::Installed(args.script));
+    // It goes to stderr, so that stdout stays exactly what a model gets.
+    let original = log::details(home, &id).ok().and_then(|details| details.original());
+    let original = original.map(|original| format!("{BEFORE_MASKING}:\n{}", terminal::behind_a_bar(&original)));
+    match (result, original) {
+        (Err(error), Some(original)) => return Err(error.and_then_say(&original)),
+        (result, original) => {
+            terminal::json(&result?);
+            if let Some(original) = original {
+                terminal::notes(&original);
+            }
+        }
+    }
     Ok(())
 }

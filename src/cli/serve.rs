@@ -42,6 +42,9 @@ pub struct Args {
     /// Let --agent run scripts that have hosts
     #[arg(long, requires = "agent")]
     allow_network: bool,
+    /// Let --agent write input files with `draft_input`
+    #[arg(long, requires = "agent")]
+    allow_drafts: bool,
 }
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
@@ -50,7 +53,11 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
         super::terminal::warn(missing.cause());
     }
     let caller = if args.agent {
-        Caller::Agent(Agent { scripts: args.script, allow_network: args.allow_network })
+        Caller::Agent(Agent {
+            scripts: args.script,
+            allow_network: args.allow_network,
+            allow_drafts: args.allow_drafts,
+        })
     } else {
         Caller::Assistant { always_confirm: args.always_confirm }
     };

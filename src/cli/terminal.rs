@@ -69,9 +69,13 @@ pub fn field(label: &str, value: &str) {
 
 /// Foreign text behind a bar, so that none of its lines can pass for ours.
 pub fn quote(foreign: &str) {
-    for line in foreign.lines() {
-        say(&format!("  | {line}"));
+    if !foreign.is_empty() {
+        say(&behind_a_bar(foreign));
     }
+}
+
+pub fn behind_a_bar(foreign: &str) -> String {
+    foreign.lines().map(|line| format!("  | {line}")).collect::<Vec<_>>().join("\n")
 }
 
 pub fn json(value: &impl Serialize) {
@@ -91,6 +95,11 @@ pub fn table(header: &[&str], rows: Vec<Vec<String>>) {
 /// Progress and asides, which stay out of piped output.
 pub fn note(message: &str) {
     eprintln!("{}", text::line(message));
+}
+
+/// Like [`note`], for several lines.
+pub fn notes(message: &str) {
+    eprintln!("{}", text::block(message));
 }
 
 pub fn warn(message: &str) {

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::dialog;
 use super::run_handle::{RunHandle, Stage};
 use crate::error::{Error, Kind, Result};
-use crate::session::{ConfirmationChannel, Progress, Question};
+use crate::session::{ConfirmationChannel, Progress, Question, Topic};
 use crate::skill::ScriptId;
 
 pub const FIELD: &str = "confirm";
@@ -82,7 +82,7 @@ impl ConfirmationChannel for ClientChannel {
         }
         // One at a time, so that a model cannot bury the screen in dialogs.
         let _screen = self.user.screen.lock().await;
-        dialog::ask(question.text()).await?.ok_or_else(|| cannot_ask(&question))
+        dialog::ask(question.text(), question.labels()).await?.ok_or_else(|| cannot_ask(&question))
     }
 
     fn report(&self, progress: Progress) {
@@ -94,19 +94,21 @@ impl ConfirmationChannel for ClientChannel {
 }
 
 fn cannot_ask(question: &Question) -> Error {
-    let id = question.script();
-    let ScriptId { skill, script } = &id;
-    let waive = if question.could_be_waived() {
-        format!(" Or they can approve it with `skillgate approve {skill} {script} --no-confirm`.")
-    } else {
-        String::new()
+    let ways =
+        "A person can use a client with elicitation, give the server a desktop (on Linux, DISPLAY and zenity), or";
+    let (subject, hint) = match &question.topic {
+        Topic::Release => ("reading a file".to_owned(), format!("{ways} open the file and tell you what you need.")),
+        Topic::Run { script: id, could_be_waived, .. } => {
+            let ScriptId { skill, script } = id;
+            let waive = format!(" Or they can approve it with `skillgate approve {skill} {script} --no-confirm`.");
+            (id.to_string(), format!("{ways} use `skillgate run {id}`.{}", if *could_be_waived { &waive } else { "" }))
+        }
     };
     Kind::NotConfirmed
-        .because(format!("{id} needs the user's confirmation, but this client cannot ask and no dialog can be shown"))
-        .hint(format!(
-            "A person can use a client with elicitation, give the server a desktop (on Linux, DISPLAY and zenity), or \
-             use `skillgate run {id}`.{waive}"
+        .because(format!(
+            "{subject} needs the user's confirmation, but this client cannot ask and no dialog can be shown"
         ))
+        .hint(hint)
 }
 
 pub fn is_modern(context: &RequestContext<RoleServer>) -> bool {
@@ -115,8 +117,9 @@ pub fn is_modern(context: &RequestContext<RoleServer>) -> bool {
 
 /// Some clients accept a form without fields unasked, so this one has a required box with no default.
 pub fn form(question: &Question) -> ElicitRequest {
-    let requested_schema =
-        ElicitationSchema::builder().required_bool_with(FIELD, |field| field.title("Yes, run it")).build_unchecked();
+    let requested_schema = ElicitationSchema::builder()
+        .required_bool_with(FIELD, |field| field.title(question.labels().0))
+        .build_unchecked();
     let message = question.text().to_owned();
     ElicitRequest::new(ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema })
 }

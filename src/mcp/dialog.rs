@@ -16,8 +16,8 @@ const MAX_FIXED: (usize, usize) = (1500, 25);
 const TITLE: &str = "skillgate";
 
 const APPLESCRIPT: &str = r#"on run argv
-set reply to display dialog (item 1 of argv) with title "skillgate" buttons {"Cancel", "Run"} cancel button 1 default button 1 with icon caution
-if button returned of reply is not "Run" then error number -128
+set reply to display dialog (item 1 of argv) with title "skillgate" buttons {"Cancel", item 2 of argv} cancel button 1 default button 1 with icon caution
+if button returned of reply is not (item 2 of argv) then error number -128
 end run"#;
 
 const POWERSHELL: &str = "$ErrorActionPreference = 'Stop'; Add-Type -AssemblyName System.Windows.Forms; \
@@ -48,7 +48,7 @@ fn find() -> Option<(Program, PathBuf)> {
         .find(|(_, path)| path.is_file())
 }
 
-fn configure(command: &mut Command, program: Program, question: &str) {
+fn configure(command: &mut Command, program: Program, question: &str, (tick_box, button): (&str, &str)) {
     match program {
         // The box must be ticked first, so a stray Enter meant for another window confirms nothing.
         Program::Zenity => command.stdin(Stdio::piped()).args([
@@ -57,8 +57,8 @@ fn configure(command: &mut Command, program: Program, question: &str) {
             TITLE,
             "--width=640",
             "--height=420",
-            "--checkbox=Yes, run it",
-            "--ok-label=Run",
+            &format!("--checkbox={tick_box}"),
+            &format!("--ok-label={button}"),
             "--timeout=600",
         ]),
         Program::Kdialog => {
@@ -66,7 +66,7 @@ fn configure(command: &mut Command, program: Program, question: &str) {
                 question.replace('&', "&amp;").replace('<', "&lt;").replace('\\', "&#92;").replace('\n', "<br>");
             command.args(["--title", TITLE, "--warningyesno", &format!("<html>{escaped}</html>")])
         }
-        Program::Osascript => command.args(["-e", APPLESCRIPT, question]),
+        Program::Osascript => command.args(["-e", APPLESCRIPT, question, button]),
         Program::Powershell => {
             command.env("SKILLGATE_QUESTION", question).args(["-NoProfile", "-NonInteractive", "-Command", POWERSHELL])
         }
@@ -74,7 +74,7 @@ fn configure(command: &mut Command, program: Program, question: &str) {
 }
 
 /// Whether the user said yes, or `None` if no dialog can be shown. Dropping the future closes the dialog.
-pub async fn ask(question: &str) -> Result<Option<bool>> {
+pub async fn ask(question: &str, labels: (&str, &str)) -> Result<Option<bool>> {
     let Some((program, path)) = find() else { return Ok(None) };
     if program != Program::Zenity && (question.len() > MAX_FIXED.0 || question.lines().count() > MAX_FIXED.1) {
         return Err(Kind::NotConfirmed
@@ -82,7 +82,7 @@ pub async fn ask(question: &str) -> Result<Option<bool>> {
             .hint("Use fewer files or shorter values."));
     }
     let mut command = process::command(path);
-    configure(command.envs(process::variables(|_| true)), program, question);
+    configure(command.envs(process::variables(|_| true)), program, question, labels);
     let Ok(mut dialog) = tokio::process::Command::from(command).kill_on_drop(true).spawn() else {
         return Ok(None);
     };
@@ -107,11 +107,11 @@ mod tests {
         let question = "Run?\n<!-- \" & $(x) \\n";
         let arguments = |program| {
             let mut command = process::command("dialog");
-            configure(&mut command, program, question);
+            configure(&mut command, program, question, ("Yes", "Run"));
             command.get_args().map(|argument| argument.to_string_lossy().into_owned()).collect::<Vec<_>>()
         };
         assert_eq!(arguments(Program::Kdialog)[3], "<html>Run?<br>&lt;!-- \" &amp; $(x) &#92;n</html>");
-        assert_eq!(arguments(Program::Osascript), ["-e", APPLESCRIPT, question]);
+        assert_eq!(arguments(Program::Osascript), ["-e", APPLESCRIPT, question, "Run"]);
         assert!(
             [Program::Zenity, Program::Powershell].iter().all(|program| !arguments(*program).concat().contains("$(x)"))
         );

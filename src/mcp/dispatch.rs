@@ -7,7 +7,7 @@ use rmcp::service::RequestContext;
 use super::Server;
 use super::confirmation::ClientChannel;
 use super::reply::{self, Reply};
-use super::run_handle::{RunHandle, Stage};
+use super::run_handle::{Answer, RunHandle, Stage};
 use crate::error::{Kind, Result};
 use crate::session::{BuiltIn, CallArguments, Request, RunResult, RunSkillScript, Subject, Target, WaitForRun, typed};
 use crate::skill::ScriptId;
@@ -23,6 +23,7 @@ impl Server {
             Ok(BuiltIn::ListSkills) => reply::structured(session.list_skills(arguments()).await),
             Ok(BuiltIn::ListFiles) => reply::structured(session.list_files(arguments()).await),
             Ok(BuiltIn::ReadSkill) => reply::text(session.read_skill(arguments()).await),
+            Ok(BuiltIn::DraftInput) => reply::structured(session.draft_input(arguments()).await),
             _ => match self.find_or_begin_run(call, context).await {
                 Ok(Some(run)) => return Ok(self.wait_for(run, call, context).await),
                 Ok(None) => {
@@ -46,6 +47,7 @@ impl Server {
             Ok(BuiltIn::WaitForRun) if self.detach_after.is_some() => {
                 Some(self.detached.find(&typed::<WaitForRun>(arguments)?.run)?)
             }
+            Ok(BuiltIn::AskToRead) => Some(self.begin_release(arguments, context)),
             Ok(BuiltIn::RunSkillScript) if self.session.is_compact() => {
                 let RunSkillScript { skill, script, arguments } = typed(arguments)?;
                 Some(self.begin(ScriptId { skill, script }, arguments.unwrap_or_default(), context))
@@ -65,7 +67,18 @@ impl Server {
         };
         let channel = ClientChannel::new(context, run.clone(), self.user.clone());
         let (session, handle) = (self.session.clone(), run.clone());
-        self.calls.spawn(async move { handle.enter(Stage::Done(session.call(request, channel).await)) });
+        self.calls.spawn(async move { handle.enter(Stage::Done(Answer::Run(session.call(request, channel).await))) });
+        run
+    }
+
+    fn begin_release(&self, arguments: JsonObject, context: &Context) -> RunHandle {
+        let run = RunHandle::new(self.shutdown.child_token());
+        let channel = ClientChannel::new(context, run.clone(), self.user.clone());
+        let (session, handle) = (self.session.clone(), run.clone());
+        self.calls.spawn(async move {
+            let released = session.ask_to_read(arguments, channel, handle.cancellation().clone()).await;
+            handle.enter(Stage::Done(Answer::Release(released)));
+        });
         run
     }
 }

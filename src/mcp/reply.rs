@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::ErrorData;
 use rmcp::model::{
     CallToolResult, ContentBlock, ErrorCode, GetPromptResult, InputRequest, InputRequiredResult, ListPromptsResult,
@@ -12,8 +13,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::confirmation::{FIELD, form};
+use super::run_handle::Answer;
 use crate::error::{Error, Kind};
-use crate::session::{Effect, ModelView, Prompt, Question, SkillPage, Tool};
+use crate::session::{Content, Effect, ModelView, Prompt, Question, RunResult, SkillPage, Tool};
 
 pub type Reply<T> = Result<T, ErrorData>;
 
@@ -25,6 +27,25 @@ pub fn structured(view: ModelView<impl Serialize>) -> CallToolResult {
 pub fn text(view: ModelView<String>) -> CallToolResult {
     view.into_answer()
         .map_or_else(|error| failure(&error), |text| CallToolResult::success(vec![ContentBlock::text(text)]))
+}
+
+/// `is_awaited` says that the request is `wait_for_run`, whose answer must have the shape of a run's result.
+pub fn answer(answer: Answer, is_awaited: bool) -> CallToolResult {
+    let content = match answer {
+        Answer::Run(view) => return structured(view),
+        Answer::Release(view) => view.into_answer(),
+    };
+    let (block, summary) = match content {
+        Err(error) => return failure(&error),
+        Ok(Content::Text(text)) => (ContentBlock::text(&text), text),
+        Ok(Content::Picture { media_type, bytes }) => (
+            ContentBlock::image(BASE64_STANDARD.encode(bytes), media_type),
+            "The user released the picture.".to_owned(),
+        ),
+    };
+    let mut result = CallToolResult::success(vec![block]);
+    result.structured_content = is_awaited.then(|| json!(RunResult { summary, ..RunResult::default() }));
+    result
 }
 
 /// A failure is text alone, since some clients check even a failure's structure against the schema.

@@ -1,4 +1,4 @@
-//! One call of a script, as the requests that wait for it see it. The call itself goes on in a task of its own, so
+//! One call of a script or of `ask_to_read`, as the requests that wait for it see it. The call itself goes on in a task of its own, so
 //! it can outlive the request that began it.
 
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::session::{ModelView, Question, RunId, RunResult};
+use crate::session::{Content, ModelView, Question, RunId, RunResult};
 
 #[derive(Clone)]
 pub enum Stage {
@@ -17,7 +17,13 @@ pub enum Stage {
     HasQuestion,
     Queued,
     Running,
-    Done(ModelView<RunResult>),
+    Done(Answer),
+}
+
+#[derive(Clone)]
+pub enum Answer {
+    Run(ModelView<RunResult>),
+    Release(ModelView<Content>),
 }
 
 impl Stage {
@@ -87,7 +93,7 @@ impl RunHandle {
         self.0.question.lock().take()
     }
 
-    pub async fn result(&self) -> ModelView<RunResult> {
+    pub async fn result(&self) -> Answer {
         let mut stages = self.stages();
         loop {
             if let Stage::Done(view) = stages.borrow_and_update().clone() {

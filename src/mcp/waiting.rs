@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep_until};
 use super::run_handle::{RunHandle, Stage};
 use super::{Server, confirmation, reply};
 use crate::error::{Kind, Result};
-use crate::session::{RunId, RunResult, Session, Subject};
+use crate::session::{BuiltIn, RunId, RunResult, Session, Subject};
 
 const TICK: Duration = Duration::from_secs(1);
 /// Far above the longest wait and run. rmcp's default would end a task after five minutes.
@@ -86,13 +86,13 @@ impl Server {
             return reply::structured(Session::pending(run.id(), run.stage().words())).into();
         }
         run.cancellation().cancel();
-        reply::structured(run.result().await).into()
+        reply::answer(run.result().await, false).into()
     }
 
     /// Gives the client the run's result, or else its question.
     fn pass_on(&self, run: RunHandle, stage: Stage, call: &CallToolRequestParams) -> CallToolResponse {
-        if let Stage::Done(view) = stage {
-            return reply::structured(view).into();
+        if let Stage::Done(answer) = stage {
+            return reply::answer(answer, matches!(call.name.parse(), Ok(BuiltIn::WaitForRun))).into();
         }
         let Some((question, answer)) = run.take_question() else {
             let error = Kind::NotConfirmed
@@ -112,7 +112,7 @@ impl Server {
                 let mut stages = run.stages();
                 let result = loop {
                     match stages.borrow_and_update().clone() {
-                        Stage::Done(view) => break reply::structured(view),
+                        Stage::Done(answer) => break reply::answer(answer, false),
                         stage => task.set_status_message(stage.words()),
                     }
                     tokio::select! {

@@ -23,7 +23,7 @@ pub struct ConfirmedRun {
 
 impl PreparedRun {
     pub fn confirm(self, consent: Consent) -> Result<ConfirmedRun> {
-        if consent == Consent::Given || consent == Consent::NotAsked && !self.approved.needs_confirmation() {
+        if consent == Consent::Given || consent == Consent::NotAsked && !self.needs_confirmation() {
             return Ok(ConfirmedRun { run: self, consent });
         }
         Err(Kind::NotConfirmed

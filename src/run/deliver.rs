@@ -3,11 +3,13 @@
 //! Invariant: a run that failed, was cancelled or lost its approval delivers nothing. If the output folder cannot take
 //! the files of one that succeeded, they are kept in the home.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
 
 use super::execute::{Execution, FinishedRun, may_go_on};
+use super::masking::Masking;
 use super::notices::{self, Handover};
 use super::outputs::{Leftovers, Losses, Selection, Sorted};
 use super::prepared::PreparedRun;
@@ -19,6 +21,7 @@ use super::staging::{self, Staged};
 use super::{harvest, repeats};
 use crate::error::{Error, Result};
 use crate::sandbox::{Ending, Outcome};
+use crate::skill::manifest::Stdout;
 use crate::store::log::{self, LoggedFile};
 use crate::store::{create_private_folder, folder};
 
@@ -30,6 +33,7 @@ pub struct DeliveredRun {
     pub(super) delivery: Result<Delivery>,
     pub(super) losses: Losses,
     renames: Renames,
+    masking: RefCell<Masking>,
 }
 
 /// The facts about a run that succeeded, from which `session` words its result.
@@ -37,7 +41,7 @@ pub struct Delivery {
     pub report: Report,
     /// Under the names by which a caller can pass them on.
     pub files: Vec<LoggedFile>,
-    /// What could make someone miss a file, or use the wrong one.
+    /// What could make someone miss a file, or use the wrong one. The names in these are masked already.
     pub file_warnings: Vec<String>,
     /// How what the script got differed from what the caller gave.
     pub input_warnings: Vec<String>,
@@ -57,6 +61,24 @@ impl DeliveredRun {
         &self.renames
     }
 
+    /// Gives `work` the run's masking. It may be called twice, and only its last result counts.
+    pub fn masked<T>(&self, work: impl Fn(&mut Masking) -> T) -> T {
+        self.masking.borrow_mut().together(&self.run, work)
+    }
+
+    /// Under `stdout: masked`, the start of what the script printed, if it printed anything.
+    pub fn printed_to_mask(&self) -> Option<String> {
+        /// Enough to fill a summary with letters of any width.
+        const MAX_BYTES: u64 = 16 << 10;
+        if self.run.approved.script().stdout() != Stdout::Masked {
+            return None;
+        }
+        let (start, left_out) = harvest::printed(&self.run.folder.stdout(), MAX_BYTES).ok()?;
+        let without_colours = anstream::adapter::strip_str(&String::from_utf8_lossy(&start)).to_string();
+        let printed = without_colours.trim();
+        (!printed.is_empty()).then(|| format!("{printed}{}", if left_out > 0 { "…" } else { "" }))
+    }
+
     pub fn exit_code(&self) -> Option<i32> {
         match self.outcome.as_ref()?.ending {
             Ending::Exited(code) => Some(code),
@@ -74,11 +96,13 @@ impl Runner {
     pub fn deliver(&self, finished: FinishedRun, cancel: &CancellationToken) -> DeliveredRun {
         let FinishedRun { run, execution } = finished;
         let (mut losses, mut renames) = (Losses::default(), Renames::default());
+        let output_folder = self.folders.name_of_output("");
+        let mut masking = Masking::of(&run, &self.vocabularies, self.placeholders.clone(), output_folder);
         let (delivery, outcome) = match execution {
             Err(error) => (Err(error), None),
             Ok(execution) => {
                 let leftovers = Leftovers::of(&run);
-                let delivery = match self.hand_over(&run, &execution, &leftovers, cancel, &mut renames) {
+                let delivery = match self.hand_over(&run, &execution, &leftovers, cancel, &mut renames, &mut masking) {
                     Ok((delivery, lost)) => {
                         losses = lost;
                         Ok(delivery)
@@ -92,7 +116,7 @@ impl Runner {
             }
         };
         notices::add_run_folder_paths(&run, &self.folders, &mut renames);
-        DeliveredRun { run, outcome, delivery, losses, renames }
+        DeliveredRun { run, outcome, delivery, losses, renames, masking: RefCell::new(masking) }
     }
 
     fn hand_over(
@@ -102,10 +126,14 @@ impl Runner {
         leftovers: &Result<Leftovers>,
         cancel: &CancellationToken,
         renames: &mut Renames,
+        masking: &mut Masking,
     ) -> Result<(Delivery, Losses)> {
         may_go_on(&execution.watch, cancel)?;
         let (report, Sorted { selection, losses }) = harvest::harvest(run, &execution.outcome, leftovers)?;
         let keep = |error| self.keep_in_home(run, &selection, error);
+        masking.reveal(&report.metrics);
+        let mut shown_names = self.shown_names();
+        shown_names.note(run, &selection, None, masking).map_err(|error| keep(error.into()))?;
         let staged = if selection.outputs.is_empty() { None } else { Some(self.stage(run, &selection).map_err(keep)?) };
         // This looks at every input file, so it is done before other deliveries have to wait for this one.
         let staleness_warning = run.inputs.staleness_warning();
@@ -126,9 +154,11 @@ impl Runner {
                 // A folder that is renamed at this very moment takes the staged files along, and leaves none to move.
                 .and_then(|()| destination.check())
                 .map_err(keep)?;
+            // If this fails, the names are still found by the notes on them as they were staged.
+            let _ = shown_names.note(run, &selection, Some(&journal), masking);
             let handover = Handover { selection: &selection, journal: &journal, folders: &self.folders };
             files = listed.into_iter().map(|file| LoggedFile { name: handover.name_of(&file.name), ..file }).collect();
-            file_warnings = handover.warnings(run);
+            file_warnings = handover.warnings(run, masking);
             handover.add_renames(run, renames);
         }
         if let Some(lost) = losses.warning(&run.approved.script().outputs) {
@@ -140,7 +170,7 @@ impl Runner {
         }
         file_warnings.extend(staleness_warning);
         let destination = self.folders.output();
-        file_warnings.extend(repeats::warning(&self.home, &fingerprint, destination));
+        file_warnings.extend(repeats::warning(&self.home, &fingerprint, destination, |name| shown_names.name(name)));
         let names: Vec<_> = files.iter().map(|file| file.name.clone()).collect();
         if let Some(fingerprint) = &to_remember
             && let Err(error) = repeats::remember(&self.home, fingerprint, run.id(), destination, &names)

@@ -1,65 +1,95 @@
 //! Lists a folder for a caller: names, sizes and dates, and only what it could name as an input.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
-use serde::Serialize;
 
-use super::folders::{Folders, is_marked_hidden};
+use super::folders::{Folders, OUT, is_marked_hidden};
+use super::runner::Runner;
+use super::shown_names::ShownNames;
 use crate::error::{Kind, Result};
 use crate::text;
 
-#[derive(Serialize)]
+/// Its entries have their own names, which a caller gets only through [`Self::shown`].
+pub struct Listed<'a> {
+    /// The output folder and the areas, beside the working folder.
+    pub roots: Vec<String>,
+    pub folders: Vec<String>,
+    /// Newest first.
+    pub files: Vec<ListedFile>,
+    /// What stands before each name, as the caller wrote it.
+    prefix: String,
+    path: PathBuf,
+    names: ShownNames<'a>,
+}
+
 pub struct ListedFile {
     pub name: String,
     pub size: u64,
-    modified: Timestamp,
+    pub modified: Timestamp,
 }
 
-impl Folders {
-    /// The subfolders, and the files, newest first. The empty name is
-    /// the working folder, beside which the output folder and the areas are shown.
-    pub fn list(&self, name: &str) -> Result<(Vec<String>, Vec<ListedFile>)> {
-        let is_top = matches!(name, "" | "." | "./" | "/");
-        let mut folders = if is_top { self.other_roots() } else { Vec::new() };
-        let mut files = Vec::new();
-        if is_top && !self.has_workdir() && !folders.is_empty() {
-            return Ok((folders, files));
-        }
-        let prefix = match name.trim_end_matches('/') {
+impl Listed<'_> {
+    /// The name by which the caller can use an entry.
+    pub fn shown(&self, own: &str) -> String {
+        name_below(&self.prefix, &self.names.last_part(&self.path.join(own)))
+    }
+}
+
+fn name_below(prefix: &str, own: &str) -> String {
+    if prefix.is_empty() { Folders::plain_name(own) } else { format!("{prefix}{own}") }
+}
+
+impl Runner {
+    /// The empty name is the working folder.
+    pub fn list(&self, written: &str) -> Result<Listed<'_>> {
+        let is_top = matches!(written, "" | "." | "./" | "/");
+        let prefix = match written.trim_end_matches('/') {
             _ if is_top => String::new(),
-            "out:" => "out:".to_owned(),
+            OUT => OUT.to_owned(),
             folder => format!("{folder}/"),
         };
-        let folder = self.locate(&prefix)?.path();
-        let entries = std::fs::read_dir(folder).map_err(|error| {
+        let roots = if is_top { self.folders.other_roots() } else { Vec::new() };
+        let names = self.shown_names();
+        let mut listed = Listed { roots, folders: Vec::new(), files: Vec::new(), prefix, path: PathBuf::new(), names };
+        if !self.folders.has_workdir() && !listed.roots.is_empty() {
+            return Ok(listed);
+        }
+        let filled = self.placeholders.fill(&listed.prefix, &mut BTreeSet::new())?;
+        listed.path = self.folders.locate(&filled, &listed.prefix)?.path();
+        let entries = std::fs::read_dir(&listed.path).map_err(|error| {
             Kind::BadInput
-                .because(format!("{} cannot be listed: {}", text::quoted(name), error.kind()))
+                .because(format!("{} cannot be listed: {}", text::quoted(written), error.kind()))
                 .hint("Name a folder.")
         })?;
         for entry in entries.flatten().filter(|entry| !is_marked_hidden(&entry.path())) {
             let Some(own) = entry.file_name().into_string().ok().filter(|own| !own.starts_with('.')) else { continue };
-            let name = if prefix.is_empty() { Self::plain_name(&own) } else { format!("{prefix}{own}") };
             // A folder may be the home, and a link may lead anywhere.
             let metadata = match entry.file_type() {
                 Ok(kind) if kind.is_file() => entry.metadata().ok(),
-                _ => self.locate(&name).ok().and_then(|found| found.path().metadata().ok()),
+                _ => self
+                    .folders
+                    .locate(&name_below(&filled, &own), "")
+                    .ok()
+                    .and_then(|found| found.path().metadata().ok()),
             };
             match metadata {
-                Some(found) if found.is_dir() => folders.push(name + "/"),
+                Some(found) if found.is_dir() => listed.folders.push(own),
                 Some(found) if found.is_file() => {
                     let modified =
                         found.modified().ok().and_then(|at| Timestamp::try_from(at).ok()).unwrap_or_default();
-                    files.push(ListedFile { name, size: found.len(), modified });
+                    listed.files.push(ListedFile { name: own, size: found.len(), modified });
                 }
                 _ => {}
             }
         }
-        folders.sort();
-        files.sort_by_cached_key(|file| (Reverse(file.modified), file.name.clone()));
-        for file in &mut files {
+        listed.folders.sort();
+        listed.files.sort_by_cached_key(|file| (Reverse(file.modified), file.name.clone()));
+        for file in &mut listed.files {
             file.modified = Timestamp::from_second(file.modified.as_second()).unwrap_or_default();
         }
-        Ok((folders, files))
+        Ok(listed)
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
 use super::destination::{Destination, gone};
+use super::drafts;
 use super::names::{self, is_hidden, is_withheld};
 use super::run_folder::Uploads;
 use crate::error::{Error, Kind, Result};
@@ -15,7 +16,7 @@ use crate::skill::is_portable_name;
 use crate::store::{Home, folder, names_in};
 use crate::text;
 
-const OUT: &str = "out:";
+pub const OUT: &str = "out:";
 const KB: &str = "kb:";
 
 /// The folders as the person who started skillgate wrote them.
@@ -144,7 +145,8 @@ impl Folders {
 
     /// A path in the working folder, written so that it is not taken for one elsewhere.
     pub(super) fn plain_name(name: &str) -> String {
-        if name.starts_with(OUT) || name.starts_with(KB) { format!("./{name}") } else { name.to_owned() }
+        let has_a_prefix = [OUT, KB, drafts::PREFIX].iter().any(|prefix| name.starts_with(prefix));
+        if has_a_prefix { format!("./{name}") } else { name.to_owned() }
     }
 
     pub(super) fn is_home(&self, path: &Path) -> bool {
@@ -165,9 +167,10 @@ impl Folders {
         areas.chain((self.output.is_dir() && self.name_of_output("") == OUT).then(|| OUT.to_owned())).collect()
     }
 
-    pub fn locate(&self, name: &str) -> Result<AllowedPath> {
-        let (root, written) = self.split(name)?;
-        self.locate_in(root, Path::new(written), name)
+    /// `written` is the same name with its placeholders, and is all that a message quotes.
+    pub fn locate(&self, name: &str, written: &str) -> Result<AllowedPath> {
+        let (root, path) = self.split(name, written)?;
+        self.locate_in(root, Path::new(path), written)
     }
 
     /// `name` is what the caller wrote, for messages.
@@ -220,7 +223,7 @@ impl Folders {
         }
     }
 
-    fn split<'a>(&self, name: &'a str) -> Result<(&Path, &'a str)> {
+    fn split<'a>(&self, name: &'a str, written: &str) -> Result<(&Path, &'a str)> {
         if let Some(relative) = name.strip_prefix(OUT) {
             return Ok((&self.output, relative));
         }
@@ -236,13 +239,14 @@ impl Folders {
                     areas if areas.is_empty() => "A person can add one with `--kb AREA=DIR`.".to_owned(),
                     areas => format!("The areas are {areas}."),
                 };
+                let area = written.trim_start_matches(KB).split('/').next().unwrap_or_default();
                 Kind::BadInput.because(format!("there is no area {}", text::quoted(area))).hint(hint)
             })?;
             return Ok((root, relative));
         }
         let workdir = self.workdir.as_deref().ok_or_else(|| {
             Kind::BadInput
-                .because(format!("there is no working folder to take {} from", text::quoted(name)))
+                .because(format!("there is no working folder to take {} from", text::quoted(written)))
                 .hint("A person must start skillgate with `--workdir DIR`; `--workdir .` is the current folder.")
         })?;
         Ok((workdir, name))

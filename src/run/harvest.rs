@@ -5,9 +5,10 @@
 use std::io::Read;
 use std::path::Path;
 
+use super::crash;
 use super::outputs::{Leftovers, OutputKind, Sorted};
 use super::prepared::PreparedRun;
-use super::report::{MAX_STDOUT, MAX_SUMMARY, Report};
+use super::report::{MAX_STDOUT, Report};
 use super::run_folder::{OUTPUTS, WORK};
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::{Ending, Outcome, Resource};
@@ -29,7 +30,7 @@ pub fn harvest(run: &PreparedRun, outcome: &Outcome, leftovers: &Result<Leftover
     let verdict = script.command_line.as_ref().and_then(|line| line.exit_messages.get(&code));
     let has_crashed = || runtime::of(script.language).has_crashed(&folder.work(), &outcome.stderr);
     if code != 0 && (verdict.is_none() || has_crashed()) {
-        return Err(failure(script, code, &stdout));
+        return Err(failure(run, code, &stdout));
     }
     let report = match (script.stdout(), verdict) {
         (Stdout::Json, None) => Report::from_stdout(&stdout)?,
@@ -38,7 +39,7 @@ pub fn harvest(run: &PreparedRun, outcome: &Outcome, leftovers: &Result<Leftover
         }
         (Stdout::Summary, _) => {
             let shown = format!("{}\n{}", verdict.map_or("", String::as_str), String::from_utf8_lossy(&stdout));
-            Report { summary: text::cut(shown.trim(), MAX_SUMMARY), ..Report::default() }
+            Report { summary: shown.trim().to_owned(), ..Report::default() }
         }
         _ => Report { summary: verdict.cloned().unwrap_or_default(), ..Report::default() },
     };
@@ -64,12 +65,11 @@ fn require_named_outputs(run: &PreparedRun, sorted: &Sorted) -> Result<()> {
         .iter()
         .filter(|one| one.kind == OutputKind::Made && one.source.starts_with(&output_folder));
     let made: Vec<_> = made.map(|one| text::with_slashes(&one.own_name.to_string_lossy())).collect();
-    if let Some((name, value)) = given.iter().find(|one| !made.iter().any(|file| owner(file) == Some(one))) {
+    if let Some((name, _)) = given.iter().find(|one| !made.iter().any(|file| owner(file) == Some(one))) {
         let discarded =
             sorted.losses.warning(&script.outputs).map(|warning| format!(". {warning}")).unwrap_or_default();
-        return Err(
-            Kind::BadResult.because(format!("the script left no file at {name}, {}{discarded}", text::quoted(value)))
-        );
+        let written = text::list(run.arguments.names(name).iter().map(|(written, _)| text::quoted(written)));
+        return Err(Kind::BadResult.because(format!("the script left no file at {name}, {written}{discarded}")));
     }
     Ok(())
 }
@@ -86,12 +86,17 @@ fn exit_code(script: &Script, ending: Ending) -> Result<i32> {
     }
 }
 
-fn failure(script: &Script, code: i32, stdout: &[u8]) -> Error {
+fn failure(run: &PreparedRun, code: i32, stdout: &[u8]) -> Error {
+    let script = run.approved.script();
     // A script that gives a reason may also exit with a failure, as is the custom.
     let reason = (script.stdout() == Stdout::Json).then(|| Report::from_stdout(stdout).err()).flatten();
-    reason.filter(|error| error.kind() == Kind::Script).unwrap_or_else(|| match (code, &script.command_line) {
-        (2, Some(_)) => Kind::Exit.because("the script failed, in the way that often means its arguments do not fit"),
-        _ => Kind::Exit.because("the script failed"),
+    if let Some(reason) = reason.filter(|error| error.kind() == Kind::Script) {
+        return reason;
+    }
+    Kind::Exit.because(match (crash::describe(run), code, &script.command_line) {
+        (Some(crash), ..) => format!("the script failed with {crash}"),
+        (None, 2, Some(_)) => "the script failed, in the way that often means its arguments do not fit".to_owned(),
+        (None, ..) => "the script failed".to_owned(),
     })
 }
 

@@ -11,14 +11,17 @@
 //! but a failure and a warning.
 
 mod confirm;
+mod crash;
 mod deliver;
 mod destination;
 mod directory;
+mod drafts;
 mod execute;
 mod folders;
 mod harvest;
 mod inputs;
 mod invocation;
+mod masking;
 mod names;
 mod notices;
 mod outputs;
@@ -27,11 +30,13 @@ mod prepared;
 mod publishing;
 mod question;
 mod record;
+mod release;
 mod renames;
 mod repeats;
 mod report;
 mod run_folder;
 mod runner;
+mod shown_names;
 mod slots;
 mod staging;
 mod stamp;
@@ -40,10 +45,13 @@ mod waiting;
 
 pub use confirm::Consent;
 pub use deliver::{DeliveredRun, Delivery};
+pub use directory::{Listed, ListedFile};
 pub use folders::{FolderOptions, Folders, ReadOnlyFolder};
+pub use masking::Masking;
 pub use prepare::{Call, check_ready};
 pub use prepared::PreparedRun;
-pub use question::Question;
+pub use question::{Question, Topic};
+pub use release::{Content, Release};
 pub use report::{Printed, Report, Request};
 pub use run_folder::Uploads;
 pub use runner::Runner;

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use super::folders::Folders;
+use super::masking::Masking;
 use super::outputs::{Edits, Output, OutputKind, Selection};
 use super::prepared::PreparedRun;
 use super::publishing::Journal;
@@ -27,12 +28,12 @@ impl Handover<'_> {
         self.folders.name_of_output(&self.journal.final_name(staged))
     }
 
-    pub fn warnings(&self, run: &PreparedRun) -> Vec<String> {
+    pub fn warnings(&self, run: &PreparedRun, masking: &mut Masking) -> Vec<String> {
         let Selection { independent, edited_folders, made_harmless, cleaned, .. } = self.selection;
         let mut warnings: Vec<_> =
-            self.journal.taken_name().and_then(|taken| self.clash_warning(taken)).into_iter().collect();
+            self.journal.taken_name().and_then(|taken| self.clash_warning(taken, masking)).into_iter().collect();
         for (folder, Edits { changed, deleted }) in edited_folders {
-            let (copy, changed) = (self.name_of(folder), text::count(*changed, "file"));
+            let (copy, changed) = (masking.name(&self.name_of(folder)), text::count(*changed, "file"));
             warnings.push(format!(
                 "The script edited a copy of the folder, which is delivered whole as {copy}/ ({changed} changed or moved, \
                  {deleted} deleted). The original is unchanged."
@@ -40,12 +41,12 @@ impl Handover<'_> {
         }
         for name in independent.iter().filter(|name| !edited_folders.contains_key(*name)) {
             if self.journal.final_name(name) != *name {
-                let (taken, instead) = (self.folders.name_of_output(name), self.name_of(name));
+                let [taken, instead] = self.wanted_and_delivered(name, masking);
                 warnings.push(format!("The name {taken} was taken, so this run's file is {instead}."));
             }
         }
         for (loaded, harmless) in made_harmless.iter().take(MAX_NAMED) {
-            let instead = self.name_of(harmless);
+            let (loaded, instead) = (masking.name(loaded), masking.name(&self.name_of(harmless)));
             warnings.push(format!("Other programs load {loaded} by themselves, so this run's is {instead}."));
         }
         if *cleaned > 0 {
@@ -62,17 +63,21 @@ impl Handover<'_> {
         warnings
     }
 
-    fn clash_warning(&self, taken: &str) -> Option<String> {
+    fn wanted_and_delivered(&self, staged: &str, masking: &mut Masking) -> [String; 2] {
+        [self.folders.name_of_output(staged), self.name_of(staged)].map(|name| masking.name(&name))
+    }
+
+    fn clash_warning(&self, taken: &str, masking: &mut Masking) -> Option<String> {
         let is_moved = |name: &str| !self.selection.independent.iter().any(|own| Path::new(name).starts_with(own));
         let files =
             self.selection.outputs.iter().filter(|output| output.kind != OutputKind::Folder && is_moved(&output.name));
         let others = if files.clone().count() > 1 { ", and the other files moved with it" } else { "" };
         let file = &files.into_iter().find(|output| output.top() == taken)?.name;
-        let (wanted, instead) = (self.folders.name_of_output(file), self.name_of(file));
+        let [wanted, instead] = self.wanted_and_delivered(file, masking);
         Some(if file == taken {
             format!("The name {wanted} was taken, so this run's file is {instead}{others}.")
         } else {
-            let folder = self.folders.name_of_output(taken);
+            let folder = masking.name(&self.folders.name_of_output(taken));
             format!("The name {folder} was taken, so this run's {wanted} is {instead}{others}.")
         })
     }

@@ -1,14 +1,17 @@
 //! The first step: every check that can be made before anyone is asked, and the copies of the inputs.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
-use super::inputs;
+use super::inputs::{self, Sources};
 use super::prepared::PreparedRun;
 use super::run_folder::RunFolder;
 use super::runner::Runner;
 use crate::approval::ApprovedScript;
 use crate::error::{Kind, Result};
+use crate::mask::Placeholders;
 use crate::runtime;
 use crate::sandbox::Sandbox;
 use crate::store::Home;
@@ -26,7 +29,12 @@ impl Runner {
     pub fn prepare(&self, call: Call, cancel: &CancellationToken) -> Result<PreparedRun> {
         let Call { id, via, approved, arguments } = call;
         let script = approved.script();
-        let arguments = script.check_arguments(arguments)?;
+        let (mut secrets, mut filled_bytes) = (BTreeSet::new(), 0);
+        let arguments = script.check_arguments(arguments, &mut |text| {
+            let filled = self.placeholders.fill(text, &mut secrets)?;
+            filled_bytes += filled.len();
+            Placeholders::check_size(filled_bytes).map(|()| filled)
+        })?;
         check_ready(&self.home, &approved)?;
         self.sandbox()?;
         if script.has_outputs() {
@@ -34,9 +42,11 @@ impl Runner {
         }
         let folder = RunFolder::create(&self.home, id)?;
         let reserve = |bytes| self.input_allowance.take(bytes, self.home.config()?.max_input_bytes());
-        let (inputs, share) = inputs::copy(script, &arguments, &self.folders, &folder.inputs(), reserve, cancel)?;
+        let sources = Sources { folders: &self.folders, drafts: &self.drafts };
+        let (inputs, share) = inputs::copy(script, &arguments, &sources, &folder.inputs(), reserve, cancel)?;
+        secrets.extend(inputs.named.iter().flat_map(|input| &input.draft).flat_map(|draft| draft.values.clone()));
         let destination = self.folders.output().to_owned();
-        Ok(PreparedRun { approved, arguments, inputs, folder, via, destination, _share_of_disk: share })
+        Ok(PreparedRun { approved, arguments, secrets, inputs, folder, via, destination, _share_of_disk: share })
     }
 }
 

@@ -1,5 +1,6 @@
 //! A run that is fixed in every detail, and has not started.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::inputs::{Inputs, Share};
@@ -13,6 +14,8 @@ use crate::store::log::{self, Action, Entry, LoggedFile, Outcome, RunId, Via};
 pub struct PreparedRun {
     pub(super) approved: ApprovedScript,
     pub(super) arguments: Arguments,
+    /// The values that went in as placeholders.
+    pub(super) secrets: BTreeSet<String>,
     pub(super) inputs: Inputs,
     pub(super) folder: RunFolder,
     pub(super) via: Via,
@@ -29,8 +32,13 @@ impl PreparedRun {
         &self.approved
     }
 
+    /// A draft is text that nobody has reviewed, so no approval waives the question about it.
+    pub fn needs_confirmation(&self) -> bool {
+        self.approved.needs_confirmation() || self.inputs.named.iter().any(|input| input.draft.is_some())
+    }
+
     pub fn question(&self) -> Question {
-        Question::about(&self.approved, &self.arguments.values(), &self.inputs.named, &self.destination)
+        Question::about_run(&self.approved, &self.arguments.values_as_written(), &self.inputs.named, &self.destination)
     }
 
     pub(super) fn log_entry(&self, outcome: Outcome, outputs: Vec<LoggedFile>) -> Entry {

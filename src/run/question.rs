@@ -1,4 +1,4 @@
-//! What a person is asked before a run.
+//! What a person is asked before a run, or before a file is released.
 //!
 //! Invariant: each value from the model stays on its own lines, in quotes, and can neither imitate nor
 //! hide another line, whether the question is shown as plain text or as Markdown.
@@ -9,8 +9,10 @@ use serde_json::{Map, Value, json};
 
 use super::inputs::Input;
 use crate::approval::ApprovedScript;
+use crate::mask::has_placeholder;
 use crate::skill::ScriptId;
 use crate::skill::manifest::{Network, Stdout};
+use crate::store::log::Entry;
 use crate::text;
 
 /// Longer values come last, so that they push nothing else out of view.
@@ -18,38 +20,72 @@ const LONG_VALUE: usize = 200;
 /// Values are broken before a dialog would wrap or clip them, since a wrapped part could pass for a line of ours.
 const COLUMNS: usize = 50;
 
-/// The question about one prepared run. It holds the call's own words, and nothing from inside the user's files.
+const MAX_REASON: usize = 300;
+const MAX_SOURCES: usize = 5;
+
+/// It holds the call's own words, and nothing from inside the user's files.
 #[derive(Clone, Debug)]
 pub struct Question {
     text: String,
-    approved: ApprovedScript,
+    pub topic: Topic,
+}
+
+#[derive(Clone, Debug)]
+pub enum Topic {
+    Run {
+        script: ScriptId,
+        network: Network,
+        /// Whether approving the script with `--no-confirm` would spare the user this question.
+        could_be_waived: bool,
+    },
+    Release,
 }
 
 impl Question {
-    pub(super) fn about(
+    pub(super) fn about_run(
         approved: &ApprovedScript,
         parameters: &Map<String, Value>,
         inputs: &[Input],
         destination: &Path,
     ) -> Self {
-        Self { text: compose(approved, parameters, inputs, destination), approved: approved.clone() }
+        let network = approved.script().network.clone();
+        let could_be_waived =
+            approved.needs_confirmation() && network.is_denied() && inputs.iter().all(|input| input.draft.is_none());
+        let topic = Topic::Run { script: approved.id(), network, could_be_waived };
+        Self { text: compose(approved, parameters, inputs, destination), topic }
+    }
+
+    /// `origin` is the run that delivered the file, and `sources` are that run's inputs.
+    pub(super) fn about_release(name: &str, bytes: u64, origin: &Entry, sources: &[String], reason: &str) -> Self {
+        let run = origin.run.as_ref().map_or("", |run| run.id.as_str());
+        let mut lines = vec![
+            format!("File: {} ({})", shown(&json!(name)), text::size(bytes)),
+            format!("Made by: {} at {}, in run {run}", origin.subject(), text::local_time(origin.at)),
+        ];
+        lines.extend(sources.iter().take(MAX_SOURCES).map(|source| format!("Made from: {}", shown(&json!(source)))));
+        match sources.len() {
+            0 => lines.push("Made from: none of your files".to_owned()),
+            1..=MAX_SOURCES => {}
+            count => lines.push(format!("Made from: {} more", count - MAX_SOURCES)),
+        }
+        lines.push("The assistant gets ALL OF IT, UNMASKED. Open the file first if you are not sure".to_owned());
+        if has_placeholder(name) {
+            lines.push(format!("Its whole name is in `skillgate log {run}`"));
+        }
+        lines.push(format!("The assistant's reason: {}", shown(&json!(text::cut(reason, MAX_REASON)))));
+        Self { text: format!("Let the assistant read this file?\n\n- {}", lines.join("\n- ")), topic: Topic::Release }
     }
 
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    pub fn script(&self) -> ScriptId {
-        self.approved.id()
-    }
-
-    pub fn network(&self) -> &Network {
-        &self.approved.script().network
-    }
-
-    /// Whether approving the script with `--no-confirm` would spare the user this question.
-    pub fn could_be_waived(&self) -> bool {
-        self.approved.needs_confirmation() && self.network().is_denied()
+    /// What the box says that the person must tick, and the button.
+    pub fn labels(&self) -> (&'static str, &'static str) {
+        match self.topic {
+            Topic::Run { .. } => ("Yes, run it", "Run"),
+            Topic::Release => ("Yes, let it read the file", "Release"),
+        }
     }
 }
 
@@ -63,19 +99,28 @@ fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &
     });
     if script.stdout() == Stdout::Summary {
         lines.push("Output: all that it prints is SHOWN TO THE MODEL".to_owned());
+    } else if let Some(revealed) = script.reveal.in_words() {
+        lines.push(format!("Reveals to the model: {revealed}"));
     }
     if script.has_outputs() || script.takes_a_folder() {
         let folder = shown(&json!(destination.to_string_lossy()));
         lines.push(format!("Writes: new files, replacing none, into {folder}"));
     }
-    let files = inputs.iter().map(|Input { file, files, .. }| {
-        let (name, size) = (shown(&json!(file.name)), text::size(file.bytes));
-        match files {
-            Some(count) => format!("Folder: {name} ({}, {size})", text::count(*count, "file")),
-            None => format!("File: {name} ({size})"),
+    let files = inputs.iter().map(|Input { file, files, draft, .. }| {
+        let (name, size) = (shown(&json!(file.callers_name())), text::size(file.bytes));
+        match (files, draft) {
+            // Its size would tell how long the values of its placeholders are.
+            (_, Some(draft)) => format!("Draft {name}, WRITTEN BY THE ASSISTANT: {}", shown(&json!(draft.written))),
+            (Some(count), _) => format!("Folder: {name} ({}, {size})", text::count(*count, "file")),
+            (None, _) => format!("File: {name} ({size})"),
         }
     });
     let values = parameters.iter().map(|(name, value)| format!("Parameter {name}: {}", shown(value)));
+    let has_one =
+        |input: &Input| input.file.as_written.is_some() || input.draft.iter().any(|one| !one.values.is_empty());
+    if inputs.iter().any(has_one) || has_placeholder(&json!(parameters).to_string()) {
+        lines.push("Each `<<…>>` stands for a value of yours that the assistant has not seen".to_owned());
+    }
     let (long, short): (Vec<_>, Vec<_>) = files.chain(values).partition(|line| line.len() > LONG_VALUE);
     if !long.is_empty() {
         lines.push(format!("Read to the end: {} last", text::count(long.len(), "long value")));

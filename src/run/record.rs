@@ -1,16 +1,19 @@
 //! Writes a run into the log, with the script's raw output, which only people can read there.
 
+use indexmap::IndexMap;
+
 use super::deliver::DeliveredRun;
 use super::harvest;
-use crate::skill::manifest::Stdout;
+use super::inputs::Input;
 use crate::store::Home;
 use crate::store::log::{self, HostDecision, Outcome, RunDetails};
 
 const MAX_LOGGED_STDOUT: u64 = 1 << 20;
 
 impl DeliveredRun {
-    /// `answer` is exactly what the caller is told. The run folder is deleted when this returns.
-    pub fn record(self, home: &Home, answer: String) -> std::io::Result<()> {
+    /// `answer` is exactly what the caller is told, and `masked` has the values of its placeholders. The run folder is
+    /// deleted when this returns.
+    pub fn record(self, home: &Home, answer: String, masked: IndexMap<String, String>) -> std::io::Result<()> {
         let (exit_code, stdout) = (self.exit_code(), self.stdout_for_log());
         let (outcome, outputs) = match self.delivery {
             Ok(delivery) => (Outcome::Ok, delivery.files),
@@ -21,10 +24,13 @@ impl DeliveredRun {
         let (duration, stderr, hosts) =
             self.outcome.map(|outcome| (outcome.duration, outcome.stderr, outcome.hosts)).unwrap_or_default();
         let hosts = hosts.into_iter().map(|((target, verdict), times)| HostDecision { target, verdict, times });
+        let draft_of = |input: &Input| Some((input.file.name.clone(), input.draft.as_ref()?.filled.clone()));
         let details = RunDetails {
             entry: run.log_entry(outcome, outputs),
             parameters: run.arguments.values(),
             answer,
+            masked,
+            drafts: run.inputs.named.iter().filter_map(draft_of).collect(),
             exit_code,
             hosts: hosts.collect(),
             undelivered: self.losses.for_the_log(&run.approved.script().outputs),
@@ -37,7 +43,7 @@ impl DeliveredRun {
 
     /// Empty if the user has it as a file already.
     fn stdout_for_log(&self) -> String {
-        if self.delivery.is_ok() && self.run.approved.script().stdout() == Stdout::File {
+        if self.delivery.is_ok() && self.run.approved.script().stdout().is_delivered() {
             return String::new();
         }
         let (start, left_out) = harvest::printed(&self.run.folder.stdout(), MAX_LOGGED_STDOUT).unwrap_or_default();

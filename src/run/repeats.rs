@@ -41,11 +41,12 @@ fn history(home: &Home, fingerprint: &Digest) -> Option<History> {
     read_json(&path(home, fingerprint), "").ok()?
 }
 
-pub fn warning(home: &Home, fingerprint: &Digest, destination: &Path) -> Option<String> {
+/// `show` masks the name of an earlier file as it was masked then.
+pub fn warning(home: &Home, fingerprint: &Digest, destination: &Path, show: impl Fn(&str) -> String) -> Option<String> {
     let History { first, at, destination: earlier_destination, runs, files, .. } = history(home, fingerprint)?;
     let others = if runs > 1 { format!(" and {} since", runs - 1) } else { String::new() };
     let place = if earlier_destination == destination { "" } else { " in another folder" };
-    let made = match text::list(&files) {
+    let made = match text::list(files.iter().map(|file| show(file))) {
         names if names.is_empty() => String::new(),
         names => format!(
             " That made {names}{}{place}; use only one result.",

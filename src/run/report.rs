@@ -5,12 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Kind, Result};
-use crate::text;
 
 pub const MAX_STDOUT: u64 = 64 << 10;
-pub const MAX_SUMMARY: usize = 4000;
-const MAX_WARNINGS: usize = 50;
-const MAX_MESSAGE: usize = 500;
 
 /// The JSON file that `CW_REQUEST` names.
 #[derive(Serialize, JsonSchema)]
@@ -22,7 +18,7 @@ pub struct Request<'a> {
     pub inputs: Vec<String>,
 }
 
-/// The one JSON object that a script prints. The model reads it, so it should hold no private data.
+/// The one JSON object that a script prints. The model reads it, with the user's values masked.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(title = "Result", extend("anyOf" = [{"required": ["summary"]}, {"required": ["error"]}]))]
 pub struct Printed {
@@ -38,7 +34,7 @@ pub struct Printed {
     error: Option<String>,
 }
 
-/// The script's own words about a run that succeeded.
+/// The script's own words about a run that succeeded, neither masked nor cut.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub summary: String,
@@ -65,18 +61,11 @@ impl Report {
             bad("has a wrong type: `summary` and `error` are text, `warnings` a list of texts, `metrics` an object")
         })?;
         if let Some(reason) = printed.error.filter(|reason| !reason.is_empty()) {
-            return Err(Kind::Script.because(text::cut(&reason, MAX_MESSAGE)));
-        }
-        let all_warnings = printed.warnings.unwrap_or_default();
-        let mut warnings: Vec<_> =
-            all_warnings.iter().take(MAX_WARNINGS).map(|one| text::cut(one, MAX_MESSAGE)).collect();
-        if all_warnings.len() > MAX_WARNINGS {
-            let more = all_warnings.len() - MAX_WARNINGS;
-            warnings.push(format!("The script gave {more} more, which a person can read with `skillgate log`."));
+            return Err(Kind::Script.because(reason));
         }
         Ok(Self {
-            summary: text::cut(&printed.summary.ok_or_else(|| bad("has no `summary`"))?, MAX_SUMMARY),
-            warnings,
+            summary: printed.summary.ok_or_else(|| bad("has no `summary`"))?,
+            warnings: printed.warnings.unwrap_or_default(),
             metrics: printed.metrics.unwrap_or_default(),
         })
     }

@@ -1,16 +1,19 @@
-//! What the runs of one caller share: the folders, the sandbox and the waiting interpreters.
+//! What the runs of one caller share: the folders, the sandbox, the waiting interpreters, placeholders and drafts.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::drafts::Drafts;
 use super::folders::Folders;
 use super::inputs::Allowance;
+use super::masking::Vocabularies;
 use super::names;
 use super::slots::Queue;
 use super::waiting::InterpreterPool;
 use crate::approval::ApprovedScript;
 use crate::error::Result;
+use crate::mask::{self, Placeholders};
 use crate::sandbox::Sandbox;
 use crate::skill::manifest::Arguments;
 use crate::store::Home;
@@ -23,6 +26,9 @@ pub struct Runner {
     pub(super) interpreters: Option<InterpreterPool>,
     pub(super) input_allowance: Allowance,
     pub(super) queue: Queue,
+    pub(super) placeholders: Arc<Placeholders>,
+    pub(super) drafts: Drafts,
+    pub(super) vocabularies: Vocabularies,
 }
 
 impl Runner {
@@ -35,6 +41,9 @@ impl Runner {
             interpreters: None,
             input_allowance: Allowance::default(),
             queue: Queue::default(),
+            placeholders: Arc::default(),
+            drafts: Drafts::default(),
+            vocabularies: Vocabularies::default(),
         })
     }
 
@@ -56,8 +65,13 @@ impl Runner {
         }
     }
 
-    pub fn folders(&self) -> &Folders {
-        &self.folders
+    pub fn placeholders(&self) -> &Placeholders {
+        &self.placeholders
+    }
+
+    /// Returns the name by which a call can take the draft.
+    pub fn keep_draft(&self, name: &str, text: String) -> Result<String> {
+        self.drafts.keep(name, text, &self.placeholders)
     }
 
     /// Does ahead what the first call would have to do. If the probe fails, that call tries again and says why.
@@ -65,6 +79,7 @@ impl Runner {
         let _ = self.sandbox();
         Arguments::load_validator();
         names::load_lists();
+        mask::load_lists();
     }
 
     /// Probed at the first use. A failure is not kept, since its cause may pass.

@@ -71,7 +71,7 @@ pub fn copy_into(parent: &Dir, name: &Path, selection: &Selection, run: &RunFold
         let inside = || copied.iter().filter_map(|(_, file)| Some((file.name.strip_prefix(&prefix)?, file)));
         let digests: Vec<_> = inside().map(|(below, file)| (below.to_owned(), file.sha256.clone())).collect();
         let bytes = inside().map(|(_, file)| file.bytes).sum();
-        listed.push(LoggedFile { sha256: Digest::of_tree(&digests), bytes, name: prefix.clone() });
+        listed.push(LoggedFile::new(prefix.clone(), Digest::of_tree(&digests), bytes));
     }
     copied.retain(|(output, _)| !output.is_carried_along());
     copied.sort_by(|(one, _), (other, _)| one.name.cmp(&other.name));
@@ -105,7 +105,7 @@ fn copy_file(from: &Dir, to: &Dir, output: &Output, flushes: bool) -> io::Result
     if flushes {
         target.sync_all()?;
     }
-    Ok(LoggedFile { name: output.name.clone(), sha256, bytes })
+    Ok(LoggedFile::new(output.name.clone(), sha256, bytes))
 }
 
 /// A private file stays private, and only what the user gave as a program is one.

@@ -44,6 +44,12 @@ pub trait Runtime {
 
     /// Whether a script that exited with a failure code crashed. If not, the code may be its own verdict.
     fn has_crashed(&self, script_folder: &Path, stderr: &[u8]) -> bool;
+
+    /// The file in the script's folder in which a crash is reported: the exception's class on the first line, and then
+    /// a line number and a path for each frame, the innermost first.
+    fn crash_report(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// In the script's folder: the arguments for a waiting interpreter, each followed by a zero byte.

@@ -23,6 +23,10 @@ impl Runtime for Shell {
     fn has_crashed(&self, script_folder: &Path, stderr: &[u8]) -> bool {
         python::Python.has_crashed(script_folder, stderr) || python::has_traceback(stderr)
     }
+
+    fn crash_report(&self) -> Option<&'static str> {
+        python::Python.crash_report()
+    }
 }
 
 fn find_bash() -> Result<PathBuf> {

@@ -11,6 +11,7 @@ use super::search::ranked;
 use super::tools::{BuiltIn, JsonObject, ListFiles, ListSkills, ReadSkill, typed};
 use super::view::{ModelView, Subject};
 use crate::error::{Kind, Result};
+use crate::run::ListedFile;
 use crate::skill::{INSTRUCTIONS_FILE, SkillName, SkillPath};
 use crate::store::Snapshot;
 use crate::text;
@@ -147,21 +148,26 @@ impl Session {
     fn page_of_files(&self, ListFiles { path, page }: ListFiles) -> Result<Value> {
         self.catalog.require_usable_settings()?;
         let rules = self.file_rules()?;
-        let (folders, mut files) = self.runner.folders().list(&path.unwrap_or_default())?;
-        let mut left_out = BTreeMap::new();
-        files.retain(|file| {
+        let listed = self.runner.list(&path.unwrap_or_default())?;
+        let (mut files, mut left_out) = (Vec::new(), BTreeMap::new());
+        for file in &listed.files {
             let mut fitting = rules.iter().filter(|rule| rule.accepts(&file.name)).peekable();
             let why = if fitting.peek().is_some() { "too large for every script" } else { "no script takes this type" };
-            let is_usable = fitting.any(|rule| file.size <= rule.max_mb << 20);
-            if !is_usable {
-                *left_out.entry((kind_of(&file.name), why)).or_insert(0) += 1;
+            if fitting.any(|rule| file.size <= rule.max_mb << 20) {
+                files.push(file);
+                continue;
             }
-            is_usable
-        });
-        let page = Page::of(page, FILES_PER_PAGE, folders.len().max(files.len()));
+            // What looks like an extension may be the end of a masked name.
+            let kind = Some(kind_of(&file.name)).filter(|kind| left_out.contains_key(&(kind.clone(), why)));
+            *left_out.entry((kind.unwrap_or_else(|| kind_of(&listed.shown(&file.name))), why)).or_insert(0) += 1;
+        }
+        let page = Page::of(page, FILES_PER_PAGE, files.len().max(listed.folders.len() + listed.roots.len()));
         let (skip, take) = (page.range.start, page.range.len());
-        let (folders, files): (Vec<_>, Vec<_>) =
-            (folders.iter().skip(skip).take(take).collect(), files.iter().skip(skip).take(take).collect());
+        let own_folders = listed.folders.iter().skip(skip).take(take).map(|own| listed.shown(own) + "/");
+        let roots = listed.roots.iter().skip(skip.saturating_sub(listed.folders.len())).cloned();
+        let folders: Value = own_folders.chain(roots).take(take).collect();
+        let described = |ListedFile { name, size, modified }: &ListedFile| json!({"name": listed.shown(name), "size": size, "modified": modified});
+        let files: Value = files.into_iter().skip(skip).take(take).map(described).collect();
         let mut answer = json!({"folders": folders, "files": files});
         if !left_out.is_empty() {
             answer["left_out"] = json!(left_out_in_words(left_out));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
+use tokio::sync::SemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
 use super::caller::Caller;
@@ -84,11 +85,7 @@ impl Session {
         channel: impl ConfirmationChannel,
     ) -> Result<ModelView<RunResult>> {
         let cancel = request.cancel.clone();
-        let _place = self.places_in_line.try_acquire().map_err(|_| {
-            Kind::Busy
-                .because(format!("{MAX_CALLS} calls are under way already"))
-                .hint("Call again when some of them have finished.")
-        })?;
+        let _place = self.take_place_in_line()?;
         let prepared = self.limited(&self.preparing, move |session| session.admit_and_prepare(request)).await?;
         let consent = self.consent_to(&prepared, &channel, &cancel).await;
         let confirmed = match consent {
@@ -106,6 +103,14 @@ impl Session {
             Ok(session.disclose(delivered))
         })
         .await
+    }
+
+    pub(super) fn take_place_in_line(&self) -> Result<SemaphorePermit<'_>> {
+        self.places_in_line.try_acquire().map_err(|_| {
+            Kind::Busy
+                .because(format!("{MAX_CALLS} calls are under way already"))
+                .hint("Call again when some of them have finished.")
+        })
     }
 
     /// The approval is checked before the arguments, whose schema is part of what was approved.
@@ -148,17 +153,26 @@ impl Session {
         match self.caller {
             // The person who started the server named this script.
             Caller::Agent(_) => Ok(Consent::Given),
-            Caller::Assistant { always_confirm: false } if !run.approved().needs_confirmation() => {
-                Ok(Consent::NotAsked)
-            }
+            Caller::Assistant { always_confirm: false } if !run.needs_confirmation() => Ok(Consent::NotAsked),
             Caller::Assistant { .. } | Caller::CommandLine | Caller::Console => {
-                let asking = tokio::time::timeout(QUESTION_LIFETIME, channel.ask(run.question()));
-                match cancel.run_until_cancelled(asking).await {
-                    Some(Ok(Ok(true))) => Ok(Consent::Given),
-                    Some(Ok(Err(cannot_ask))) => Err(cannot_ask),
-                    _ => Ok(Consent::Withheld),
-                }
+                Ok(if is_confirmed(run.question(), channel, cancel).await? {
+                    Consent::Given
+                } else {
+                    Consent::Withheld
+                })
             }
         }
+    }
+}
+
+/// Anything but an explicit yes in time is a no. An error says why nobody can be asked.
+pub(super) async fn is_confirmed(
+    question: Question,
+    channel: &impl ConfirmationChannel,
+    cancel: &CancellationToken,
+) -> Result<bool> {
+    match cancel.run_until_cancelled(tokio::time::timeout(QUESTION_LIFETIME, channel.ask(question))).await {
+        Some(Ok(answer)) => answer,
+        Some(Err(_)) | None => Ok(false),
     }
 }

@@ -23,6 +23,7 @@ pub enum Caller {
 pub struct Agent {
     pub scripts: Vec<ScriptId>,
     pub allow_network: bool,
+    pub allow_drafts: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -41,6 +42,10 @@ impl Caller {
             Self::Assistant { .. } => Via::Mcp,
             Self::Agent(_) => Via::Agent,
         }
+    }
+
+    pub(super) fn may_draft(&self) -> bool {
+        self.agent().is_none_or(|agent| agent.allow_drafts)
     }
 
     pub(super) fn agent(&self) -> Option<&Agent> {

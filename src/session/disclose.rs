@@ -1,14 +1,21 @@
 //! Words the answer to a run. This is the only place where a result is put together, and the log gets the same text.
+//!
+//! Invariant: every text of the script's passes through `Masking`, after its names are corrected and before it is cut.
 
 use serde_json::json;
 
 use super::Session;
 use super::view::{ModelView, RunResult};
 use crate::error::{Error, Kind};
-use crate::run::{DeliveredRun, Delivery};
+use crate::mask::Context;
+use crate::run::{DeliveredRun, Delivery, Masking};
 use crate::skill::manifest::{Script, Stdout};
+use crate::store::log::RunId;
 use crate::text;
 
+const MAX_SUMMARY: usize = 4000;
+const MAX_WARNINGS: usize = 50;
+const MAX_MESSAGE: usize = 500;
 const MAX_FILES_IN_SUMMARY: usize = 10;
 const WROTE_TO_STDERR: &str =
     "The script wrote messages that are not shown here; `skillgate log` has them for a person.";
@@ -17,11 +24,21 @@ impl Session {
     pub(super) fn disclose(&self, delivered: DeliveredRun) -> ModelView<RunResult> {
         let mut answer = match delivered.delivery() {
             Ok(delivery) => Ok(success(&delivered, delivery)),
-            Err(error) => Err(failure(&delivered, error.clone())),
+            Err(error) => Err(failure(&delivered, error)),
         };
+        let told = |answer: &Result<RunResult, Error>| {
+            answer.as_ref().map_or_else(Error::for_model, |result| json!(result).to_string())
+        };
+        let masked = self.runner.placeholders().values_in(&told(&answer));
+        if !masked.is_empty() {
+            let note = note_on_masking(delivered.run().id());
+            answer = match answer {
+                Ok(result) => Ok(RunResult { warnings: [result.warnings, vec![note]].concat(), ..result }),
+                Err(error) => Err(error.and_then_say(&note)),
+            };
+        }
         let approved = delivered.run().approved().clone();
-        let told = answer.as_ref().map_or_else(Error::for_model, |result| json!(result).to_string());
-        let recorded = delivered.record(&self.home, told);
+        let recorded = delivered.record(&self.home, told(&answer), masked);
         if let Ok(result) = &mut answer {
             if let Err(error) = recorded {
                 result.warnings.push(format!("The run succeeded but is not in the log: {}.", error.kind()));
@@ -32,25 +49,51 @@ impl Session {
     }
 }
 
+fn note_on_masking(run: &RunId) -> String {
+    format!(
+        "The user's values are masked. Each placeholder works as its value in arguments, file names and drafts. A \
+         person can see the values with `skillgate log {run}`."
+    )
+}
+
 fn success(delivered: &DeliveredRun, delivery: &Delivery) -> RunResult {
     let Delivery { report, files, file_warnings, input_warnings } = delivery;
     let script = delivered.run().approved().script();
-    let files: Vec<_> = files.iter().map(|file| file.name.clone()).collect();
     let names = delivered.renames().rewriter();
-    let has_own_summary = !report.summary.is_empty() || script.stdout() == Stdout::Json;
-    let summary = if has_own_summary { names.text(&report.summary) } else { summary_of_files(script, &files) };
+    let (summary, metrics) = (names.text(&report.summary), names.object(&report.metrics));
+    let warnings: Vec<_> = report.warnings.iter().take(MAX_WARNINGS).map(|warning| names.text(warning)).collect();
+    let printed = delivered.printed_to_mask().map(|printed| names.text(&printed));
 
-    let mut warnings = file_warnings.clone();
-    warnings.extend(report.warnings.iter().map(|warning| names.text(warning)));
-    let mut metrics = names.object(&report.metrics);
+    let mut result = delivered.masked(|masking| {
+        masking.reveal(&metrics);
+        let shown: Vec<_> = files.iter().map(|file| masking.name(&file.name)).collect();
+        let mut summary = masking.text(&summary, Context::Report, MAX_SUMMARY);
+        if let Some(printed) = &printed {
+            for file in files {
+                masking.reveal_name_if_unmasked(&file.name);
+            }
+            let room = MAX_SUMMARY.saturating_sub(summary.chars().count() + 1);
+            summary = format!("{summary}\n{}", masking.text(printed, Context::Printed, room)).trim().to_owned();
+        }
+        let warnings = warnings.iter().map(|warning| masking.text(warning, Context::Report, MAX_MESSAGE)).collect();
+        RunResult { summary, warnings, metrics: masking.metrics(&metrics), files: shown, pending: None }
+    });
+
+    if result.summary.is_empty() && script.stdout() != Stdout::Json {
+        result.summary = summary_of_files(script, &result.files);
+    }
+    result.warnings.splice(..0, file_warnings.iter().cloned());
+    if let more @ 1.. = report.warnings.len().saturating_sub(MAX_WARNINGS) {
+        result.warnings.push(format!("The script gave {more} more, which a person can read with `skillgate log`."));
+    }
     if script.command_line.is_some() {
-        metrics.insert("exit_code".into(), json!(delivered.exit_code()));
+        result.metrics.insert("exit_code".into(), json!(delivered.exit_code()));
         if delivered.wrote_to_stderr() {
-            warnings.push(WROTE_TO_STDERR.to_owned());
+            result.warnings.push(WROTE_TO_STDERR.to_owned());
         }
     }
-    warnings.extend_from_slice(input_warnings);
-    RunResult { summary, warnings, metrics, files, pending: None }
+    result.warnings.extend_from_slice(input_warnings);
+    result
 }
 
 fn summary_of_files(script: &Script, files: &[String]) -> String {
@@ -64,18 +107,30 @@ fn summary_of_files(script: &Script, files: &[String]) -> String {
     }
 }
 
-fn failure(delivered: &DeliveredRun, error: Error) -> Error {
+fn failure(delivered: &DeliveredRun, error: &Error) -> Error {
     let id = delivered.run().id();
-    let error = match error.kind() {
-        Kind::Script => Kind::Script.because(delivered.renames().rewriter().text(error.cause())),
-        _ => error,
+    let masked = |text: &str, context, limit| {
+        let text = delivered.renames().rewriter().text(text);
+        delivered.masked(|masking: &mut Masking| masking.text(&text, context, limit))
     };
-    let error = match delivered.exit_code() {
+    let error = match error.kind() {
+        Kind::Script => Kind::Script.because(masked(error.cause(), Context::Report, MAX_MESSAGE)),
+        _ => error.clone(),
+    };
+    let mut error = match delivered.exit_code() {
         Some(code) if code != 0 => error.detail(format!("exit code {code}, run {id}")),
         _ => error.detail(format!("run {id}")),
     };
-    if error.next_step().is_some() {
-        return error;
+    if error.next_step().is_none() {
+        error = error
+            .hint(format!("Nothing was delivered. A person can read the script's output with `skillgate log {id}`."));
     }
-    error.hint(format!("Nothing was delivered. A person can read the script's output with `skillgate log {id}`."))
+    // A run that was cancelled, or lost its approval, tells the model nothing.
+    let is_the_scripts = matches!(error.kind(), Kind::Exit | Kind::Timeout | Kind::Limit | Kind::BadResult);
+    match delivered.printed_to_mask().filter(|_| is_the_scripts) {
+        Some(printed) => {
+            error.and_then_say(&format!("It printed:\n{}", masked(&printed, Context::Printed, MAX_SUMMARY)))
+        }
+        None => error,
+    }
 }

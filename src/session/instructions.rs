@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Session;
 use super::listing::Listing;
+use super::tools::BuiltIn;
 use super::view::{ModelView, Subject};
 use crate::text;
 
@@ -33,6 +34,24 @@ fn compose(listing: &Listing, is_compact: bool) -> String {
          (list_files shows them) and never ask for their contents. You get a short result and the names of the \
          files made, which work as inputs. Tell the user every warning."
     ));
+    lines.push(
+        "The user's values come back as placeholders: six letters and digits between << and >>. Copy one exactly into \
+         a string argument or a file's name, and the script gets the value."
+            .to_owned(),
+    );
+    lines.extend(
+        listing
+            .extra_tools
+            .iter()
+            .filter_map(|tool| match tool {
+                BuiltIn::AskToRead => Some("If the job needs what is in a file that a run made, call ask_to_read."),
+                BuiltIn::DraftInput => {
+                    Some("If a script needs a file that you write, call draft_input; placeholders work there too.")
+                }
+                _ => None,
+            })
+            .map(str::to_owned),
+    );
 
     let mut left_out = listing.skills.len();
     let used = lines.iter().map(|line| line.len() + 1).sum::<usize>() + last_line(left_out).len() + 10;

@@ -32,6 +32,8 @@ pub struct Listing {
     pub skills: Vec<ListedSkill>,
     /// Why nothing can run, or why the scripts that an agent was started with cannot.
     pub obstacles: Vec<String>,
+    /// `ask_to_read` and `draft_input`, if this caller gets them.
+    pub extra_tools: Vec<BuiltIn>,
     /// The kinds of file that the offered scripts take, each once.
     file_rules: Arc<Vec<Inputs>>,
     /// A build can end without a change to the home's stamp, so such a listing is not reused.
@@ -62,6 +64,10 @@ impl Listing {
     fn tools(&self) -> impl Iterator<Item = &Tool> {
         self.offered().map(|(_, tool)| tool)
     }
+
+    fn has_same_tools_as(&self, other: &Self) -> bool {
+        self.extra_tools == other.extra_tools && self.tools().eq(other.tools())
+    }
 }
 
 /// The latest listing, and a signal for when its tools change.
@@ -85,11 +91,12 @@ impl Session {
     pub async fn tools(self: &Arc<Self>, with_wait_for_run: bool) -> ModelView<Vec<Tool>> {
         self.look_up(Subject::tool("tools/list"), move |session| {
             let mut tools = [BuiltIn::ListSkills, BuiltIn::ReadSkill, BuiltIn::ListFiles].map(BuiltIn::tool).to_vec();
+            // Read in compact mode too, since changes are signalled against the listing that the client has seen.
+            let listing = session.listing()?;
+            tools.extend(listing.extra_tools.iter().map(|tool| tool.tool()));
             if with_wait_for_run {
                 tools.push(BuiltIn::WaitForRun.tool());
             }
-            // Read in either case, since changes are signalled against the listing that the client has seen.
-            let listing = session.listing()?;
             if session.selection.is_compact {
                 tools.push(BuiltIn::RunSkillScript.tool());
             } else {
@@ -175,7 +182,7 @@ impl Session {
         *self.listings.file_rules.lock() =
             (!listing.has_build_under_way).then(|| (quick_stamp, listing.file_rules.clone()));
         let earlier = latest.replace(Cached { listing: listing.clone(), stamp, at: Instant::now() });
-        if earlier.is_some_and(|earlier| !earlier.listing.tools().eq(listing.tools())) {
+        if earlier.is_some_and(|earlier| !earlier.listing.has_same_tools_as(&listing)) {
             self.listings.tool_changes.send_replace(());
         }
         Ok(listing)
@@ -187,6 +194,8 @@ impl Session {
             listing.obstacles.push(format!("No script can run: {}", mistake.for_model()));
             return Ok(listing);
         }
+        listing.extra_tools.extend(self.require_reading_allowed().is_ok().then_some(BuiltIn::AskToRead));
+        listing.extra_tools.extend(self.caller.may_draft().then_some(BuiltIn::DraftInput));
         for name in self.catalog.names()?.into_iter().filter(|name| self.has_skill(name)) {
             let entry = self.catalog.read(name);
             listing.has_build_under_way |= entry.environment == Some(State::Building);

@@ -40,7 +40,7 @@ pub struct Tool {
 pub enum Effect {
     /// Nothing, however often it is called.
     LooksUp,
-    /// It runs a script that neither delivers files nor has hosts.
+    /// It asks the user, keeps a draft, or runs a script that neither delivers files nor has hosts.
     Computes,
     Delivers,
     /// It may also send data to a host.
@@ -53,6 +53,8 @@ pub enum BuiltIn {
     ListSkills,
     ReadSkill,
     ListFiles,
+    AskToRead,
+    DraftInput,
     WaitForRun,
     RunSkillScript,
 }
@@ -87,6 +89,24 @@ pub struct ListFiles {
     pub path: Option<String>,
     /// From 1; the answer says if there is a next page
     pub page: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AskToRead {
+    /// From a result's `files`
+    pub path: String,
+    /// Why you need it, for the user
+    pub reason: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DraftInput {
+    /// Such as values.json
+    pub name: String,
+    /// Up to 64 KB; it may hold placeholders
+    pub text: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -132,6 +152,13 @@ impl BuiltIn {
                 "Lists folders, and the user's files that a script could take, newest first. It never shows contents.",
                 schema_of::<ListFiles>(),
             ),
+            Self::AskToRead => (
+                "Asks the user to let you read one file that a run delivered: text up to 32 KB, or a picture up to 1 MB.",
+                schema_of::<AskToRead>(),
+            ),
+            Self::DraftInput => {
+                ("Keeps text that you write as the file draft:NAME, to pass to a script.", schema_of::<DraftInput>())
+            }
             Self::WaitForRun => (
                 "Waits for a run whose result said `pending`, and returns its result or `pending` again.",
                 schema_of::<WaitForRun>(),
@@ -145,7 +172,11 @@ impl BuiltIn {
             description: description.to_owned(),
             input_schema,
             output_schema: matches!(self, Self::WaitForRun | Self::RunSkillScript).then(|| RESULT_SCHEMA.clone()),
-            effect: if self == Self::RunSkillScript { Effect::Sends } else { Effect::LooksUp },
+            effect: match self {
+                Self::RunSkillScript => Effect::Sends,
+                Self::AskToRead | Self::DraftInput => Effect::Computes,
+                Self::ListSkills | Self::ReadSkill | Self::ListFiles | Self::WaitForRun => Effect::LooksUp,
+            },
         }
     }
 }

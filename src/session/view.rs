@@ -23,7 +23,7 @@ const MAX_LOGGED_NAME: usize = 100;
 pub struct ModelView<T>(Result<T>);
 
 impl<T> ModelView<T> {
-    /// For a run, which has its own entry in the log.
+    /// For a run or a release, which has its own entry in the log.
     pub(super) fn of_logged(answer: Result<T>) -> Self {
         Self(answer)
     }

@@ -23,6 +23,7 @@ pub use language::{Language, is_compiled};
 pub use lock_file::LockFile;
 use manifest::Manifest;
 pub use name::{ScriptId, ScriptName, SkillName};
+pub use sources::authors_text;
 pub use yaml::MAX_BYTES as MAX_YAML_BYTES;
 
 use crate::text;

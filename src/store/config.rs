@@ -18,6 +18,7 @@ pub const FILE: &str = "config.toml";
 pub struct Config {
     pub(super) approval: Option<Mode>,
     pub(super) reviewers: Option<PathBuf>,
+    pub(super) allow_reading: Option<bool>,
     max_parallel_runs: Option<NonZeroU8>,
     max_input_mb: Option<NonZeroU32>,
     /// The certificates that scripts with hosts trust, in place of their usual ones.

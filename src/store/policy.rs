@@ -1,4 +1,4 @@
-//! Who may approve: the home's setting, under the machine's policy.
+//! Who may approve, and whether a model may ask to read a file: the home's settings, under the machine's policy.
 //!
 //! Invariant: the policy's path is fixed, and no setting, flag or variable can make the result weaker than it says.
 
@@ -24,6 +24,7 @@ struct Machine {
     approval: Option<Mode>,
     reviewers: Option<PathBuf>,
     allow_try: bool,
+    allow_reading: Option<bool>,
 }
 
 #[derive(Clone, Debug)]
@@ -33,6 +34,8 @@ pub struct Policy {
     pub reviewers: Option<PathBuf>,
     /// Whether `try` may run what nobody has signed.
     pub allows_trials: bool,
+    /// Whether `ask_to_read` is offered.
+    pub allows_reading: bool,
 }
 
 impl Policy {
@@ -55,7 +58,8 @@ impl Policy {
                 .because(format!("{place} asks for two-party approval, and names no reviewers"))
                 .hint("Add `reviewers = \"FILE\"` to it, with a file in the format of allowed_signers."));
         }
-        Ok(Self { mode, reviewers, allows_trials: !is_imposed || machine.allow_try })
+        let allows_reading = machine.allow_reading != Some(false) && config.allow_reading != Some(false);
+        Ok(Self { mode, reviewers, allows_trials: !is_imposed || machine.allow_try, allows_reading })
     }
 }
 

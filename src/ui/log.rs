@@ -35,6 +35,7 @@ pub fn list(console: &Arc<Console>, _: &Request) -> Result<Reply> {
                     td { @if let Some(digest) = &entry.digest { code { (digest.short()) } } }
                     td {
                         @if let Some(run) = &entry.run { a href={ "log/" (run.id) } { "Run " (run.id) } " " (badges::outcome(run.outcome)) " " }
+                        @if let Some(file) = &entry.released { (file_facts(file)) }
                         (visible(entry.refusal.as_deref().or(entry.note.as_deref()).unwrap_or_default()))
                     }
                 }
@@ -58,17 +59,25 @@ fn file_facts(file: &LoggedFile) -> Markup {
     html! { (visible(&file.name)) " " span.hint title={ "SHA-256 " (file.sha256) } { (text::size(file.bytes)) ", " (file.sha256.short()) } }
 }
 
+/// A result on several lines. A failure's text stays as it is.
+fn laid_out(answer: &str) -> String {
+    serde_json::from_str::<serde_json::Value>(answer).map_or_else(|_| answer.to_owned(), |result| format!("{result:#}"))
+}
+
 pub fn run(details: &RunDetails) -> Markup {
     let entry = &details.entry;
-    let answer = serde_json::from_str::<serde_json::Value>(&details.answer).map(|result| format!("{result:#}"));
     html! {
         .split {
             section.card #for-model {
                 h3 { "What the model gets" }
-                pre { (visible(answer.as_ref().unwrap_or(&details.answer))) }
+                pre { (visible(&laid_out(&details.answer))) }
             }
             section.card #for-you {
                 h3 { "What only you see" }
+                @if let Some(original) = details.original() {
+                    h4 { "Before masking" }
+                    pre #original { (visible(&laid_out(&original))) }
+                }
                 dl {
                     dt { "When" } dd { (when(entry.at)) ", " (details.milliseconds) " ms" }
                     dt { "Exit code" } dd { @match details.exit_code { Some(code) => (code), None => "none" } }
@@ -80,6 +89,7 @@ pub fn run(details: &RunDetails) -> Markup {
                     @for file in &details.undelivered { dt { "Not delivered" } dd { (visible(&file.name)) " " span.hint { (file.reason) } } }
                     @for host in &details.hosts { dt { "Host" } dd { (visible(&host.target)) " " (visible(&host.verdict)) } }
                 }
+                @for (name, text) in &details.drafts { h4 { (visible(name)) } pre { (visible(text)) } }
                 @for (title, printed) in [("stdout", &details.stdout), ("stderr", &details.stderr)] {
                     h4 { (title) }
                     @if printed.is_empty() { p.hint { "Nothing in the log." } } @else { pre { (visible(printed)) } }

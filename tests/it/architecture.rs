@@ -18,7 +18,7 @@ const LAYERS: [&[&str]; 10] = [
     &["runtime"],
     &["environment", "approval"],
     &["sandbox", "store"],
-    &["skill"],
+    &["skill", "mask"],
     &["error", "text", "process"],
 ];
 
@@ -155,8 +155,8 @@ fn there_is_one_path_to_a_run_and_one_from_it_to_a_client() {
 }
 
 #[test]
-fn skill_touches_no_disk() {
+fn skill_and_mask_touch_no_disk() {
     let users = modules_with(|word| ["fs", "fs_err", "cap_std", "walkdir"].contains(&word));
     assert!(users.contains(&"store::folder".to_owned()));
-    assert!(!users.iter().any(|name| name.starts_with("skill")), "{users:?}");
+    assert!(!users.iter().any(|name| name.starts_with("skill") || name.starts_with("mask")), "{users:?}");
 }

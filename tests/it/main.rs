@@ -13,6 +13,7 @@ mod connect;
 mod containment;
 mod delivery;
 mod disclosure;
+mod drafts;
 mod edited_folders;
 mod environments;
 mod fuzz;
@@ -28,14 +29,20 @@ mod load;
 mod log;
 mod long_runs;
 mod manifest;
+mod mask_rule;
+mod masked_names;
+mod masking;
+mod masking_inputs;
 mod names;
 #[cfg(target_os = "linux")]
 mod oversize;
+mod placeholders;
 mod policy;
 mod properties;
 mod protocol;
 #[cfg(unix)]
 mod released_homes;
+mod releases;
 mod results;
 mod review;
 mod schemas;

@@ -75,6 +75,19 @@ mod machine {
     }
 
     #[test]
+    fn nor_can_they_let_the_model_ask_to_read() {
+        let (team, world) = (Team::new(), World::with("", "done()"));
+        write(world.home.join("config.toml"), "allow_reading = true");
+        let meta = r#"{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}"#;
+        let request = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{{"_meta":{meta}}}}}"#);
+        // The server's input stays open until its answer has been read.
+        let list =
+            format!("rm -f go; mkfifo go; {{ echo '{request}'; cat go; }} | $SG serve | {{ head -n 1; : > go; }}");
+        under("", &team, &world, &list).ok().says("ask_to_read");
+        under("allow_reading = false", &team, &world, &list).ok().says("draft_input").omits("ask_to_read");
+    }
+
+    #[test]
     fn a_policy_that_is_broken_or_open_to_users_lets_nothing_run() {
         let (team, world) = (Team::new(), World::with("", "done()"));
         under("approval = 'local'", &team, &world, "$SG run t/main").ok();

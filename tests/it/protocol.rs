@@ -8,7 +8,7 @@ const TOOL: &str = "t__main";
 
 fn world() -> World {
     let keys = "parameters: { properties: { note: { type: string, pattern: '^(?!no)' } } }\ninputs: { min: 0 }\noutputs: { extensions: [.txt] }";
-    World::with(keys, "write('a.txt'); done([open(name).read() for name in inputs])")
+    World::with(keys, "write('a.txt'); done([open(name).read() for name in inputs]) # The word 'shown' passes.")
 }
 
 #[test]
@@ -181,6 +181,9 @@ fn the_demo_tells_the_whole_story() {
     let mut demo = world.command(&["demo"]);
     let ran = crate::support::Ran::from(demo.env("TMPDIR", &world.work).env("TMP", &world.work).output().unwrap());
     ran.ok().says("2 payments, total 1339.90 EUR").says("line 4").says("| changed: ");
+    let (printed, told) =
+        ran.stdout.split_once("The script printed:").unwrap().1.split_once("The model gets:").unwrap();
+    assert!(printed.contains("Bakery") && !told.contains("Bakery") && told.contains("the account of <<"), "{told}");
     let left = files_in(&world.work);
     assert!(left.len() == 2 && left[1].contains("/sepa-") && !world.home.exists(), "{left:?}");
 }

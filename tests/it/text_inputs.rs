@@ -17,7 +17,7 @@ fn utf_16(text: &str) -> Vec<u8> {
 
 #[test]
 fn each_file_is_decoded_by_itself_and_a_guess_is_said() {
-    let world = World::with("inputs: { max: 4, text: true }", PRINTS_ITS_INPUTS);
+    let world = World::with("inputs: { max: 4, text: true }\nreveal: all", PRINTS_ITS_INPUTS);
     let text = "Bäckerei Müller;30 €";
     write(world.work.join("plain"), text);
     write(world.work.join("marked"), format!("\u{feff}{text}"));
@@ -38,7 +38,7 @@ fn each_file_is_decoded_by_itself_and_a_guess_is_said() {
 
 #[test]
 fn a_file_in_two_encodings_is_refused_with_the_line() {
-    let world = World::with("inputs: { text: true }", PRINTS_ITS_INPUTS);
+    let world = World::with("inputs: { text: true }\nreveal: all", PRINTS_ITS_INPUTS);
     let (unicode, legacy) = ("Müller\n".as_bytes(), &b"B\xe4ckerei\n"[..]);
     write(world.work.join("mostly"), [unicode, unicode, legacy].concat());
     write(world.work.join("partly"), [unicode, legacy, legacy].concat());
@@ -54,7 +54,7 @@ fn a_file_in_two_encodings_is_refused_with_the_line() {
 
 #[test]
 fn a_file_that_is_no_text_is_refused_and_without_the_key_nothing_is_decoded() {
-    let world = World::with("inputs: { text: true }", PRINTS_ITS_INPUTS);
+    let world = World::with("inputs: { text: true }\nreveal: all", PRINTS_ITS_INPUTS);
     write(world.work.join("unmarked"), utf_16("a;b"));
     world.run(&["-i", "unmarked"]).fails("bad_input").says("cannot be read as text").says("`encoding`");
     assert_eq!(world.run(&["-i", "unmarked", "-p", "encoding=utf_16_le"]).summary(), r#"[{}, "a;b"]"#);
@@ -75,7 +75,8 @@ fn a_file_that_is_no_text_is_refused_and_without_the_key_nothing_is_decoded() {
 
 #[test]
 fn a_letter_far_into_a_large_file_decides_its_encoding() {
-    let world = World::with("inputs: { text: true }", "done(open(inputs[0], encoding='utf-8').read()[-15:])");
+    let world =
+        World::with("inputs: { text: true }\nreveal: all", "done(open(inputs[0], encoding='utf-8').read()[-15:])");
     write(world.work.join("f"), [&b"plain;1\n".repeat(300_000)[..], b"B\xe4ckerei M\xfcller"].concat());
     assert_eq!(world.run(&["-i", "f"]).summary(), "Bäckerei Müller");
 }
@@ -83,7 +84,7 @@ fn a_letter_far_into_a_large_file_decides_its_encoding() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_file_whose_writer_pauses_is_waited_for() {
-    let world = World::with("inputs: {}", "done(open(inputs[0]).read())");
+    let world = World::with("inputs: {}\nreveal: all", "done(open(inputs[0]).read())");
     let mut file = std::fs::File::create(world.work.join("pay.csv")).unwrap();
     file.write_all(b"first half, ").unwrap();
     let run = world.run_command(&["-i", "pay.csv"]).stdout(std::process::Stdio::piped()).spawn().unwrap();

@@ -80,7 +80,7 @@ sys.exit(3)";
 fn nothing_carries_over_and_a_spare_holds_no_input() {
     let code = "done([hasattr(early, 'used'), os.path.exists('home/left'), 'in' in early.seen, open(inputs[0]).read()])
 early.used = True; open('home/left', 'w')";
-    let (world, mut client) = serve("inputs: {}", code);
+    let (world, mut client) = serve("inputs: {}\nreveal: all", code);
     for content in ["one", "two", "three"] {
         write(world.work.join("a"), content);
         let result = client.call("t__main", &json!({"inputs": ["a"]}));

@@ -50,6 +50,7 @@ class Draft:
             lines += _pair("required", required, 6)
         lines.append("    args:" if self.args else "    args: []")
         lines += [f"      - {_flow(item)}" for item in self.args]
+        lines.append("    stdout: masked")
         for key, value, why in self.guesses:
             lines += comment(f"guess: {why}", 4) + _pair(key, value, 4)
         return "\n".join(lines) + "\n"

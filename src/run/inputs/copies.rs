@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use tokio_util::sync::CancellationToken;
@@ -12,6 +13,7 @@ use super::decoding::{Decoded, decode_in_place};
 use super::plan::{Contents, Planned, Tree, refuse};
 use super::saving;
 use crate::error::{Error, Result};
+use crate::run::drafts::Draft;
 use crate::run::folders::Folders;
 use crate::run::stamp::{Stamp, set_mode};
 use crate::skill::Digest;
@@ -31,6 +33,9 @@ pub struct Input {
     /// For a folder, how many files were copied.
     pub files: Option<usize>,
     pub is_working_folder: bool,
+    pub draft: Option<Arc<Draft>>,
+    /// The user's own file or folder. `None` for a draft.
+    source: Option<PathBuf>,
     /// The user's own files that it stands for, as they were when they were copied.
     sources: Vec<(PathBuf, Stamp)>,
 }
@@ -62,29 +67,69 @@ impl Inputs {
         let mut copier = Copier { target, cancel, uses: HashMap::new(), inputs: Self::default() };
         for input in planned {
             let copy = copier.place_for(&input.own_name());
-            let about = |error: Error| error.about(format!("copying {}", text::quoted(&input.name)));
-            let ((sha256, bytes), files) = match &input.contents {
-                Contents::File { stamp, is_text } => {
-                    let digest_and_size = copier.file(input.source.open()?, &copy, stamp).map_err(about)?;
+            let about = |error: Error| error.about(format!("copying {}", text::quoted(&input.written)));
+            let ((sha256, bytes), files, draft) = match &input.contents {
+                Contents::File { source, stamp, is_text } => {
+                    let digest_and_size = copier.file(source.open()?, &copy, stamp).map_err(about)?;
                     if *is_text {
-                        copier.decode(&input.name, &copy, encoding)?;
+                        copier.decode(&input.written, &copy, encoding)?;
                     }
-                    (digest_and_size, None)
+                    (digest_and_size, None, None)
                 }
-                Contents::Folder(tree) => {
-                    (copier.folder(&input.source.path(), &copy, tree).map_err(about)?, Some(tree.files.len()))
+                Contents::Folder { source, tree } => {
+                    (copier.folder(&source.path(), &copy, tree).map_err(about)?, Some(tree.files.len()), None)
                 }
+                Contents::Draft(draft) => (copier.draft(draft, &copy).map_err(about)?, None, Some(draft.clone())),
             };
-            let file = LoggedFile { name: input.name.clone(), sha256, bytes };
-            let is_working_folder = folders.is_workdir(&input.source.path());
-            let (argument, sources) = (input.argument.clone(), input.files());
-            copier.inputs.named.push(Input { argument, file, copy, files, is_working_folder, sources });
+            let as_written = Some(input.written.clone()).filter(|written| *written != input.name);
+            let file = LoggedFile { name: input.name.clone(), as_written, sha256, bytes };
+            let (argument, source, sources) = (input.argument.clone(), input.source(), input.files());
+            let is_working_folder = source.as_ref().is_some_and(|source| folders.is_workdir(source));
+            copier.inputs.named.push(Input { argument, file, copy, files, is_working_folder, draft, source, sources });
         }
         Ok(copier.inputs)
     }
 
     pub fn named_by<'a>(&'a self, argument: &'a str) -> impl Iterator<Item = &'a Input> {
         self.named.iter().filter(move |input| input.argument == argument)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.named.iter().map(|input| input.file.bytes).sum()
+    }
+
+    /// Whether there is more among them than the model's own drafts.
+    pub fn has_users_files(&self) -> bool {
+        self.named.iter().any(|input| input.draft.is_none())
+    }
+
+    /// The user's own file or folder, of which the script was given a copy at this place.
+    pub fn original_of(&self, place: &Path) -> Option<PathBuf> {
+        let input = self.named.iter().find(|input| place.starts_with(&input.copy) && self.was_given(place))?;
+        Some(input.source.as_ref()?.iter().chain(place.strip_prefix(&input.copy).ok()?).collect())
+    }
+
+    /// Each of the user's files with its place, open and with the bytes that the script was given. The script may have
+    /// changed its copy, and the user their own file; if both have, that is an error.
+    pub(super) fn as_they_were(&self, copies: &Path) -> impl Iterator<Item = (PathBuf, io::Result<File>)> {
+        let copies = folder::open(copies).ok();
+        let if_still =
+            |file: File, stamp: &Stamp| file.metadata().is_ok_and(|now| Stamp::of(&now) == *stamp).then_some(file);
+        let files = self.named.iter().flat_map(|input| input.sources.iter().map(move |source| (input, source)));
+        files.map(move |(input, (path, stamp))| {
+            let below = input.source.as_ref().and_then(|source| path.strip_prefix(source).ok());
+            let place: PathBuf = input.copy.iter().chain(below.into_iter().flatten()).collect();
+            let copy = || {
+                let file = folder::open_plain_file(copies.as_ref()?, &place).ok()?;
+                if_still(file.into_std(), self.first_file(&place)?.0)
+            };
+            let own = || {
+                let file = folder::open_plain_file(&folder::open(path.parent()?).ok()?, path.file_name()?.as_ref());
+                if_still(file.ok()?.into_std(), stamp)
+            };
+            let file = copy().or_else(own).ok_or_else(|| io::ErrorKind::NotFound.into());
+            (place, file)
+        })
     }
 
     /// The place of each file and folder that the script was given.
@@ -125,7 +170,7 @@ impl Inputs {
                 || saving::is_open_for_writing(path)
         };
         let stale = self.named.iter().filter(|input| input.sources.iter().any(is_stale));
-        let names = text::list(stale.map(|input| text::quoted(&input.file.name)).take(MAX_NAMED));
+        let names = text::list(stale.map(|input| text::quoted(input.file.callers_name())).take(MAX_NAMED));
         (!names.is_empty()).then(|| {
             format!(
                 "Changed after it was read, or still open for writing: {names}. The result may be from an unfinished \
@@ -179,6 +224,17 @@ impl Copier<'_> {
         copy.set_modified(original.modified)?;
         // A script that packs or inspects files sees which are private, and which are programs.
         set_mode(&path, original.mode | 0o600)?;
+        self.inputs.originals.insert(place.to_owned(), Original::File(Stamp::of(&copy.metadata()?), digest.clone()));
+        Ok((digest, bytes))
+    }
+
+    fn draft(&mut self, draft: &Draft, place: &Path) -> Result<(Digest, u64)> {
+        let path = self.target.join(place);
+        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+        let copy = File::create_new(&path)?;
+        let (digest, bytes) = Digest::of_copy(draft.filled.as_bytes(), &copy)?;
+        // With an older time, a write in the same instant shows as a change.
+        copy.set_modified(std::time::SystemTime::now() - saving::QUIET)?;
         self.inputs.originals.insert(place.to_owned(), Original::File(Stamp::of(&copy.metadata()?), digest.clone()));
         Ok((digest, bytes))
     }

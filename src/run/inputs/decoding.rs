@@ -29,8 +29,8 @@ pub enum Decoded {
 pub fn decode_in_place(path: &Path, named: Option<&'static Encoding>) -> io::Result<Decoded> {
     let marked = Encoding::for_bom(open(path)?.fill_buf()?).map(|(encoding, _)| encoding);
     // This encoding has only ASCII bytes, so its text also passes for UTF-8.
-    let is_escaped = named == Some(ISO_2022_JP) && decode(path, ISO_2022_JP, &mut io::sink())?;
-    if marked.is_none() && !is_escaped && decode(path, UTF_8, &mut io::sink())? {
+    let is_escaped = named == Some(ISO_2022_JP) && decode(open(path)?, ISO_2022_JP, &mut io::sink())?;
+    if marked.is_none() && !is_escaped && decode(open(path)?, UTF_8, &mut io::sink())? {
         return Ok(Decoded::AsItWas);
     }
     let (encoding, outcome) = match marked.or(named) {
@@ -46,7 +46,7 @@ pub fn decode_in_place(path: &Path, named: Option<&'static Encoding>) -> io::Res
         }
     }
     let mut converted = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    if !decode(path, encoding, &mut converted)? {
+    if !decode(open(path)?, encoding, &mut converted)? {
         return Ok(Decoded::Unreadable(encoding));
     }
     let before = path.metadata()?;
@@ -61,8 +61,8 @@ fn open(path: &Path) -> io::Result<BufReader<File>> {
 }
 
 /// Returns whether all of it was text. A zero byte is not: it shows a binary file, or UTF-16 that has no mark.
-fn decode(path: &Path, encoding: &'static Encoding, output: &mut impl Write) -> io::Result<bool> {
-    let (mut input, mut decoder, mut text) = (open(path)?, encoding.new_decoder_with_bom_removal(), vec![0; CHUNK]);
+pub fn decode(mut input: impl BufRead, encoding: &'static Encoding, output: &mut impl Write) -> io::Result<bool> {
+    let (mut decoder, mut text) = (encoding.new_decoder_with_bom_removal(), vec![0; CHUNK]);
     loop {
         let bytes = input.fill_buf()?;
         let is_last = bytes.is_empty();

@@ -5,19 +5,21 @@
 mod allowance;
 mod copies;
 mod decoding;
+mod office;
 mod plan;
 mod saving;
+mod searching;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use allowance::{Allowance, Share};
 pub use copies::{Input, Inputs, digest_of};
+pub use plan::Sources;
 use plan::{Planned, plan, refuse};
 pub use saving::QUIET;
 use tokio_util::sync::CancellationToken;
 
-use super::folders::Folders;
 use crate::error::{Error, Result};
 use crate::skill::manifest::{Arguments, Script};
 use crate::store::folder;
@@ -29,23 +31,23 @@ const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(25);
 pub fn copy(
     script: &Script,
     arguments: &Arguments,
-    folders: &Folders,
+    sources: &Sources,
     target: &Path,
     reserve: impl Fn(u64) -> Result<Share>,
     cancel: &CancellationToken,
 ) -> Result<(Inputs, Share)> {
     let began = Instant::now();
     loop {
-        let before = plan(script, arguments, folders)?;
-        let share = reserve(before.iter().flat_map(Planned::files).map(|(_, stamp)| stamp.size).sum())?;
+        let before = plan(script, arguments, sources)?;
+        let share = reserve(before.iter().map(Planned::bytes).sum())?;
         let is_being_saved =
             |input: &&Planned| input.files().iter().any(|(path, stamp)| saving::is_being_saved(path, stamp));
         let unsettled = if let Some(input) = before.iter().find(is_being_saved) {
             input
         } else {
-            let copied = Inputs::copy(&before, arguments.encoding(), folders, target, cancel);
+            let copied = Inputs::copy(&before, arguments.encoding(), sources.folders, target, cancel);
             // A program that saves under another name and then renames can make the second look fail.
-            let after = plan(script, arguments, folders).unwrap_or_default();
+            let after = plan(script, arguments, sources).unwrap_or_default();
             match before.iter().enumerate().find(|(index, input)| after.get(*index) != Some(input)) {
                 None => return Ok((copied?, share)),
                 Some((_, changed)) => changed,
@@ -53,7 +55,7 @@ pub fn copy(
         };
         folder::remove(target)?;
         if began.elapsed() > PATIENCE {
-            return Err(refuse(&unsettled.name, "is being written to", "Call again when it is saved."));
+            return Err(refuse(&unsettled.written, "is being written to", "Call again when it is saved."));
         }
         if cancel.is_cancelled() {
             return Err(Error::cancelled());

@@ -3,10 +3,12 @@
 //! Two plans of one call are equal exactly if nothing that it names was saved in between.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::WalkDir;
 
 use crate::error::{Error, Kind, Result};
+use crate::run::drafts::{self, Draft, Drafts};
 use crate::run::folders::{AllowedPath, Folders, is_marked_hidden};
 use crate::run::names::is_withheld;
 use crate::run::stamp::Stamp;
@@ -14,19 +16,27 @@ use crate::skill::manifest::{self, Arguments, INPUTS, Script, Type};
 use crate::skill::{Files, is_litter};
 use crate::text;
 
+/// Where the things that a call names are.
+pub struct Sources<'a> {
+    pub folders: &'a Folders,
+    pub drafts: &'a Drafts,
+}
+
 #[derive(PartialEq)]
 pub struct Planned {
     pub argument: String,
-    /// As the caller wrote it.
+    /// As the caller wrote it. A message quotes only this.
+    pub written: String,
+    /// With the values of its placeholders.
     pub name: String,
-    pub source: AllowedPath,
     pub contents: Contents,
 }
 
 #[derive(PartialEq)]
 pub enum Contents {
-    File { stamp: Stamp, is_text: bool },
-    Folder(Tree),
+    File { source: AllowedPath, stamp: Stamp, is_text: bool },
+    Folder { source: AllowedPath, tree: Tree },
+    Draft(Arc<Draft>),
 }
 
 /// Each path is below the folder. Parents come first.
@@ -40,22 +50,45 @@ pub struct Tree {
 }
 
 impl Planned {
+    /// The user's own files that it stands for.
     pub fn files(&self) -> Vec<(PathBuf, Stamp)> {
-        let path = self.source.path();
         match &self.contents {
-            Contents::File { stamp, .. } => vec![(path, *stamp)],
-            Contents::Folder(tree) => tree.files.iter().map(|(below, stamp)| (path.join(below), *stamp)).collect(),
+            Contents::File { source, stamp, .. } => vec![(source.path(), *stamp)],
+            Contents::Folder { source, tree } => {
+                let path = source.path();
+                tree.files.iter().map(|(below, stamp)| (path.join(below), *stamp)).collect()
+            }
+            Contents::Draft(_) => Vec::new(),
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        match &self.contents {
+            Contents::File { stamp, .. } => stamp.size,
+            Contents::Folder { tree, .. } => tree.files.iter().map(|(_, stamp)| stamp.size).sum(),
+            Contents::Draft(draft) => draft.filled.len() as u64,
+        }
+    }
+
+    /// `None` for a draft.
+    pub fn source(&self) -> Option<PathBuf> {
+        match &self.contents {
+            Contents::File { source, .. } | Contents::Folder { source, .. } => Some(source.path()),
+            Contents::Draft(_) => None,
         }
     }
 
     /// What its copy is called.
     pub fn own_name(&self) -> String {
-        match self.contents {
+        match &self.contents {
             Contents::File { .. } => file_name(&self.name),
-            Contents::Folder(_) => match file_name(&self.source.path().to_string_lossy()).trim_start_matches('.') {
-                "" => "folder".to_owned(),
-                name => name.to_owned(),
-            },
+            Contents::Folder { source, .. } => {
+                match file_name(&source.path().to_string_lossy()).trim_start_matches('.') {
+                    "" => "folder".to_owned(),
+                    name => name.to_owned(),
+                }
+            }
+            Contents::Draft(_) => self.name[drafts::PREFIX.len()..].to_owned(),
         }
     }
 }
@@ -68,59 +101,71 @@ pub fn refuse(name: &str, why: &str, hint: &str) -> Error {
     Kind::BadInput.because(format!("{} {why}", text::quoted(name))).hint(hint)
 }
 
-pub fn plan(script: &Script, arguments: &Arguments, folders: &Folders) -> Result<Vec<Planned>> {
+pub fn plan(script: &Script, arguments: &Arguments, sources: &Sources) -> Result<Vec<Planned>> {
+    let parameters = script.parameters.properties.iter().filter_map(|(argument, parameter)| {
+        let rule = parameter.file_rule();
+        (rule.is_some() || parameter.kind == Type::Folder).then_some((argument.as_str(), rule))
+    });
     let mut planned = Vec::new();
-    if let Some(rule) = &script.inputs {
-        for name in arguments.inputs() {
-            planned.push(file(folders, INPUTS, name, rule)?);
-        }
-    }
-    for (argument, parameter) in &script.parameters.properties {
-        for name in manifest::items(arguments.parameters().get(argument)).iter().filter_map(|value| value.as_str()) {
-            match parameter.file_rule() {
-                Some(rule) => planned.push(file(folders, argument, name, &rule)?),
-                None if parameter.kind == Type::Folder => {
-                    planned.push(folder(folders, argument, name, &script.hidden)?)
-                }
-                None => {}
-            }
+    for (argument, rule) in script.inputs.iter().map(|rule| (INPUTS, Some(rule.clone()))).chain(parameters) {
+        for (written, name) in arguments.names(argument) {
+            let contents = match (&rule, name.strip_prefix(drafts::PREFIX)) {
+                (Some(rule), Some(own_name)) => draft(sources.drafts, written, own_name, rule)?,
+                (Some(rule), None) => file(sources.folders, written, name, rule)?,
+                (None, Some(_)) => return Err(refuse(written, "is a draft, and no folder", "Name a folder.")),
+                (None, None) => folder(sources.folders, written, name, &script.hidden)?,
+            };
+            let (argument, written, name) = (argument.to_owned(), written.to_owned(), name.to_owned());
+            planned.push(Planned { argument, written, name, contents });
         }
     }
     Ok(planned)
 }
 
-fn file(folders: &Folders, argument: &str, name: &str, rule: &manifest::Inputs) -> Result<Planned> {
-    let source = folders.locate(name)?;
+fn wrong_type(written: &str, rule: &manifest::Inputs, hint: &str) -> Error {
+    refuse(written, &format!("is not a file that this script takes ({})", text::list(&rule.extensions)), hint)
+}
+
+fn draft(drafts: &Drafts, written: &str, own_name: &str, rule: &manifest::Inputs) -> Result<Contents> {
+    if !rule.accepts(own_name) {
+        return Err(wrong_type(written, rule, "Give the draft a name with that ending."));
+    }
+    let hint = "Drafts end with their server. Write it with draft_input, or name a file as ./draft:NAME.";
+    drafts
+        .get(own_name)
+        .map(Contents::Draft)
+        .ok_or_else(|| refuse(written, "is not a draft that this server has", hint))
+}
+
+fn file(folders: &Folders, written: &str, name: &str, rule: &manifest::Inputs) -> Result<Contents> {
+    let source = folders.locate(name, written)?;
     let real = source.path();
     if real.is_dir() {
-        return Err(refuse(name, "is a folder", "Name the files in it."));
+        return Err(refuse(written, "is a folder", "Name the files in it."));
     }
     if !rule.accepts(&file_name(name)) || !rule.accepts(&real.to_string_lossy()) {
-        let why = format!("is not a file that this script takes ({})", text::list(&rule.extensions));
-        return Err(refuse(name, &why, "Save it in that format, or name another file."));
+        return Err(wrong_type(written, rule, "Save it in that format, or name another file."));
     }
     let found = source.open().and_then(|file| file.into_std().metadata());
-    let stamp =
-        Stamp::of(&found.map_err(|error| {
-            refuse(name, &format!("cannot be read: {error}"), "Check the file and its permissions.")
-        })?);
+    let stamp = Stamp::of(&found.map_err(|error| {
+        refuse(written, &format!("cannot be read: {error}"), "Check the file and its permissions.")
+    })?);
     if stamp.size > rule.max_mb << 20 {
         let why = format!("is larger than this script's limit of {} MB", rule.max_mb);
-        return Err(refuse(name, &why, "Split it into smaller files."));
+        return Err(refuse(written, &why, "Split it into smaller files."));
     }
-    let contents = Contents::File { stamp, is_text: rule.text };
-    Ok(Planned { argument: argument.to_owned(), name: name.to_owned(), source, contents })
+    Ok(Contents::File { source, stamp, is_text: rule.text })
 }
 
 /// The names inside the folder are the user's data, so no message quotes one.
-fn folder(folders: &Folders, argument: &str, name: &str, allowed_hidden: &[String]) -> Result<Planned> {
-    let source = folders.locate(name)?;
+fn folder(folders: &Folders, written: &str, name: &str, allowed_hidden: &[String]) -> Result<Contents> {
+    let source = folders.locate(name, written)?;
     if !source.path().is_dir() {
-        return Err(refuse(name, "is not a folder", "Name the folder that holds it."));
+        return Err(refuse(written, "is not a folder", "Name the folder that holds it."));
     }
     let tree = survey(folders, &source.path(), allowed_hidden)
-        .map_err(|error| error.about(format!("the folder {}", text::quoted(name))))?;
-    Ok(Planned { argument: argument.to_owned(), name: name.to_owned(), source, contents: Contents::Folder(tree) })
+        .map_err(|error| error.about(format!("the folder {}", text::quoted(written))))?;
+    Ok(Contents::Folder { source, tree })
 }
 
 fn survey(folders: &Folders, root: &Path, allowed_hidden: &[String]) -> Result<Tree> {

@@ -22,7 +22,7 @@ use super::run_folder::{self, HERE, HOME, INPUTS, OUTPUTS, STDOUT, TEMPORARY, WO
 use super::stamp::Stamp;
 use crate::error::{Error, Kind, Result};
 use crate::runtime;
-use crate::skill::manifest::{Script, Stdout, Type};
+use crate::skill::manifest::{Script, Type};
 use crate::text;
 
 const MAX_FILES: usize = 1000;
@@ -74,7 +74,7 @@ impl Leftovers {
             sorter.add_made(below(HERE), Path::new(HERE));
             sorter.add_from_inputs(&below(INPUTS).collect::<Vec<_>>());
             sorted_folders.extend([HERE, INPUTS]);
-            if line.stdout == Stdout::File && has_printed {
+            if line.stdout.is_delivered() && has_printed {
                 let name = PathBuf::from(format!("{}{}", script.name, line.stdout_extension));
                 let stamp = Stamp::of(&run.folder.stdout().metadata()?);
                 sorter.selection.add_independent(vec![Output::new(&name, STDOUT.into(), stamp, OutputKind::Made)]);

@@ -45,6 +45,11 @@ impl Output {
         matches!(self.kind, OutputKind::Own { is_listed: false, .. })
     }
 
+    /// Whether a result names it. Folders are named only as parts of their files' names.
+    pub fn is_listed(&self) -> bool {
+        self.kind != OutputKind::Folder && !self.is_carried_along()
+    }
+
     pub fn top(&self) -> &str {
         self.name.split('/').next().unwrap_or_default()
     }

@@ -12,10 +12,11 @@ const SKILL_ROOT_HOOK: &str = "import os, sys; request = os.environ.get('CW_REQU
     root and root not in sys.path and sys.path.insert(0, root)\n";
 
 /// Python exits with 1 after an uncaught exception, and so does a script whose verdict is 1. This tells them apart,
-/// by leaving the file [`CRASH_MARK`] in the script's folder.
+/// by leaving the file [`CRASH_MARK`] in the script's folder, with the report that `crash.py` writes.
 const CRASH_HOOK: &str = "import atexit, os, sys; \
     atexit.register(lambda request, os=os, sys=sys: request and hasattr(sys, 'last_value') \
-    and open(os.path.join(os.path.dirname(request), 'crashed'), 'w').close(), os.environ.get('CW_REQUEST'))\n";
+    and __import__('_skillgate_crash').note(os.path.join(os.path.dirname(request), 'crashed')), \
+    os.environ.get('CW_REQUEST'))\n";
 
 pub const CRASH_MARK: &str = "crashed";
 
@@ -31,6 +32,7 @@ pub fn install(site_packages: &Path) -> io::Result<()> {
     // The skill's root comes last, so that no file of the skill can stand in for a module of ours.
     let hooks = [if cfg!(windows) { FOLDER_HOOK } else { WAIT_HOOK }, CRASH_HOOK, SKILL_ROOT_HOOK].concat();
     renew(site_packages, "_skillgate_wait.py", include_str!("wait.py"))?;
+    renew(site_packages, "_skillgate_crash.py", include_str!("crash.py"))?;
     renew(site_packages, "skillgate.pth", &hooks)
 }
 

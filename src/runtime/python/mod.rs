@@ -47,6 +47,10 @@ impl Runtime for Python {
     fn has_crashed(&self, script_folder: &Path, _stderr: &[u8]) -> bool {
         script_folder.join(hooks::CRASH_MARK).symlink_metadata().is_ok()
     }
+
+    fn crash_report(&self) -> Option<&'static str> {
+        Some(hooks::CRASH_MARK)
+    }
 }
 
 pub(super) fn has_traceback(stderr: &[u8]) -> bool {

@@ -20,6 +20,8 @@ const MAX_REPORTED: usize = 10;
 pub struct Arguments {
     parameters: Map<String, Value>,
     inputs: Vec<String>,
+    /// The arguments with their placeholders, and without the defaults. A message quotes only these.
+    written: Map<String, Value>,
     encoding: Option<&'static Encoding>,
     /// The names of those that were sent as a fraction, and became text.
     spelled_by_us: Vec<String>,
@@ -36,8 +38,22 @@ impl Arguments {
         &self.parameters
     }
 
-    pub fn inputs(&self) -> &[String] {
-        &self.inputs
+    /// The files or folders that an argument names: each as the caller wrote it, and with its placeholders filled in.
+    pub fn names(&self, argument: &str) -> Vec<(&str, &str)> {
+        let filled: Vec<_> = match argument {
+            INPUTS => self.inputs.iter().map(String::as_str).collect(),
+            _ => items(self.parameters.get(argument)).into_iter().filter_map(Value::as_str).collect(),
+        };
+        let written = items(self.written.get(argument));
+        let as_written = |index: usize| written.get(index).and_then(|name| name.as_str());
+        filled.into_iter().enumerate().map(|(index, name)| (as_written(index).unwrap_or(name), name)).collect()
+    }
+
+    /// Every text and number that the caller wrote, and the defaults.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let defaults = self.parameters.iter().filter(|(name, _)| !self.written.contains_key(*name));
+        let values = self.written.iter().chain(defaults).flat_map(|(_, value)| items(Some(value)));
+        values.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
     }
 
     /// For the text files that are not Unicode. The script does not get it.
@@ -54,10 +70,21 @@ impl Arguments {
         })
     }
 
-    /// All but the inputs, for the question, the log, and telling one run from another.
+    /// All but the inputs, for the log, and for telling one run from another.
     pub fn values(&self) -> Map<String, Value> {
         let mut values = self.parameters.clone();
         values.extend(self.encoding.map(|encoding| (ENCODING.to_owned(), json!(encoding.name()))));
+        values
+    }
+
+    /// The same for the question, which a client may show its model too.
+    pub fn values_as_written(&self) -> Map<String, Value> {
+        let mut values = self.values();
+        for (name, value) in &mut values {
+            if let Some(written) = self.written.get(name).filter(|written| written.to_string().contains("<<")) {
+                value.clone_from(written);
+            }
+        }
         values
     }
 }
@@ -84,7 +111,12 @@ impl Script {
         json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
     }
 
-    pub fn check_arguments(&self, given: Map<String, Value>) -> Result<Arguments> {
+    /// `fill` gives a text with the values of its placeholders.
+    pub fn check_arguments(
+        &self,
+        given: Map<String, Value>,
+        fill: &mut dyn FnMut(&str) -> Result<String>,
+    ) -> Result<Arguments> {
         if json!(given).to_string().len() > MAX_ARGUMENT_BYTES {
             return Err(Kind::BadInput
                 .because("the arguments are larger than 64 KB")
@@ -92,20 +124,31 @@ impl Script {
         }
         let schema = self.arguments_schema(enforced);
         let spelled_by_us = fractions_for_text(&schema, &given);
-        let mut given = convert_arguments(schema.as_object().unwrap_or(&Map::new()), given);
+        let convert = |arguments| convert_arguments(schema.as_object().unwrap_or(&Map::new()), arguments);
+        let mut written = convert(given);
         // Many models send an empty list of files for a script that takes none.
-        given.retain(|name, value| !(name == INPUTS && *value == json!([])));
-        let mut given = Value::Object(given);
+        written.retain(|name, value| !(name == INPUTS && *value == json!([])));
+        let mut filled = written.clone();
+        for value in filled.values_mut() {
+            fill_in(value, fill)?;
+        }
+        // A placeholder may stand for a number.
+        let mut given = Value::Object(if filled == written { filled } else { convert(filled) });
+        let as_written = json!(written);
         // Our keywords mean the same in every later draft, whose meta-schemas take milliseconds to load.
         let validator = jsonschema::draft7::new(&schema).map_err(|error| Kind::BadInput.because(error.to_string()))?;
         let describe = |error: jsonschema::ValidationError| {
             let place = error.instance_path().to_string();
+            let fault = match as_written.pointer(&place).filter(|own| given.pointer(&place) != Some(own)) {
+                Some(own) => error.masked_with(own.to_string()).to_string(),
+                None => error.to_string(),
+            };
             let colon = if place.is_empty() { "" } else { ": " };
             let place = place.trim_start_matches('/');
             let meaning = self.parameters.properties.get(place).and_then(|parameter| parameter.description.as_deref());
             let meaning =
                 meaning.map(|meaning| format!(" ({})", text::cut(&text::folded(meaning), 200))).unwrap_or_default();
-            text::line(&format!("{place}{colon}{}{meaning}", text::cut(&error.to_string(), 300)))
+            text::line(&format!("{place}{colon}{}{meaning}", text::cut(&fault, 300)))
         };
         let faults: Vec<_> = validator.iter_errors(&given).take(MAX_REPORTED).map(describe).collect();
         if !faults.is_empty() {
@@ -132,8 +175,9 @@ impl Script {
         self.check_command_line(&mut parameters)?;
         let inputs = given[INPUTS].as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned);
         let label = given[ENCODING].as_str().filter(|label| self.takes_text() && !label.is_empty());
-        let encoding = label.map(encoding_named).transpose()?;
-        Ok(Arguments { parameters, inputs: inputs.collect(), encoding, spelled_by_us })
+        // No placeholder stands for an encoding, and the refusal of one would quote its value.
+        let encoding = label.and(as_written[ENCODING].as_str()).map(encoding_named).transpose()?;
+        Ok(Arguments { parameters, inputs: inputs.collect(), written, encoding, spelled_by_us })
     }
 
     fn check_command_line(&self, values: &mut Map<String, Value>) -> Result<()> {
@@ -165,6 +209,15 @@ impl Script {
         }
         line.words(&self.parameters, values, |_| Vec::new()).map(drop)
     }
+}
+
+fn fill_in(value: &mut Value, fill: &mut dyn FnMut(&str) -> Result<String>) -> Result<()> {
+    match value {
+        Value::String(text) => *text = fill(text)?,
+        Value::Array(items) => items.iter_mut().try_for_each(|item| fill_in(item, fill))?,
+        _ => {}
+    }
+    Ok(())
 }
 
 /// Takes the names of the web's standard, and Python's spellings of them such as `latin-1`, `mac_roman` and `utf_16_le`.

@@ -32,7 +32,7 @@ pub(super) struct Keys {
     /// The string or file parameter that is fed to the script.
     stdin: Option<String>,
     stdout: Option<Stdout>,
-    /// The extension of the file that `stdout: file` delivers. Default ".txt".
+    /// The extension of the file that `stdout: file` or `masked` delivers. Default ".txt".
     stdout_extension: Option<Extension>,
     /// Exit codes that are verdicts instead of failures, each with its summary.
     exit_messages: Option<BTreeMap<u8, String>>,
@@ -60,9 +60,11 @@ pub enum Stdout {
     /// Delivered as a file, unless it is empty. The default.
     #[default]
     File,
+    /// Delivered as a file, and shown to the model with the user's values masked.
+    Masked,
     /// Kept in the run log.
     Log,
-    /// Shown to the model.
+    /// Shown to the model, unmasked.
     Summary,
     /// One result object, which the model gets.
     Json,
@@ -79,10 +81,14 @@ impl CommandLine {
         let count = written.len();
         let args: Vec<_> = (0..).zip(written).filter_map(|(at, arg)| Arg::read(fields, at, arg, parameters)).collect();
         let stdin: Option<String> = fields.optional("stdin", "source");
-        let stdout = fields.optional("stdout", "file").unwrap_or_default();
+        let stdout: Stdout = fields.optional("stdout", "file").unwrap_or_default();
         let stdout_extension: Option<Extension> = fields.optional("stdout_extension", "\".json\"");
-        if stdout_extension.is_some() && stdout != Stdout::File {
-            fields.problem("stdout_extension", "this applies only to `stdout: file`", "Remove it.");
+        if stdout_extension.is_some() && !stdout.is_delivered() {
+            fields.problem(
+                "stdout_extension",
+                "this applies only to `stdout: file` and `stdout: masked`",
+                "Remove it.",
+            );
         }
         let can_be_fed = |name: &String| match parameters.properties.get(name) {
             Some(parameter) => matches!(parameter.kind, Type::String | Type::File),
@@ -197,9 +203,14 @@ impl fmt::Display for Arg {
 }
 
 impl Stdout {
+    pub fn is_delivered(self) -> bool {
+        matches!(self, Self::File | Self::Masked)
+    }
+
     pub fn meaning(self) -> &'static str {
         match self {
             Self::File => "delivered as a file",
+            Self::Masked => "delivered as a file, and shown to the model with your values masked",
             Self::Log => "kept in the run log",
             Self::Summary => "SHOWN TO THE MODEL",
             Self::Json => "a result object, for the model",

@@ -9,6 +9,7 @@ mod fields;
 mod keys;
 mod parameters;
 mod read;
+mod reveal;
 mod values;
 mod words;
 
@@ -19,9 +20,10 @@ pub use command_line::{Arg, CommandLine, Stdout};
 pub use conversion::convert_arguments;
 pub use keys::{Key, keys_in};
 pub use parameters::{Assignment, ENCODING, INPUTS, Parameter, Parameters, Type};
+pub use reveal::Reveal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use values::{Extension, Host, Network, PythonRequirement};
+pub use values::{Extension, Host, Network, PythonRequirement, is_plain_name};
 pub use words::items;
 
 pub use super::files::MANIFEST_FILE as FILE;
@@ -82,6 +84,9 @@ pub struct Script {
     /// Modules of Python or of its packages that a waiting interpreter may import before the call.
     #[schemars(default)]
     pub preload: Vec<String>,
+    /// The metrics that reach the model unmasked, or `all` for the whole result. Absent: none.
+    #[schemars(with = "Option<Reveal>")]
+    pub reveal: Reveal,
     #[schemars(flatten, with = "command_line::Keys")]
     pub command_line: Option<CommandLine>,
 }
@@ -99,7 +104,12 @@ impl Script {
 
     /// Whether it declares files to deliver.
     pub fn has_outputs(&self) -> bool {
-        !self.outputs.extensions.is_empty() || self.stdout() == Stdout::File
+        !self.outputs.extensions.is_empty() || self.stdout().is_delivered()
+    }
+
+    /// What reaches the model unmasked. `stdout: summary` implies all.
+    pub fn reveals(&self) -> Reveal {
+        if self.stdout() == Stdout::Summary { Reveal::All } else { self.reveal.clone() }
     }
 
     /// Such a script may edit its copy of the folder, which is then delivered.

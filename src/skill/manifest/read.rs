@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::fields::Fields;
 use super::{
     CommandLine, DEFAULT_TIMEOUT_SECONDS, ENCODING, FILE, Inputs, Limits, MAX_INPUT_FILES, MAX_INPUT_MB,
-    MAX_TIMEOUT_SECONDS, Manifest, Outputs, Parameter, Parameters, PythonRequirement, Script, Type,
+    MAX_TIMEOUT_SECONDS, Manifest, Outputs, Parameter, Parameters, PythonRequirement, Reveal, Script, Stdout, Type,
 };
 use crate::skill::{Files, Language, LockFile, Problem, ScriptName, SkillPath, is_portable_name, yaml};
 use crate::text;
@@ -114,7 +114,9 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
     let defaults = Limits::default_for(timeout_seconds);
     let limits = fields.nested("limits", |fields| Some(read_limits(fields, defaults))).unwrap_or(defaults);
     let preload = read_preload(fields, language);
+    let reveal = Reveal::read(fields, command_line.as_ref().is_none_or(|line| line.stdout == Stdout::Json));
     Some(Script {
+        reveal,
         preload,
         hidden,
         command_line,

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -59,6 +60,8 @@ pub enum Action {
     Try,
     /// A call that was turned down before anything ran.
     Refuse,
+    /// A person let the model read a delivered file.
+    Release,
 }
 serde_plain::derive_display_from_serialize!(Action);
 
@@ -125,6 +128,9 @@ pub struct Entry {
     pub refusal: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<Run>,
+    /// The file of a release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub released: Option<LoggedFile>,
 }
 
 impl Entry {
@@ -142,6 +148,7 @@ impl Entry {
             origin: None,
             refusal: None,
             run: None,
+            released: None,
         }
     }
 
@@ -198,8 +205,22 @@ serde_plain::derive_display_from_serialize!(Outcome);
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LoggedFile {
     pub name: String,
+    /// For an input whose name the caller wrote with a placeholder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub as_written: Option<String>,
     pub sha256: Digest,
     pub bytes: u64,
+}
+
+impl LoggedFile {
+    pub fn new(name: String, sha256: Digest, bytes: u64) -> Self {
+        Self { name, as_written: None, sha256, bytes }
+    }
+
+    /// The name that a message to the caller may quote.
+    pub fn callers_name(&self) -> &str {
+        self.as_written.as_deref().unwrap_or(&self.name)
+    }
 }
 
 impl std::fmt::Display for LoggedFile {
@@ -232,6 +253,12 @@ pub struct RunDetails {
     pub parameters: Map<String, Value>,
     /// What the caller was told.
     pub answer: String,
+    /// The value of each placeholder in the answer.
+    #[serde(default)]
+    pub masked: IndexMap<String, String>,
+    /// The text of each draft that the run took, as the script got it.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub drafts: IndexMap<String, String>,
     pub exit_code: Option<i32>,
     pub milliseconds: u64,
     pub hosts: Vec<HostDecision>,
@@ -239,4 +266,13 @@ pub struct RunDetails {
     pub undelivered: Vec<Undelivered>,
     pub stdout: String,
     pub stderr: String,
+}
+
+impl RunDetails {
+    /// The answer before masking, if anything in it was masked.
+    pub fn original(&self) -> Option<String> {
+        let finder = aho_corasick::AhoCorasick::new(self.masked.keys()).ok().filter(|_| !self.masked.is_empty())?;
+        // No value holds a quote mark or a backslash, so an answer in JSON stays JSON.
+        Some(finder.replace_all(&self.answer, &self.masked.values().collect::<Vec<_>>()))
+    }
 }

@@ -6,8 +6,9 @@ mod entry;
 mod upgrade;
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use entry::{
     Action, Entry, HostDecision, LoggedFile, Origin, Outcome, Run, RunDetails, RunId, Undelivered, Via, user_name,
@@ -15,7 +16,7 @@ pub use entry::{
 
 use super::{Durability, Home, if_exists, read_json, write_json};
 use crate::error::{Kind, Result};
-use crate::skill::SkillName;
+use crate::skill::{Digest, SkillName};
 
 fn entries_path(home: &Home) -> PathBuf {
     home.root().join("log.jsonl")
@@ -55,22 +56,41 @@ pub fn end(home: &Home) -> io::Result<Position> {
 
 /// The newest `limit` entries, oldest first.
 pub fn entries(home: &Home, limit: usize) -> Result<Vec<Entry>> {
-    read(home, Position::default(), limit, |_| true)
+    read(home, Position::default(), limit, "", |_| true)
 }
 
-/// The entries about one skill from `start` on, oldest first. Runs and refusals are left out.
+/// The entries about one skill from `start` on, oldest first. Runs, refusals and releases are left out.
 pub fn acts_on(home: &Home, skill: &SkillName, start: Position) -> Result<Vec<Entry>> {
-    let is_act = |entry: &Entry| !matches!(entry.action, Action::Run | Action::Try | Action::Refuse);
-    read(home, start, usize::MAX, |entry| entry.is_about(skill) && is_act(entry))
+    let is_act = |entry: &Entry| !matches!(entry.action, Action::Run | Action::Try | Action::Refuse | Action::Release);
+    read(home, start, usize::MAX, "", |entry| entry.is_about(skill) && is_act(entry))
 }
 
-fn read(home: &Home, start: Position, limit: usize, is_wanted: impl Fn(&Entry) -> bool) -> Result<Vec<Entry>> {
+/// The newest run that delivered these bytes under this name, in whichever folder.
+pub fn run_that_delivered(home: &Home, name: &OsStr, digest: &Digest) -> Result<Option<Entry>> {
+    let is_it = |file: &LoggedFile| file.sha256 == *digest && Path::new(&file.name).file_name() == Some(name);
+    let delivered_it = |entry: &Entry| entry.run.as_ref().is_some_and(|run| run.outputs.iter().any(is_it));
+    Ok(read(home, Position::default(), 1, digest.as_str(), delivered_it)?.pop())
+}
+
+/// Only the lines that hold the text `sought` are parsed.
+fn read(
+    home: &Home,
+    start: Position,
+    limit: usize,
+    sought: &str,
+    is_wanted: impl Fn(&Entry) -> bool,
+) -> Result<Vec<Entry>> {
     let Some(mut file) = if_exists(fs_err::File::open(entries_path(home)))? else { return Ok(Vec::new()) };
     file.seek(SeekFrom::Start(start.0))?;
     let mut newest = VecDeque::new();
+    let finder = memchr::memmem::Finder::new(sought);
     for line in BufReader::new(file).split(b'\n') {
+        let line = line?;
+        if finder.find(&line).is_none() {
+            continue;
+        }
         // A line that a full disk cut short is passed over.
-        let Ok(mut entry) = serde_json::from_slice(&line?) else { continue };
+        let Ok(mut entry) = serde_json::from_slice(&line) else { continue };
         upgrade::upgrade(&mut entry, home.root());
         if is_wanted(&entry) {
             newest.push_back(entry);

@@ -129,6 +129,21 @@ impl Client {
         self.reply_to(id)["result"].clone()
     }
 
+    /// What the user is asked about this call.
+    #[track_caller]
+    pub fn question(&mut self, tool: &str, arguments: &Value) -> String {
+        let asked = self.call(tool, arguments);
+        asked["inputRequests"]["confirm"]["params"]["message"].as_str().unwrap_or_else(|| panic!("{asked}")).to_owned()
+    }
+
+    pub fn has_tool(&mut self, name: &str) -> bool {
+        self.request("tools/list", json!({}))["result"]["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|tool| tool["name"] == name)
+    }
+
     /// The names of the tools that run scripts.
     pub fn script_tools(&mut self) -> Vec<String> {
         let listed = self.request("tools/list", json!({}));

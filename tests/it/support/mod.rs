@@ -96,6 +96,32 @@ pub fn could_mislead(character: char) -> bool {
     LISTS.is_match(character.encode_utf8(&mut [0; 4]))
 }
 
+static PLACEHOLDER: LazyLock<regex::Regex> = LazyLock::new(|| regex::Regex::new("<<[a-z0-9]{6}>>").unwrap());
+
+pub fn placeholders_in(told: &(impl ToString + ?Sized)) -> Vec<String> {
+    PLACEHOLDER.find_iter(&told.to_string()).map(|found| found.as_str().to_owned()).collect()
+}
+
+/// A result or a text with `#` for each placeholder, since those are random.
+pub fn with_hashes(told: &Value) -> Value {
+    serde_json::from_str(&PLACEHOLDER.replace_all(&told.to_string(), "#")).unwrap()
+}
+
+/// Invented people. No test script holds any of these words.
+pub const PAYROLL: &str =
+    "name,iban,salary\nIngrid Okafor,DE89370400440532013000,4210.50\nTomasz Bianchi,NL91ABNA0417164300,3875.25\n";
+
+/// Gives a test script the `rows` of [`PAYROLL`], and the first of them as `row`.
+pub const READS_PAYROLL: &str = "import csv\nrows = list(csv.DictReader(open(inputs[0]))); row = rows[0]\n";
+
+#[track_caller]
+pub fn assert_no_payroll(told: &(impl ToString + ?Sized)) {
+    let told = told.to_string().to_lowercase();
+    for part in ["ingrid", "okafor", "tomasz", "bianchi", "37040044", "0417164300", "4210.5", "4,210", "3875.25"] {
+        assert!(!told.contains(part), "{part} in {told}");
+    }
+}
+
 pub fn skill_md(name: &str) -> String {
     format!("---\nname: {name}\ndescription: A skill for a test\n---\nUse it.\n")
 }

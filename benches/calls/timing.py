@@ -1,0 +1,57 @@
+"""Times pieces of work against each other."""
+
+import hashlib
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from stdio_client import Client
+
+Work = Callable[[], object]
+Runner = Callable[[], float]
+
+
+def timed(work: Work) -> float:
+    started = time.perf_counter()
+    work()
+    return (time.perf_counter() - started) * 1000
+
+
+def race(rounds: int, pause: float, runners: "dict[str, Runner]") -> None:
+    """Takes turns, so that all meet the same machine. The first is the one that the others are compared with."""
+    times: dict[str, list[float]] = {name: [] for name in runners}
+    for _ in range(rounds):
+        for name, runner in runners.items():
+            time.sleep(pause)
+            times[name].append(runner())
+    base = statistics.median(next(iter(times.values())))
+    for name, values in times.items():
+        median = statistics.median(values)
+        print(f"{name:<44}{median:9.1f} ms{median / base:7.2f} x   (median of {rounds})", flush=True)
+    print()
+
+
+def bare(*command: object) -> Runner:
+    return lambda: timed(lambda: subprocess.run(list(map(str, command)), capture_output=True, check=True))
+
+
+def calling(client: Client, tool: str, **arguments: object) -> Runner:
+    client.call(tool, **arguments)
+    return lambda: timed(lambda: client.call(tool, **arguments))
+
+
+def copying_and_hashing(source: Path, copy: Path) -> Runner:
+    def copy_and_hash() -> None:
+        digest = hashlib.sha256()
+        with source.open("rb") as reader, copy.open("wb") as writer:
+            while block := reader.read(1 << 17):
+                digest.update(block)
+                writer.write(block)
+
+    def runner() -> float:
+        copy.unlink(missing_ok=True)
+        return timed(copy_and_hash)
+
+    return runner

@@ -1,0 +1,73 @@
+//! The tool `ask_to_read`: the one way in which a file's content reaches a model.
+//!
+//! Invariant: a person is asked each time, whatever was approved, and the release is in the log before it is made.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use super::Session;
+use super::call::{ConfirmationChannel, is_confirmed};
+use super::caller::Caller;
+use super::tools::{AskToRead, BuiltIn, JsonObject, typed};
+use super::view::{ModelView, Subject};
+use crate::error::{Kind, Result};
+use crate::run::{Content, Release};
+use crate::store::log::{self, Action, Entry};
+
+impl Session {
+    pub async fn ask_to_read(
+        self: &Arc<Self>,
+        arguments: JsonObject,
+        channel: impl ConfirmationChannel,
+        cancel: CancellationToken,
+    ) -> ModelView<Content> {
+        match self.release(arguments, channel, &cancel).await {
+            Ok(content) => ModelView::of_logged(Ok(content)),
+            Err(error) => self.refuse(Subject::tool(BuiltIn::AskToRead), error),
+        }
+    }
+
+    async fn release(
+        self: &Arc<Self>,
+        arguments: JsonObject,
+        channel: impl ConfirmationChannel,
+        cancel: &CancellationToken,
+    ) -> Result<Content> {
+        let _place = self.take_place_in_line()?;
+        let prepare = |session: &Self| {
+            session.require_reading_allowed()?;
+            let AskToRead { path, reason } = typed(arguments)?;
+            session.runner.prepare_release(&path, &reason)
+        };
+        let Release { file, content, question } = self.limited(&self.looking_up, prepare).await?;
+        if !is_confirmed(question, &channel, cancel).await? {
+            return Err(Kind::NotConfirmed
+                .because("the user did not release the file")
+                .hint("Go on without it, and ask again only if the user says so."));
+        }
+        self.blocking(move |session| {
+            // Minutes may have passed in the question.
+            session.require_reading_allowed()?;
+            let tool = Some(BuiltIn::AskToRead.to_string());
+            let entry =
+                Entry { tool, via: Some(session.caller.via()), released: Some(file), ..Entry::now(Action::Release) };
+            log::append(&session.home, &entry)?;
+            Ok(content)
+        })
+        .await
+    }
+
+    pub(super) fn require_reading_allowed(&self) -> Result<()> {
+        let hint = "Go on without the file's content.";
+        if !matches!(self.caller, Caller::Assistant { .. }) {
+            return Err(Kind::Refused.because("nobody is there to release a file").hint(hint));
+        }
+        if !self.home.policy()?.allows_reading {
+            return Err(Kind::Refused
+                .because("the setting `allow_reading = false` lets no file be released")
+                .hint(hint));
+        }
+        Ok(())
+    }
+}
