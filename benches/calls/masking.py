@@ -20,7 +20,7 @@ def payments(chance: random.Random, first: int, count: int) -> str:
 def install(home: Home, name: str, result: object, keys: str = "") -> None:
     """The skill has the code of a sample too, and so as many words as a real one."""
     library = {f"library_{path.name}": path.read_text() for path in ROOT.glob("sample-skills/sepa-transfers/*/*.py")}
-    code = 'import os\nprint(open(os.path.dirname(__file__) + "/result.json").read())\n'
+    code = '# Its words: done, odd, due.\nimport os\nprint(open(os.path.dirname(__file__) + "/result.json").read())\n'
     home.install(name, code, f"inputs: {{}}, {keys}", {**library, "result.json": json.dumps(result)})
 
 
@@ -28,7 +28,11 @@ def masked_call(home: Home) -> None:
     rows = payments(random.Random(1), 1, 50)
     (home.work / "list.csv").write_text(rows)
     _, _, account, day, amount = rows.splitlines()[-1].split(",")
-    honest = {"summary": "Read 50 rows, total 251234.56 EUR.", "warnings": ["line 7: no name"], "metrics": {"rows": 50}}
+    honest = {
+        "summary": "done: 50 rows, total 251234.56 EUR.",
+        "warnings": ["line 7: no name"],
+        "metrics": {"rows": 50},
+    }
     careless = {**honest, "warnings": [f"cannot pay {amount} to Ingrid Okafor at {account} on {day}"]}
     install(home, "off", honest, "reveal: all")
     install(home, "honest", honest)
@@ -46,7 +50,7 @@ def masked_large_input(home: Home) -> None:
         while file.tell() < 199 << 20:
             file.write(payments(chance, count + 1, 10_000))
             count += 10_000
-    total = f"Read {count} rows, total 15123456789.12 EUR."
+    total = f"done: {count} rows, total 15123456789.12 EUR."
     amounts = [f"odd amount {chance.uniform(10_000, 99_999):.2f}" for _ in range(50)]
     results = {
         "total": {"summary": total},

@@ -1,4 +1,4 @@
-"""Counts the planted values that reach the model through skillgate, and through Presidio. docs/masking.md has the method."""
+"""Counts the planted values that reach the model, with skillgate and Presidio. docs/masking.md has the method."""
 
 from __future__ import annotations
 

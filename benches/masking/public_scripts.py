@@ -72,7 +72,8 @@ def main() -> None:
         for name, given, record in runs(Program(Path(root)), skills, chance):
             told = json.loads(record["answer"])["summary"]
             hidden = " ".join(record["masked"][placeholder] for placeholder in PLACEHOLDER.findall(told))
-            users = set(words(given.lower()))
+            # Scripts cut the input's words anywhere, so a word is the user's if it is any part of that text.
+            users = given.lower()
             lost = [word for word in words(hidden) if word.lower() not in users]
             kept = [word for word in words(PLACEHOLDER.sub(" ", told)) if word.lower() not in users]
             if len(lost) + len(kept) < MIN_WORDS:

@@ -44,6 +44,7 @@ impl Figures {
             Finding::Near if label != Label::Total && !could_be_a_count(self.findings.lines) => true,
             Finding::Near | Finding::Absent if label == Label::Total => false,
             Finding::Near | Finding::Absent if label == Label::Count && could_be_a_count(self.input_bytes) => false,
+            Finding::Near | Finding::Absent if number.has_leading_zero => self.findings.is_incomplete,
             Finding::Near | Finding::Absent => number.readings.is_empty() || self.is_in_doubt(&number.readings, author),
         }
     }

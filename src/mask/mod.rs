@@ -9,6 +9,7 @@
 
 mod dates;
 mod figures;
+mod finder;
 mod labels;
 mod lists;
 mod metrics;

@@ -73,7 +73,8 @@ fn one_number(tokens: &Tokens, span: &Span) -> Option<Number> {
         readings.extend(dates::without_marks(digits).map(Value::Date));
     }
     let has_leading_zero = groups[0].len() > 1 && groups[0].starts_with('0');
-    if has_leading_zero {
+    let could_be_a_phone = groups.len() == 1 && matches!(groups[0].len(), 7 | 8);
+    if has_leading_zero || could_be_a_phone {
         readings.push(Value::Spelling(tokens.text(span).to_owned()));
     }
     Some(Number {

@@ -108,7 +108,11 @@ impl Masker {
         for (unit, label) in units.iter().zip(&labels).filter(|(unit, _)| !is_exempt[unit.span().start]) {
             let (span, text) = (unit.span(), tokens.text(&unit.span()));
             match unit {
-                Unit::Word(index) => hidden[*index] = !self.knows_word(text),
+                Unit::Word(index) => {
+                    let after_a_break =
+                        text.strip_prefix(['n', 't']).filter(|_| tokens.at(index.wrapping_sub(1)) == "\\");
+                    hidden[*index] = !self.knows_word(text) && !after_a_break.is_some_and(|word| self.knows_word(word));
+                }
                 Unit::Unspaced(_) => self.hide_foreign_characters(tokens, &span, hidden),
                 Unit::Iban(_) => hidden[span].fill(!self.model.has_within_a_run(text)),
                 _ if self.model.has_any(unit.readings()) => {}

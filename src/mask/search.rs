@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 
+use super::finder::{Finder, WINDOW};
 use super::spellings::{self, Start};
 use super::value::Value;
 
@@ -14,8 +14,6 @@ use super::value::Value;
 pub const MARGIN: usize = 128;
 /// A title and a header put a table's first row a few lines down.
 const MAX_LINES_ABOVE_A_TABLE: u64 = 10;
-/// Below this size, building the fastest finder takes longer than searching with the slowest.
-const LARGE_INPUT: u64 = 256 << 10;
 
 /// How closely a value of the inputs matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,7 +77,7 @@ struct AmountCheck {
 
 pub struct Search {
     values: Vec<Value>,
-    finder: Option<AhoCorasick>,
+    finder: Option<Finder>,
     /// For each of the finder's patterns.
     checks: Vec<Vec<Check>>,
     found: Mutex<Vec<Finding>>,
@@ -95,16 +93,12 @@ impl Search {
         }
         // The finder reports only the longest pattern at a place, so that one also makes the checks of the shorter ones.
         let with_shorter = |bytes: &Vec<u8>| {
-            (1..=bytes.len()).filter_map(|end| patterns.get(&bytes[..end])).flatten().cloned().collect()
+            let ends = (1..bytes.len()).filter(|end| bytes[end - 1].is_ascii_digit()).chain([bytes.len()]);
+            ends.filter_map(|end| patterns.get(&bytes[..end])).flatten().cloned().collect()
         };
         let checks = patterns.keys().map(with_shorter).collect();
-        let finder = AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostLongest)
-            .ascii_case_insensitive(values.iter().any(|value| matches!(value, Value::Date(_))))
-            .kind(fastest_kind(input_bytes, patterns.len()))
-            .prefilter(input_bytes >= LARGE_INPUT)
-            .build(patterns.keys());
-        Self { found: Mutex::new(vec![Finding::Absent; values.len()]), values, finder: finder.ok(), checks }
+        let finder = Finder::new(&patterns.keys().map(Vec::as_slice).collect::<Vec<_>>(), input_bytes);
+        Self { found: Mutex::new(vec![Finding::Absent; values.len()]), values, finder, checks }
     }
 
     /// Whether nothing more can be learned.
@@ -113,19 +107,18 @@ impl Search {
     }
 
     /// Several threads may do this at once.
-    pub fn scan(&self, block: &Block) {
+    pub fn scan(&self, Block { mut bytes, own, lines_before }: Block) {
         let Some(finder) = &self.finder else { return };
         let mut found = self.found.lock().clone();
-        let (mut from, mut lines, mut counted_to) = (block.own.start, block.lines_before, block.own.start);
-        while let Some(hit) =
-            finder.find(Input::new(&block.bytes).range(from..)).filter(|hit| hit.start() < block.own.end)
-        {
-            from = hit.start() + 1;
-            let (before, rest) = block.bytes.split_at(hit.start());
+        let (mut lines, mut counted_to) = (lines_before, own.start);
+        bytes.extend([b' '; WINDOW]);
+        for start in finder.candidates(&bytes[own.start..own.end + WINDOW - 1]) {
+            let (before, rest) = bytes.split_at(own.start + start);
             if continues_a_number(before, rest) {
                 continue;
             }
-            for check in &self.checks[hit.pattern().as_usize()] {
+            let Some(pattern) = finder.longest_at_start(rest) else { continue };
+            for check in &self.checks[pattern] {
                 let finding = if found[check.value] < check.finding { check.judge(rest) } else { Finding::Absent };
                 if finding <= found[check.value] {
                     continue;
@@ -148,23 +141,13 @@ impl Search {
     }
 }
 
-fn fastest_kind(input_bytes: u64, patterns: usize) -> Option<AhoCorasickKind> {
-    // A table for more would take tens of megabytes.
-    const MAX_PATTERNS_IN_A_TABLE: usize = 4000;
-    Some(match input_bytes {
-        ..LARGE_INPUT => AhoCorasickKind::NoncontiguousNFA,
-        _ if patterns <= MAX_PATTERNS_IN_A_TABLE => AhoCorasickKind::DFA,
-        _ => AhoCorasickKind::ContiguousNFA,
-    })
-}
-
 fn checks_for(index: usize, value: &Value) -> Vec<(Vec<u8>, Check)> {
     let literal = |text: String| {
         let check = Check { value: index, length: text.len(), amount: None, finding: Finding::Exact };
         (text.into_bytes(), check)
     };
     match value {
-        Value::Spelling(text) => vec![literal(text.clone())],
+        Value::Spelling(text) => spellings::of_short_phone(text).chain([text.clone()]).map(literal).collect(),
         Value::Date(day) => {
             spellings::of_date(*day).into_iter().chain(spellings::in_a_workbook(*day)).map(literal).collect()
         }
@@ -209,7 +192,8 @@ fn fraction_of(digits: &[u8]) -> f64 {
 
 /// Whether `rest` is only the end of a longer number, or its decimals. Zeros in front change no value.
 fn continues_a_number(before: &[u8], rest: &[u8]) -> bool {
-    let zeros = before.iter().rev().take_while(|byte| **byte == b'0').count();
+    const MAX_ZEROS: usize = 20;
+    let zeros = before.iter().rev().take(MAX_ZEROS).take_while(|byte| **byte == b'0').count();
     rest[0].is_ascii_digit()
         && match &before[..before.len() - zeros] {
             [.., b'0'..=b'9'] => true,

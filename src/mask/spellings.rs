@@ -1,4 +1,4 @@
-//! The usual spellings of an amount or a date, as they could stand in an input.
+//! The usual spellings of an amount, a phone number or a date, as they could stand in an input.
 
 use jiff::civil::{Date, date};
 
@@ -26,6 +26,25 @@ pub fn starts_of_amount(whole: u64, tenth: u8) -> Vec<Start> {
     // The last is the space that does not break, in the encodings of Western Europe.
     let marks = GROUP_MARKS.iter().chain(&SPACES).map(|mark| mark.as_bytes()).chain([&b""[..], b"\xA0"]);
     marks.map(|mark| grouped(3, mark)).chain([grouped(2, b",")]).map(bare).collect()
+}
+
+/// A longer phone number is hidden without a search. These are the usual groups of one with seven or eight digits.
+pub fn of_short_phone(digits: &str) -> impl Iterator<Item = String> {
+    const GROUPS: [&[usize]; 9] =
+        [&[3, 4], &[4, 3], &[3, 2, 2], &[2, 5], &[4, 4], &[2, 2, 2, 2], &[3, 2, 3], &[2, 3, 3], &[3, 5]];
+    let fits = |lengths: &&[usize]| {
+        digits.bytes().all(|byte| byte.is_ascii_digit()) && digits.len() == lengths.iter().sum::<usize>()
+    };
+    GROUPS.into_iter().filter(fits).flat_map(move |lengths| {
+        let mut rest = digits;
+        let mut next_group = |length: &usize| {
+            let group;
+            (group, rest) = rest.split_at(*length);
+            group
+        };
+        let groups: Vec<_> = lengths.iter().map(&mut next_group).collect();
+        [" ", "-"].map(|mark| groups.join(mark))
+    })
 }
 
 /// In lower case.

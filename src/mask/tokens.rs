@@ -44,7 +44,8 @@ impl<'a> Tokens<'a> {
     pub fn of(text: &'a str) -> Self {
         let mut all: Vec<Token> = Vec::new();
         for (start, character) in text.char_indices() {
-            let (kind, end) = (kind_of(character), start + character.len_utf8());
+            let end = start + character.len_utf8();
+            let kind = if is_escaped_break(text, start) { Kind::Mark } else { kind_of(character) };
             match all.last_mut() {
                 Some(last) if continues(last.kind, kind, character) => last.text = &text[last.start..end],
                 _ => all.push(Token { kind, text: &text[start..end], start }),
@@ -93,6 +94,15 @@ impl<'a> Tokens<'a> {
         }
         compounds
     }
+}
+
+/// Whether the letter at this byte is the n of `\nTotal`, as JSON prints a line break. In `C:\nina` it starts a word.
+fn is_escaped_break(text: &str, at: usize) -> bool {
+    let bytes = text.as_bytes();
+    at > 0
+        && bytes[at - 1] == b'\\'
+        && matches!(bytes[at], b'n' | b'r' | b't')
+        && !text[at + 1..].starts_with(char::is_lowercase)
 }
 
 fn continues(last: Kind, kind: Kind, character: char) -> bool {

@@ -59,7 +59,7 @@ impl Vocabulary {
     fn add(&mut self, tokens: &Tokens) {
         for (index, token) in tokens.all.iter().enumerate().filter(|(_, token)| token.kind == Kind::Letters) {
             self.add_word(token.text, || Edges::of(tokens, index));
-            // In "\nTotal", "%dpx" and "\033[31mFailed", the first letter is not printed.
+            // In "\ntotal", "%dpx" and "\033[31mFailed", the first letter is not printed.
             let before = index.wrapping_sub(1);
             if matches!(tokens.at(before), "\\" | "%") || tokens.digits(before).is_some() && token.text.starts_with('m')
             {

@@ -64,21 +64,20 @@ serde_plain::derive_fromstr_from_deserialize!(BuiltIn);
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListSkills {
-    /// Words to search for; best matches come first
+    /// Words to search for
     pub query: Option<String>,
-    /// From 1; the answer says if there is a next page
+    /// From 1
     pub page: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadSkill {
-    /// The skill's name
     #[schemars(with = "String")]
     pub skill: SkillName,
     /// A file of the skill, or one script's name; leave out for SKILL.md
     pub path: Option<String>,
-    /// From 1; the answer says if there is a next page
+    /// From 1
     pub page: Option<usize>,
 }
 
@@ -87,16 +86,15 @@ pub struct ReadSkill {
 pub struct ListFiles {
     /// A folder; leave out for the working folder
     pub path: Option<String>,
-    /// From 1; the answer says if there is a next page
+    /// From 1
     pub page: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AskToRead {
-    /// From a result's `files`
     pub path: String,
-    /// Why you need it, for the user
+    /// For the user
     pub reason: String,
 }
 
@@ -105,7 +103,7 @@ pub struct AskToRead {
 pub struct DraftInput {
     /// Such as values.json
     pub name: String,
-    /// Up to 64 KB; it may hold placeholders
+    /// May hold placeholders
     pub text: String,
 }
 
@@ -120,10 +118,8 @@ pub struct WaitForRun {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RunSkillScript {
-    /// The skill's name
     #[schemars(with = "String")]
     pub skill: SkillName,
-    /// The script's name
     #[schemars(with = "String")]
     pub script: ScriptName,
     /// As `read_skill` gives them for this script
@@ -153,12 +149,10 @@ impl BuiltIn {
                 schema_of::<ListFiles>(),
             ),
             Self::AskToRead => (
-                "Asks the user to let you read one file that a run delivered: text up to 32 KB, or a picture up to 1 MB.",
+                "Asks the user to show you a file that a run made: text up to 32 KB, or a picture up to 1 MB.",
                 schema_of::<AskToRead>(),
             ),
-            Self::DraftInput => {
-                ("Keeps text that you write as the file draft:NAME, to pass to a script.", schema_of::<DraftInput>())
-            }
+            Self::DraftInput => ("Keeps your text as the input file draft:NAME.", schema_of::<DraftInput>()),
             Self::WaitForRun => (
                 "Waits for a run whose result said `pending`, and returns its result or `pending` again.",
                 schema_of::<WaitForRun>(),

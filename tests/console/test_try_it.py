@@ -128,3 +128,17 @@ def test_the_log_has_each_act_and_each_run_in_full(console, page):
     page.get_by_role("link", name="Run ").last.click()
     for text in ["pay.csv", "report.json", "printed to stdout", "printed to stderr"]:
         expect(page.locator("#for-you")).to_contain_text(text)
+
+
+def test_the_original_stands_beside_what_the_model_gets(console, page):
+    careless = script(
+        parameters={"properties": {"source": {"type": "file"}}}, args=[{"param": "source"}], stdout="masked"
+    )
+    console.install(scripts=[careless], code="import sys\nprint('It holds', open(sys.argv[1]).read())", approved=True)
+    console.open("skills/greeter")
+    console.follow("Try it")
+    console.field("source").set_input_files(upload("pay.csv", b"Ingrid Okafor"))
+    console.press("Run")
+    expect(page.locator("#for-model")).to_contain_text("It holds <<")
+    expect(page.locator("#for-model")).not_to_contain_text("Okafor")
+    expect(page.locator("#for-you #original")).to_contain_text("It holds Ingrid Okafor")

@@ -27,7 +27,7 @@ impl Run<'_> {
         let mut masker = Masker::new(author, model, &secrets, Revealing::Named, size);
         masker.mask(text, context);
         let search = Search::new(masker.take_questions(), size);
-        search.scan(&Block { bytes: self.input.into(), own: 0..self.input.len(), lines_before: 0 });
+        search.scan(Block { bytes: self.input.into(), own: 0..self.input.len(), lines_before: 0 });
         masker.learn(search.finish(self.input.lines().count() as u64, self.is_unsearchable));
         masker.mask(text, context)
     }
@@ -149,6 +149,7 @@ fn words_names_and_codes() {
             "Employee ⟦Ingrid Okafor⟧ has ⟦Rows⟧, ⟦Ingrid Long⟧, ⟦Elize van der Loo⟧",
             "Employee ⟦Mark Okafor⟧, ⟦May O'Neil-Okafor⟧, ⟦E. Okafor⟧, 12 ⟦Main Street⟧",
             "⟦Okafor⟧ March, 5 EUR, ⟦Bob⟧",
+            r"'\nEmployee\n⟦Okafor⟧\nhas', '\⟦nina⟧'",
             "info@acme.org, ⟦mark@name.com⟧",
             "id7, ⟦EMP042⟧, ⟦E1N⟧, 5MB",
             "⟦GB29 NWBK 6016 1331 9268 19⟧ is, ⟦BE68 5390 0754 7034⟧ EUR",
@@ -171,7 +172,8 @@ fn text_without_spaces_is_matched_by_the_authors_runs() {
 fn numbers_that_the_script_counted_pass_and_those_that_it_read_do_not() {
     let code = "salary payments earns skipped processed amount euros page total";
     let rows = (1..=6000).map(|id| format!("{id},{},x\n", 8000 - id)).collect::<Vec<_>>().concat();
-    let input = format!("id,salary\n{rows}1,12553.0213,00421,420075,123456789012,667 0 382,4300 Kelly Unions\n");
+    let input =
+        format!("id,salary\n{rows}1,12553.0213,00421,420075,123456789012,667 0 382,22 12 34 56,4300 Kelly Unions\n");
     Run { code, input: &input, arguments: "7777", ..Run::default() }.expect(
         Context::Report,
         &[
@@ -180,7 +182,7 @@ fn numbers_that_the_script_counted_pass_and_those_that_it_read_do_not() {
             "salary ⟦4213⟧, earns ⟦4213⟧, ⟦4213⟧ EUR, ⟦4213⟧ euros, salary: ⟦4,213.00⟧",
             "amount ⟦12553.02⟧, ⟦-12,553⟧, ⟦00421⟧, ⟦4200.75⟧, 12553.04, 7777, 999",
             "total 30003000000, ⟦30003000000⟧, total ⟦123456789012⟧, 123456789.50",
-            "1,⟦4213.00⟧,17; ⟦667 0 382⟧, 667 0 383, ⟦4300 Kelly Unions⟧",
+            "1,⟦4213.00⟧,17; ⟦667 0 382⟧, 667 0 383, ⟦22123456⟧, ⟦2212-3456⟧, ⟦4300 Kelly Unions⟧",
         ],
     );
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from replay import masked_in
 
 # So that their failures show the values.
 pytest.register_assert_rewrite("bank", "payment_lists")
@@ -28,8 +29,8 @@ def samples():
 
 
 @pytest.fixture
-def run_sample(tmp_path):
-    """Takes inputs as {name: bytes}, and holds every run to the protocol's limits.
+def run_sample(tmp_path, module_skillgate):
+    """Takes inputs as {name: bytes}, and holds every run to the protocol's limits. Masking must hide nothing.
 
     `prelude` is code that runs first in the script's process, and can import the script's siblings.
     """
@@ -71,6 +72,7 @@ def run_sample(tmp_path):
             assert len(result["summary"]) < 4000
             assert all(len(warning) < 500 for warning in result["warnings"])
             assert sorted(result["files"]) == sorted(files)
+        assert masked_in(module_skillgate, script.parents[1], parameters, folder / "in", result) == []
         return Run(result, done.stdout, files)
 
     return run

@@ -14,7 +14,7 @@ def main() -> None:
     if counts:
         lines = (f"{count}\t{name}\n" for name, count in counts)
         Path(os.environ["CW_OUTPUT_DIR"], "word-counts.txt").write_text("".join(lines))
-    # The model reads this, so it holds counts and nothing from the files.
+    # The model reads this. Counts and your own words pass, and anything quoted from the files is masked.
     total = sum(count for _, count in counts)
     print(json.dumps({"summary": f"Counted {total} words in {len(counts)} file(s).", "metrics": {"words": total}}))
 

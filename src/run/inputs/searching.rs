@@ -26,7 +26,7 @@ impl Inputs {
         let (lines, is_whole) = std::thread::scope(|scope| {
             let helper = (self.bytes() >= LARGE).then(|| {
                 let (sender, blocks) = sync_channel(4);
-                scope.spawn(|| blocks.into_iter().for_each(|block| search.scan(&block)));
+                scope.spawn(|| blocks.into_iter().for_each(|block| search.scan(block)));
                 sender
             });
             let mut scanner = Scanner { search: &search, helper, text: Vec::new(), start: 0, lines: 0, all_lines: 0 };
@@ -121,7 +121,7 @@ impl Scanner<'_> {
             return;
         }
         let end = self.text.len() - MARGIN;
-        let mut next = Vec::with_capacity(BLOCK + 2 * MARGIN);
+        let mut next = Vec::with_capacity(BLOCK + 3 * MARGIN);
         next.extend_from_slice(&self.text[end - MARGIN..]);
         self.scan_up_to(end);
         (self.text, self.start) = (next, MARGIN);
@@ -139,7 +139,7 @@ impl Scanner<'_> {
             },
             None => block,
         };
-        self.search.scan(&left_to_us);
+        self.search.scan(left_to_us);
     }
 }
 
