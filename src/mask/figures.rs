@@ -16,6 +16,8 @@ const ACCOUNT_DIGITS: usize = 9;
 const MIN_GROUPED_DIGITS: usize = 6;
 /// No row that holds a number of four digits is shorter, so the inputs' size bounds what a script can have counted.
 const MIN_BYTES_PER_ROW: u64 = 4;
+/// A file without lines, such as JSON, is taken to have a row for this many bytes.
+const USUAL_BYTES_PER_ROW: u64 = 32;
 
 /// What is known of the inputs' numbers, and what is still to be asked.
 pub struct Figures {
@@ -33,13 +35,14 @@ impl Figures {
     }
 
     pub fn hides_number(&mut self, number: &Number, label: Label, author: &Vocabulary) -> bool {
-        if number.digits < MIN_DIGITS || self.is_counted(number, label) {
+        if number.digits < MIN_DIGITS || self.is_counted(number, label, USUAL_BYTES_PER_ROW) {
             return false;
         }
         // Nothing that a script counts or adds up starts with a zero.
         let (whole, label) = if number.has_leading_zero { (None, Label::None) } else { (number.whole, label) };
         let could_be_a_count = |most: u64| whole.is_some_and(|whole| whole <= most);
         match self.closest(&number.readings) {
+            _ if label == Label::Count && could_be_a_count(self.findings.lines + 1) => false,
             Finding::Exact => true,
             Finding::Near if label != Label::Total && !could_be_a_count(self.findings.lines) => true,
             Finding::Near | Finding::Absent if label == Label::Total => false,
@@ -71,10 +74,10 @@ impl Figures {
     }
 
     /// Whether the label says that it is a place, or a count that the inputs are large enough to give.
-    fn is_counted(&self, number: &Number, label: Label) -> bool {
+    fn is_counted(&self, number: &Number, label: Label, bytes_per_row: u64) -> bool {
         let Some(whole) = number.whole.filter(|_| !number.has_leading_zero) else { return false };
         label == Label::Position && number.digits < ACCOUNT_DIGITS
-            || label == Label::Count && whole <= self.input_bytes / MIN_BYTES_PER_ROW
+            || label == Label::Count && whole <= self.input_bytes / bytes_per_row
     }
 
     /// The numbers, alone or in groups, that are those of an account or a phone, or look it.
@@ -112,8 +115,8 @@ impl Figures {
             [(only, Label::Count)] => only.whole.is_some_and(|whole| whole <= self.input_bytes),
             // As in "50000/100000 rows" and "lines 10001-10005".
             [(one, label), (other, other_label)] => [*label, *other_label]
-                .iter()
-                .any(|label| self.is_counted(one, *label) && self.is_counted(other, *label)),
+                .into_iter()
+                .any(|label| [one, other].iter().all(|number| self.is_counted(number, label, MIN_BYTES_PER_ROW))),
             _ => false,
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! In a large file nearly every number equals some cell. Without these labels, its counts would be taken for values.
 
-use super::lists::LISTS;
+use super::lists::{LISTS, Words};
 use super::tokens::{Kind, Tokens, folded};
 use super::units::Unit;
 
@@ -49,20 +49,24 @@ pub fn of_metric(keys: &[&str], is_in_a_list: bool) -> Label {
     };
     let all: Vec<_> = keys.iter().flat_map(words_of).collect();
     let own = keys.last().map(words_of).unwrap_or_default();
-    if all.iter().any(|word| LISTS.money.has(word)) && !all.iter().any(|word| LISTS.totals.has(word)) {
-        Label::None
-    } else if is_in_a_list {
-        if own.last().is_some_and(|word| LISTS.positions.has(word)) { Label::Count } else { Label::None }
-    } else if own.last().is_some_and(|word| LISTS.positions.has(word) && !is_plural(word)) {
+    let is_about = |list: &Words| all.iter().any(|word| list.has(word));
+    let names_a_place = own.last().is_some_and(|word| LISTS.positions.has(word));
+    // The key names what is counted or says so, as in `salary_rows` and `amount_count`.
+    let says_count = own.iter().any(|word| LISTS.counts.has(word) || LISTS.positions.has(word))
+        || all.iter().any(|word| matches!(&**word, "count" | "counts" | "rows"));
+    if is_in_a_list {
+        if names_a_place { Label::Count } else { Label::None }
+    } else if names_a_place && !own.last().is_some_and(|word| is_plural(word)) {
         Label::Position
-    } else if own.iter().any(|word| counts(word))
-        || all.iter().any(|word| matches!(&**word, "count" | "counts" | "rows"))
-    {
+    } else if says_count {
         Label::Count
-    } else if all.iter().any(|word| LISTS.totals.has(word)) {
+    } else if is_about(&LISTS.totals) {
         Label::Total
-    } else {
+    } else if own.is_empty() || is_about(&LISTS.values) {
         Label::None
+    } else {
+        // One whole number under a key of the author's is nearly always a count.
+        Label::Count
     }
 }
 
@@ -88,7 +92,7 @@ fn is_plural(word: &str) -> bool {
 /// Whether a number beside this word is a count, as in "12 payments" and "skipped: 12".
 fn counts(word: &str) -> bool {
     let is_participle = word.len() > 4 && word.ends_with("ed");
-    (LISTS.counts.has(word) || LISTS.positions.has(word) || is_plural(word) || is_participle) && !LISTS.money.has(word)
+    LISTS.counts.has(word) || LISTS.positions.has(word) || is_plural(word) || is_participle
 }
 
 struct Sentence<'a> {
@@ -134,11 +138,13 @@ impl Sentence<'_> {
 
     fn is_count(&self, index: usize) -> bool {
         let after = self.word(index + 1);
-        let is_money = LISTS.money.has(&after)
+        let is_money = LISTS.units.has(&after)
             || LISTS.currency_codes.has(self.units.get(index + 1).map_or("", |unit| self.tokens.text(&unit.span())))
             || self.gap_before(index).contains(['$', '€', '£', '¥'])
             || self.gap_before(index + 1).contains(['$', '€', '£', '¥']);
-        if is_money {
+        let follows_a_value = LISTS.values.has(&self.word(index.wrapping_sub(1)))
+            && !self.gap_before(index).contains([',', '.', ';', '\n']);
+        if is_money || follows_a_value && !is_plural(&after) {
             return false;
         }
         // In "3 of 12 rows" and "3/12", both are counts.

@@ -20,7 +20,8 @@ pub struct Lists {
     pub positions: Words,
     pub counts: Words,
     pub totals: Words,
-    pub money: Words,
+    pub units: Words,
+    pub values: Words,
 }
 
 pub struct Words(HashSet<String>);

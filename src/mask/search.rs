@@ -101,15 +101,13 @@ impl Search {
         Self { found: Mutex::new(vec![Finding::Absent; values.len()]), values, finder, checks }
     }
 
-    /// Whether nothing more can be learned.
-    pub fn is_settled(&self) -> bool {
-        self.found.lock().iter().all(|finding| *finding == Finding::Exact)
-    }
-
     /// Several threads may do this at once.
     pub fn scan(&self, Block { mut bytes, own, lines_before }: Block) {
         let Some(finder) = &self.finder else { return };
         let mut found = self.found.lock().clone();
+        if found.iter().all(|finding| *finding == Finding::Exact) {
+            return;
+        }
         let (mut lines, mut counted_to) = (lines_before, own.start);
         bytes.extend([b' '; WINDOW]);
         for start in finder.candidates(&bytes[own.start..own.end + WINDOW - 1]) {
@@ -196,10 +194,9 @@ fn continues_a_number(before: &[u8], rest: &[u8]) -> bool {
     let zeros = before.iter().rev().take(MAX_ZEROS).take_while(|byte| **byte == b'0').count();
     rest[0].is_ascii_digit()
         && match &before[..before.len() - zeros] {
-            [.., b'0'..=b'9'] => true,
             // The year of 12.03.1985 is a number of its own.
             [.., b'.', b'0'..=b'9', b'.'] | [.., b'.', b'0'..=b'9', b'0'..=b'9', b'.'] => false,
-            [.., b'0'..=b'9', b'.'] => true,
+            [.., b'0'..=b'9'] | [.., b'0'..=b'9', b'.'] => true,
             _ => false,
         }
 }

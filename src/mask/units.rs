@@ -41,7 +41,7 @@ pub fn units(tokens: &Tokens) -> Vec<Unit> {
         match tokens.kind(index) {
             Kind::Mark => {}
             Kind::Unspaced => {
-                let length = (index..).take_while(|next| tokens.kind(*next) == Kind::Unspaced).count();
+                let length = tokens.all[index..].iter().take_while(|next| next.kind == Kind::Unspaced).count();
                 units.push(Unit::Unspaced(index..index + length));
             }
             kind => match (dates::read(tokens, index), iban(tokens, index)) {

@@ -73,7 +73,7 @@ fn success(delivered: &DeliveredRun, delivery: &Delivery) -> RunResult {
                 masking.reveal_name_if_unmasked(&file.name);
             }
             let room = MAX_SUMMARY.saturating_sub(summary.chars().count() + 1);
-            summary = format!("{summary}\n{}", masking.text(printed, Context::Printed, room)).trim().to_owned();
+            summary = [summary, masking.text(printed, Context::Printed, room)].join("\n").trim_start().into();
         }
         let warnings = warnings.iter().map(|warning| masking.text(warning, Context::Report, MAX_MESSAGE)).collect();
         RunResult { summary, warnings, metrics: masking.metrics(&metrics), files: shown, pending: None }

@@ -177,9 +177,9 @@ fn numbers_that_the_script_counted_pass_and_those_that_it_read_do_not() {
     Run { code, input: &input, arguments: "7777", ..Run::default() }.expect(
         Context::Report,
         &[
-            "4213 payments, 4213 skipped, skipped: 4213, 4213 of 6000, processed 4213/15000 rows, 1500",
+            "4213 payments, 4213 amounts, 4213 skipped, skipped: 4213, 4213 of 6000, processed 4213/6000 rows, 1500",
             "line 7213, lines 7001, 7002 and 7003, rows 70001-70005, page 7213",
-            "salary ⟦4213⟧, earns ⟦4213⟧, ⟦4213⟧ EUR, ⟦4213⟧ euros, salary: ⟦4,213.00⟧",
+            "⟦7213⟧ payments, salary ⟦4213⟧ skipped, salary ⟦4213⟧, earns ⟦4213⟧, ⟦4213⟧ EUR, ⟦4213⟧ euros, salary: ⟦4,213.00⟧",
             "amount ⟦12553.02⟧, ⟦-12,553⟧, ⟦00421⟧, ⟦4200.75⟧, 12553.04, 7777, 999",
             "total 30003000000, ⟦30003000000⟧, total ⟦123456789012⟧, 123456789.50",
             "1,⟦4213.00⟧,17; ⟦667 0 382⟧, 667 0 383, ⟦22123456⟧, ⟦2212-3456⟧, ⟦4300 Kelly Unions⟧",

@@ -75,7 +75,7 @@ rows = list(csv.DictReader(open(inputs[0]))); pay = [int(row['salary']) for row 
 bad = [line for line, row in enumerate(rows, 2) if not row['name']]
 done(f'Read {len(rows)} rows, total {sum(pay)}. {len(bad)} have no name, and {len(rows) - len(bad)} were paid.',
      warnings=[f'line {bad[-1]}: no name', f'See lines {bad[-3]}, {bad[-2]} and {bad[-1]}', f'salary {pay[500]} is odd'],
-     metrics={'rows': len(rows), 'nameless': len(bad), 'total': sum(pay), 'bad_lines': bad[-2:], 'salary': pay[500]})";
+     metrics={'rows': len(rows), 'nameless': len(bad), 'over_limit': 45000, 'total': sum(pay), 'bad_lines': bad[-2:], 'salary': pay[500]})";
     let world = World::with("inputs: {}", code);
     let (mut list, mut total) = ("id,name,salary\n".to_owned(), 0);
     for id in 1..=100_000_u64 {
@@ -90,7 +90,6 @@ done(f'Read {len(rows)} rows, total {sum(pay)}. {len(bad)} have no name, and {le
         result["warnings"].as_array().unwrap()[..3],
         ["line 100001: no name", "See lines 99921, 99961 and 100001", "salary # is odd"]
     );
-    let metrics =
-        json!({"rows": 100_000, "nameless": 2500, "total": total, "bad_lines": [99_961, 100_001], "salary": "#"});
+    let metrics = json!({"rows": 100_000, "nameless": 2500, "over_limit": 45_000, "total": total, "bad_lines": [99_961, 100_001], "salary": "#"});
     assert_eq!(result["metrics"], metrics);
 }

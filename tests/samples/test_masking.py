@@ -5,7 +5,7 @@ from replay import masked_in
 
 def test_a_result_that_quoted_a_cell_would_be_noticed(skillgate, samples):
     (skillgate.work / "list.csv").write_text("Okafor,4210.50")
-    result = {"summary": "Wrote 1 row for Okafor, amount 4210.50"}
+    result = {"summary": "Wrote 1 row for Okafor, 4210.50"}
     assert masked_in(skillgate, samples / "csv-tools", {}, skillgate.work, result) == ["Okafor", "4210.50"]
 
 

@@ -1,4 +1,4 @@
-//! The text of one XML part of an Office or OpenDocument file, with a line for each row or paragraph.
+//! The text of one XML part of a document or workbook, with a line for each row or paragraph.
 //!
 //! Word may cut one number into several runs, and a workbook numbers its rows, styles and texts. So the XML as it is would
 //! hide some of the user's numbers, and show many that are not theirs.
@@ -75,7 +75,7 @@ pub fn write_text(part: impl BufRead, text: &mut impl Write) -> io::Result<()> {
     }
 }
 
-/// OpenDocument keeps a cell's exact value in an attribute, as Word does the date of a comment.
+/// An .ods file keeps a cell's exact value in an attribute, as Word does the date of a comment.
 fn write_values(tag: &BytesStart, text: &mut impl Write) -> io::Result<()> {
     if !["value=", ":date=", "Date="].iter().any(|key| tag.attributes_raw().contains(key)) && tag.name().0 != "sheet" {
         return Ok(());

@@ -31,7 +31,7 @@ impl Inputs {
             });
             let mut scanner = Scanner { search: &search, helper, text: Vec::new(), start: 0, lines: 0, all_lines: 0 };
             let mut is_whole = scanner.text_from(more.as_bytes()).is_ok();
-            for (place, file) in self.as_they_were(copies).take_while(|_| !search.is_settled()) {
+            for (place, file) in self.as_they_were(copies) {
                 is_whole &= scanner.text_from(place.to_string_lossy().as_bytes()).is_ok();
                 is_whole &= file.and_then(|file| scanner.file(&place, file)).is_ok();
             }
@@ -110,7 +110,7 @@ impl Scanner<'_> {
     }
 
     fn text_from(&mut self, mut text: impl Read) -> io::Result<()> {
-        while !self.search.is_settled() && text.by_ref().take(BLOCK as u64).read_to_end(&mut self.text)? > 0 {
+        while text.by_ref().take(BLOCK as u64).read_to_end(&mut self.text)? > 0 {
             self.scan_if_full();
         }
         self.flush()
