@@ -25,7 +25,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     if let Some(id) = &args.run {
         let details = log::details(home, id)?;
         if args.json {
-            terminal::json(&as_json(&details))
+            terminal::json(&details)
         } else {
             print_run(&details)
         }
@@ -42,10 +42,10 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     Ok(())
 }
 
-pub fn as_json(details: &RunDetails) -> serde_json::Value {
-    let mut shown = serde_json::json!(details);
-    shown["original"] = serde_json::json!(details.original());
-    shown
+/// The answer before masking and the value of each placeholder, if anything was masked.
+pub fn unmasked(details: &RunDetails) -> Option<String> {
+    let values = details.masked.iter().map(|(placeholder, value)| format!("{placeholder} is {value}"));
+    Some(format!("{}\n\n{}", details.original.as_ref()?, values.collect::<Vec<_>>().join("\n")))
 }
 
 fn row(entry: &Entry) -> Vec<String> {
@@ -91,7 +91,7 @@ pub fn print_run(details: &RunDetails) {
     if let Some(code) = &details.exit_code {
         field("exit code", &code.to_string());
     }
-    let original = details.original().unwrap_or_default();
+    let original = unmasked(details).unwrap_or_default();
     let drafts = details.drafts.iter().map(|(name, text)| (name.as_str(), text));
     let told = [("What the caller was told", &details.answer), (BEFORE_MASKING, &original)];
     for (title, content) in drafts.chain(told).chain([("stdout", &details.stdout), ("stderr", &details.stderr)]) {

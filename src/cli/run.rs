@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::log::BEFORE_MASKING;
+use super::log::{BEFORE_MASKING, unmasked};
 use super::{FolderArgs, signals, terminal};
 use crate::error::Result;
 use crate::run::Folders;
@@ -88,7 +88,7 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     let id = RunId::random();
     let result = args.call.make(&session, id.clone(), Target::Installed(args.script));
     // It goes to stderr, so that stdout stays exactly what a model gets.
-    let original = log::details(home, &id).ok().and_then(|details| details.original());
+    let original = log::details(home, &id).ok().and_then(|details| unmasked(&details));
     let original = original.map(|original| format!("{BEFORE_MASKING}:\n{}", terminal::behind_a_bar(&original)));
     match (result, original) {
         (Err(error), Some(original)) => return Err(error.and_then_say(&original)),

@@ -46,7 +46,7 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     let result = args.call.make(&session, id.clone(), Target::Trial(Box::new(trial)));
     match log::details(home, &id) {
         Ok(details) if args.json => {
-            let mut shown = log_command::as_json(&details);
+            let mut shown = serde_json::json!(details);
             shown["result"] = serde_json::json!(result.as_ref().ok());
             terminal::json(&shown);
         }

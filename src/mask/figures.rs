@@ -1,6 +1,6 @@
 //! The part of the rule that decides about numbers and dates.
 
-use std::collections::HashSet;
+use indexmap::IndexSet;
 
 use super::labels::Label;
 use super::numbers::{MIN_DIGITS, Number, SPACES};
@@ -19,11 +19,19 @@ const MIN_BYTES_PER_ROW: u64 = 4;
 /// A file without lines, such as JSON, is taken to have a row for this many bytes.
 const USUAL_BYTES_PER_ROW: u64 = 32;
 
+/// A longer number is no total, but that of a card or an account.
+const MAX_TOTAL_DIGITS: usize = 12;
+/// A place up to this is believed of any input, since a script may count across several files.
+const ALWAYS_A_PLACE: u64 = 99_999;
+/// Each value is searched for in many spellings, so these bound the search's memory. The values after them stay hidden.
+const MAX_SOUGHT_DATES: usize = 100;
+const MAX_SOUGHT_OTHERS: usize = 1500;
+
 /// What is known of the inputs' numbers, and what is still to be asked.
 pub struct Figures {
     input_bytes: u64,
     pub findings: Findings,
-    pub questions: HashSet<Value>,
+    questions: IndexSet<Value>,
 }
 
 /// Numbers that follow each other with only a space, a dash or the like between them.
@@ -31,7 +39,12 @@ type Chain<'a> = [(&'a Number, Label)];
 
 impl Figures {
     pub fn new(input_bytes: u64) -> Self {
-        Self { input_bytes, findings: Findings::default(), questions: HashSet::new() }
+        Self { input_bytes, findings: Findings::default(), questions: IndexSet::new() }
+    }
+
+    pub fn take_questions(&mut self) -> Vec<Value> {
+        let (dates, others): (Vec<_>, Vec<_>) = self.questions.drain(..).partition(|one| matches!(one, Value::Date(_)));
+        dates.into_iter().take(MAX_SOUGHT_DATES).chain(others.into_iter().take(MAX_SOUGHT_OTHERS)).collect()
     }
 
     pub fn hides_number(&mut self, number: &Number, label: Label, author: &Vocabulary) -> bool {
@@ -40,15 +53,18 @@ impl Figures {
         }
         // Nothing that a script counts or adds up starts with a zero.
         let (whole, label) = if number.has_leading_zero { (None, Label::None) } else { (number.whole, label) };
-        let could_be_a_count = |most: u64| whole.is_some_and(|whole| whole <= most);
-        match self.closest(&number.readings) {
-            _ if label == Label::Count && could_be_a_count(self.findings.lines + 1) => false,
-            Finding::Exact => true,
-            Finding::Near if label != Label::Total && !could_be_a_count(self.findings.lines) => true,
-            Finding::Near | Finding::Absent if label == Label::Total => false,
-            Finding::Near | Finding::Absent if label == Label::Count && could_be_a_count(self.input_bytes) => false,
-            Finding::Near | Finding::Absent if number.has_leading_zero => self.findings.is_incomplete,
-            Finding::Near | Finding::Absent => number.readings.is_empty() || self.is_in_doubt(&number.readings, author),
+        let (finding, rows) = (self.closest(&number.readings), self.findings.lines + 1);
+        let is_at_most = |most: u64| whole.is_some_and(|whole| whole <= most);
+        match (label, finding) {
+            (Label::Fragment, _) => true,
+            (Label::Count | Label::LikelyCount | Label::Total, _) if is_at_most(rows) => false,
+            (Label::PartOf(sum), _) if (rows - rows / 10..=rows).contains(&sum) => false,
+            (_, Finding::Exact) => true,
+            (Label::Total, _) => number.readings.is_empty(),
+            (_, Finding::Near) if !is_at_most(rows) => true,
+            (Label::Count, _) if is_at_most(self.input_bytes) => false,
+            _ if number.has_leading_zero => self.findings.is_incomplete,
+            _ => number.readings.is_empty() || self.is_in_doubt(&number.readings, author),
         }
     }
 
@@ -76,7 +92,7 @@ impl Figures {
     /// Whether the label says that it is a place, or a count that the inputs are large enough to give.
     fn is_counted(&self, number: &Number, label: Label, bytes_per_row: u64) -> bool {
         let Some(whole) = number.whole.filter(|_| !number.has_leading_zero) else { return false };
-        label == Label::Position && number.digits < ACCOUNT_DIGITS
+        label == Label::Position && whole <= self.input_bytes.max(ALWAYS_A_PLACE)
             || label == Label::Count && whole <= self.input_bytes / bytes_per_row
     }
 
@@ -87,8 +103,17 @@ impl Figures {
             _ => None,
         });
         let are_linked = |(one, _): &(&Number, Label), (next, _): &(&Number, Label)| {
-            let gap = tokens.text(&(one.span.end..next.span.start));
-            matches!(gap, "-" | "." | "/" | " / " | " - " | " (" | ") " | "(" | ")" | ")-") || SPACES.contains(&gap)
+            // A number that is long enough by itself takes only a prefix, as in +49 1701234567.
+            let is_prefix = one.has_leading_zero || matches!(tokens.at(one.span.start.wrapping_sub(1)), "+" | "(");
+            let is_linked = match tokens.text(&(one.span.end..next.span.start)) {
+                // An area code in brackets has more digits after it, and a count in brackets does not.
+                " (" | "(" => {
+                    tokens.at(next.span.end) == ")" && (1..=2).any(|on| tokens.digits(next.span.end + on).is_some())
+                }
+                gap => matches!(gap, "-" | "." | "/" | " / " | " - " | ") " | ")" | ")-") || SPACES.contains(&gap),
+            };
+            let is_long = |number: &Number| number.span.len() == 1 && number.digits >= ACCOUNT_DIGITS;
+            is_linked && !is_long(one) && (!is_long(next) || is_prefix)
         };
         let mut accounts = Vec::new();
         for chain in groups.collect::<Vec<_>>().chunk_by(are_linked) {
@@ -111,7 +136,7 @@ impl Figures {
 
     fn is_computed(&self, chain: &Chain) -> bool {
         match chain {
-            [(only, Label::Total)] => !only.has_leading_zero,
+            [(only, Label::Total)] => !only.has_leading_zero && only.digits <= MAX_TOTAL_DIGITS,
             [(only, Label::Count)] => only.whole.is_some_and(|whole| whole <= self.input_bytes),
             // As in "50000/100000 rows" and "lines 10001-10005".
             [(one, label), (other, other_label)] => [*label, *other_label]

@@ -17,11 +17,14 @@ pub struct Lists {
     /// January first.
     pub months: Vec<Words>,
     pub name_particles: Words,
+    pub abbreviations: Words,
     pub positions: Words,
     pub counts: Words,
     pub totals: Words,
     pub units: Words,
+    pub small_words: Words,
     pub values: Words,
+    pub identifiers: Words,
 }
 
 pub struct Words(HashSet<String>);

@@ -10,6 +10,7 @@
 mod dates;
 mod figures;
 mod finder;
+mod key_labels;
 mod labels;
 mod lists;
 mod metrics;

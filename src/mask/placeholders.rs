@@ -113,6 +113,18 @@ impl Placeholders {
         blanked
     }
 
+    /// For a person: the text with the values of this server's placeholders. Anything else stays as it is.
+    pub fn restore(&self, text: &str) -> String {
+        let (table, mut restored, mut from) = (self.0.lock(), String::new(), 0);
+        for range in places(text) {
+            if let Some(value) = table.values.get(&text[range.clone()]) {
+                restored.extend([&text[from..range.start], value]);
+                from = range.end;
+            }
+        }
+        restored + &text[from..]
+    }
+
     /// Each of this server's placeholders in the text, with its value.
     pub fn values_in(&self, text: &str) -> IndexMap<String, String> {
         let table = self.0.lock();

@@ -47,6 +47,7 @@ pub struct Masker {
     revealing: Revealing,
     revealed: HashSet<String>,
     revealed_finder: OnceLock<Option<AhoCorasick>>,
+    revealed_values: Vocabulary,
     figures: Figures,
 }
 
@@ -66,6 +67,7 @@ impl Masker {
             revealing,
             revealed: HashSet::new(),
             revealed_finder: OnceLock::new(),
+            revealed_values: Vocabulary::default(),
             figures: Figures::new(input_bytes),
         }
     }
@@ -77,9 +79,15 @@ impl Masker {
         }
     }
 
+    /// The same for a number or a date, so that a revealed 5414.03 passes as 5,414.03 too.
+    pub(super) fn reveal_in_any_spelling(&mut self, text: &str) {
+        self.reveal(text);
+        self.revealed_values.add(&Tokens::of(text));
+    }
+
     /// The numbers and dates that were hidden only because nobody has looked for them in the inputs yet.
     pub fn take_questions(&mut self) -> Vec<Value> {
-        self.figures.questions.drain().collect()
+        self.figures.take_questions()
     }
 
     pub fn learn(&mut self, findings: Findings) {
@@ -115,7 +123,7 @@ impl Masker {
                 }
                 Unit::Unspaced(_) => self.hide_foreign_characters(tokens, &span, hidden),
                 Unit::Iban(_) => hidden[span].fill(!self.model.has_within_a_run(text)),
-                _ if self.model.has_any(unit.readings()) => {}
+                _ if self.model.has_any(unit.readings()) || self.revealed_values.has_any(unit.readings()) => {}
                 _ if context == Context::Printed => hidden[span].fill(!matches!(text, "0" | "1")),
                 Unit::Number(number) => hidden[span].fill(self.figures.hides_number(number, *label, &self.author)),
                 Unit::Date(_, readings) => hidden[span].fill(self.figures.hides_date(readings, &self.author)),

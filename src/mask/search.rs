@@ -19,7 +19,7 @@ const MAX_LINES_ABOVE_A_TABLE: u64 = 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Finding {
     Absent,
-    /// It is the same when rounded to a whole number, or when counted in cents.
+    /// It is the same when rounded or counted in cents, or its digits end a code.
     Near,
     Exact,
 }
@@ -123,8 +123,10 @@ impl Search {
                 }
                 lines += memchr::memchr_iter(b'\n', &before[counted_to..]).count() as u64;
                 counted_to = before.len();
+                // The digits of a code such as E19811 are only a part of that value.
+                let is_in_a_code = check.amount.is_some() && before.last().is_some_and(u8::is_ascii_alphabetic);
                 if !check.numbers_its_row(rest, lines) {
-                    found[check.value] = finding;
+                    found[check.value] = if is_in_a_code { Finding::Near } else { finding };
                 }
             }
         }
@@ -219,7 +221,6 @@ impl Check {
         let compare = |found: f64| match found - fraction {
             difference if difference.abs() < 1e-9 => self.finding,
             difference if difference < -step / 2.0 - 1e-9 || difference >= step - 1e-9 => Finding::Absent,
-            _ if step < 1.0 => self.finding,
             _ => Finding::Near,
         };
         compare(first).max(second.map_or(Finding::Absent, compare))

@@ -61,7 +61,12 @@ pub fn of_date(day: Date) -> Vec<String> {
         }
         spellings.extend([format!("{year}年{m}月{d}日"), format!("{d}. {m}. {year}")]);
         if width == 2 {
-            spellings.extend([format!("{year}{m}{d}"), format!("{d}{m}{year}"), format!("{short_year}-{m}-{d}")]);
+            spellings.extend([
+                format!("{year}{m}{d}"),
+                format!("{d}{m}{year}"),
+                format!("{m}{d}{year}"),
+                format!("{short_year}-{m}-{d}"),
+            ]);
         }
         for name in LISTS.months[usize::from(day.month().unsigned_abs()) - 1].iter() {
             let nth = format!("{d}{}", ordinal_ending(day.day()));
@@ -69,14 +74,16 @@ pub fn of_date(day: Date) -> Vec<String> {
                 format!("{d} {name} {year}"),
                 format!("{d} {name}, {year}"),
                 format!("{d}. {name} {year}"),
-                format!("{d}-{name}-{year}"),
-                format!("{d}-{name}-{short_year}"),
                 format!("{nth} {name} {year}"),
                 format!("{name} {d}, {year}"),
                 format!("{name}. {d}, {year}"),
                 format!("{name} {d} {year}"),
                 format!("{name} {nth}, {year}"),
             ]);
+            for mark in ["-", "/", " ", ""].iter().filter(|_| name.chars().count() == 3) {
+                spellings.extend([&year.to_string(), &short_year].map(|year| format!("{d}{mark}{name}{mark}{year}")));
+                spellings.push(format!("{year}{mark}{name}{mark}{d}"));
+            }
         }
     }
     spellings

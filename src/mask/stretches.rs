@@ -1,13 +1,13 @@
 //! Widens hidden tokens to whole values, and joins them into the stretches that placeholders stand for.
 //!
-//! Invariant: a stretch holds no quote mark, backslash, angle bracket, ampersand or line break. So a value can be put into
-//! a draft in JSON or XML as it is.
+//! Invariant: a stretch holds no double quote, backslash, angle bracket, ampersand or line break. So a value can be put
+//! between double quotes in JSON or XML as it is.
 
 use std::ops::Range;
 
 use super::lists::LISTS;
 use super::numbers::SPACES;
-use super::tokens::{Kind, Side, Span, Tokens};
+use super::tokens::{Kind, Side, Span, Tokens, folded};
 use super::units::Unit;
 
 /// A text, and the stretches of it that the model does not get.
@@ -43,8 +43,11 @@ pub fn may_be_in_a_value(mark: &str) -> bool {
 /// Whether the marks between two hidden units make them one value. A comma does not, so that each name in a list can be
 /// used by itself, nor a slash, so that a folder has the same placeholder in every path.
 fn joins(gap: &str, before: &str) -> bool {
-    let is_after_initial = gap == ". " && before.chars().count() == 1;
-    is_after_initial || SPACES.contains(&gap) || ["", "-", ".", "_", "@", "+", "'", "\u{2019}", "・"].contains(&gap)
+    let is_short_for_more = before.chars().count() == 1 && !before.as_bytes()[0].is_ascii_digit()
+        || LISTS.abbreviations.has(&folded(before));
+    gap == ". " && is_short_for_more
+        || SPACES.contains(&gap)
+        || ["", "-", ".", "_", "@", "+", "'", "\u{2019}", "・"].contains(&gap)
 }
 
 /// Letters and digits that touch are one thing, such as `EMP042`. With more than two parts it is a code, however
@@ -94,7 +97,7 @@ fn hide_particles(tokens: &Tokens, hidden: &mut [bool]) {
         let is_particle = |index: &usize| LISTS.name_particles.has(tokens.at(*index)) && tokens.at(index + 1) == " ";
         if hidden[start] && tokens.at(start + 1) == " " {
             let end = start + 2 + 2 * (start + 2..).step_by(2).take(2).take_while(is_particle).count();
-            if hidden.get(end) == Some(&true) {
+            if end > start + 2 && hidden.get(end) == Some(&true) {
                 hidden[start..end].fill(true);
             }
         }
@@ -116,15 +119,24 @@ pub fn stretches(tokens: &Tokens, hidden: &[bool]) -> Vec<Range<usize>> {
     let mut spans: Vec<Span> = Vec::new();
     for index in (0..hidden.len()).filter(|index| hidden[*index]) {
         match spans.last_mut() {
-            Some(last) if joins(tokens.text(&(last.end..index)), tokens.at(last.end - 1)) => last.end = index + 1,
+            Some(last) if is_one_value(tokens, last.end, index) => last.end = index + 1,
             _ => spans.push(start_with_sign(tokens, index)..index + 1),
         }
     }
     spans.iter().map(|span| tokens.bytes(span)).collect()
 }
 
+/// A space parts a number from what is beside it, as a name from its salary. The model can put two placeholders
+/// together, but cannot take one apart. The spaces inside a number or a date are hidden themselves.
+fn is_one_value(tokens: &Tokens, end: usize, next: usize) -> bool {
+    let gap = tokens.text(&(end..next));
+    let has_digits = [end - 1, next, next + 1].iter().any(|index| tokens.kind(*index) == Kind::Digits);
+    joins(gap, tokens.at(end - 1)) && !(has_digits && SPACES.contains(&gap))
+}
+
 /// The minus of an amount and the plus of a phone number belong to it, unless they join it to a word.
 fn start_with_sign(tokens: &Tokens, start: usize) -> usize {
-    let has_sign = tokens.kind(start) == Kind::Digits && matches!(tokens.at(start.wrapping_sub(1)), "-" | "+");
+    let has_sign =
+        tokens.kind(start) == Kind::Digits && matches!(tokens.at(start.wrapping_sub(1)), "-" | "+" | "\u{2212}");
     start - usize::from(has_sign && tokens.kind(start.wrapping_sub(2)) == Kind::Mark)
 }

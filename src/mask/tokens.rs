@@ -186,6 +186,13 @@ fn escaped_character(text: &str) -> Option<(char, usize)> {
         let pair = [u16::try_from(high).ok()?, u16::try_from(code(&text[6..], "\\u", 4)?).ok()?];
         return Some((char::decode_utf16(pair).next()?.ok()?, 12));
     }
+    // Python shows the bytes of ü as \xc3\xbc.
+    let bytes =
+        (0..4).map_while(|index| u8::try_from(code(text.get(4 * index..)?, "\\x", 2)?).ok()).collect::<Vec<_>>();
+    let in_utf_8 = bytes.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+    if let Some(character) = in_utf_8.filter(|character| !character.is_ascii()) {
+        return Some((character, 4 * character.len_utf8()));
+    }
     [("\\u", 4), ("\\x", 2), ("\\U", 8)].into_iter().find_map(|(prefix, digits)| {
         let character = char::from_u32(code(text, prefix, digits)?).filter(|character| !character.is_ascii())?;
         Some((character, prefix.len() + digits))

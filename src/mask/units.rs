@@ -45,7 +45,10 @@ pub fn units(tokens: &Tokens) -> Vec<Unit> {
                 units.push(Unit::Unspaced(index..index + length));
             }
             kind => match (dates::read(tokens, index), iban(tokens, index)) {
-                (Some((span, dates)), _) => units.push(Unit::Date(span, dates.into_iter().map(Value::Date).collect())),
+                (Some((span, dates)), _) => {
+                    let as_written = Value::Spelling(tokens.text(&span).to_owned());
+                    units.push(Unit::Date(span, dates.into_iter().map(Value::Date).chain([as_written]).collect()));
+                }
                 (_, Some(span)) => units.push(Unit::Iban(span)),
                 _ if kind == Kind::Letters => units.push(Unit::Word(index)),
                 _ => units.extend(numbers::read(tokens, index).into_iter().map(Unit::Number)),

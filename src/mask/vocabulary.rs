@@ -56,7 +56,7 @@ impl Vocabulary {
         vocabulary
     }
 
-    fn add(&mut self, tokens: &Tokens) {
+    pub(super) fn add(&mut self, tokens: &Tokens) {
         for (index, token) in tokens.all.iter().enumerate().filter(|(_, token)| token.kind == Kind::Letters) {
             self.add_word(token.text, || Edges::of(tokens, index));
             // In "\ntotal", "%dpx" and "\033[31mFailed", the first letter is not printed.

@@ -43,8 +43,12 @@ impl Drafts {
             return Err(Kind::BadInput.because("the text is larger than 64 KB").hint("Write a shorter one."));
         }
         let mut values = BTreeSet::new();
-        let is_table = name.to_ascii_lowercase().ends_with(".csv");
-        let spell = |value: &str, place| if is_table { as_cell(value, &written, place) } else { Ok(value.to_owned()) };
+        let extension = name.rsplit_once('.').map(|(_, end)| end.to_ascii_lowercase()).unwrap_or_default();
+        let spell = |value: &str, place| match extension.as_str() {
+            "csv" => as_cell(value, &written, place),
+            "json" | "jsonl" => as_json(value, &written, place),
+            _ => Ok(value.to_owned()),
+        };
         let filled = placeholders.fill_with(&written, &mut values, spell)?;
 
         let mut drafts = self.0.lock();
@@ -77,4 +81,16 @@ fn as_cell(value: &str, table: &str, place: Range<usize>) -> Result<String> {
     Err(Kind::BadInput
         .because(format!("the value of {} could cut its cell in two", &table[place]))
         .hint("Put that cell in double quotes."))
+}
+
+/// Outside a string, 4,210.50 would be two numbers, and the German 1.200 a thousand times too small.
+fn as_json(value: &str, json: &str, place: Range<usize>) -> Result<String> {
+    let before = json[..place.start].replace("\\\\", "").replace("\\\"", "");
+    let could_be_grouped = value.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 3);
+    if before.matches('"').count() % 2 == 1 || value.parse::<serde_json::Number>().is_ok() && !could_be_grouped {
+        return Ok(value.to_owned());
+    }
+    Err(Kind::BadInput
+        .because(format!("the value of {} is not a number as JSON writes it", &json[place]))
+        .hint("Put it in double quotes."))
 }

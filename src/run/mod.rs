@@ -51,6 +51,7 @@ pub use masking::Masking;
 pub use prepare::{Call, check_ready};
 pub use prepared::PreparedRun;
 pub use question::{Question, Topic};
+pub use record::Told;
 pub use release::{Content, Release};
 pub use report::{Printed, Report, Request};
 pub use run_folder::Uploads;

@@ -48,7 +48,7 @@ impl PreparedRun {
         Entry {
             scripts: vec![self.approved.script().name.clone()],
             via: Some(self.via),
-            run: Some(log::Run { id: self.id().clone(), outcome, inputs, outputs }),
+            run: Some(log::Run { id: self.id().clone(), outcome, inputs, outputs, placeholders: self.secrets.len() }),
             ..Entry::about(action, snapshot.name(), Some(snapshot.digest()))
         }
     }

@@ -63,10 +63,13 @@ impl Question {
             format!("Made by: {} at {}, in run {run}", origin.subject(), text::local_time(origin.at)),
         ];
         lines.extend(sources.iter().take(MAX_SOURCES).map(|source| format!("Made from: {}", shown(&json!(source)))));
-        match sources.len() {
-            0 => lines.push("Made from: none of your files".to_owned()),
-            1..=MAX_SOURCES => {}
-            count => lines.push(format!("Made from: {} more", count - MAX_SOURCES)),
+        if sources.len() > MAX_SOURCES {
+            lines.push(format!("Made from: {} more", sources.len() - MAX_SOURCES));
+        }
+        match origin.run.as_ref().map_or(0, |run| run.placeholders) {
+            0 if sources.is_empty() => lines.push("Made from: none of your files".to_owned()),
+            0 => {}
+            count => lines.push(format!("Made from: {} of yours, masked so far", text::count(count, "value"))),
         }
         lines.push("The assistant gets ALL OF IT, UNMASKED. Open the file first if you are not sure".to_owned());
         if has_placeholder(name) {
@@ -110,7 +113,7 @@ fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &
         let (name, size) = (shown(&json!(file.callers_name())), text::size(file.bytes));
         match (files, draft) {
             // Its size would tell how long the values of its placeholders are.
-            (_, Some(draft)) => format!("Draft {name}, WRITTEN BY THE ASSISTANT: {}", shown(&json!(draft.written))),
+            (_, Some(draft)) => format!("Draft {name}, WRITTEN BY THE ASSISTANT: {}", shown_draft(&draft.written)),
             (Some(count), _) => format!("Folder: {name} ({}, {size})", text::count(*count, "file")),
             (None, _) => format!("File: {name} ({size})"),
         }
@@ -129,11 +132,19 @@ fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &
     format!("Run {} on this computer?\n\n- {}", approved.id(), lines.join("\n- "))
 }
 
-/// The value as JSON in code spans, inside which Markdown means nothing. Escapes stand for what could end
-/// a span, and for runs of spaces.
 fn shown(value: &Value) -> String {
+    in_code_spans(&text::json(&value.to_string()))
+}
+
+/// A draft is often JSON itself, and unreadable with its quotes escaped. Marks stand for its line breaks and indents.
+fn shown_draft(draft: &str) -> String {
+    in_code_spans(&format!("«{}»", text::line(&draft.replace('\n', "↵").replace("  ", "··"))))
+}
+
+/// Inside code spans Markdown means nothing. Escapes stand for what could end a span, and for runs of spaces.
+fn in_code_spans(line: &str) -> String {
     let (mut shown, mut column, mut previous) = (String::from('`'), 0, '`');
-    for character in text::json(&value.to_string()).chars() {
+    for character in line.chars() {
         if column >= COLUMNS {
             shown.push_str("`\n    … `");
             column = 0;

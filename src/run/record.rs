@@ -10,10 +10,17 @@ use crate::store::log::{self, HostDecision, Outcome, RunDetails};
 
 const MAX_LOGGED_STDOUT: u64 = 1 << 20;
 
+pub struct Told {
+    /// Exactly what the caller is told.
+    pub answer: String,
+    pub original: Option<String>,
+    /// The value of each placeholder in it.
+    pub masked: IndexMap<String, String>,
+}
+
 impl DeliveredRun {
-    /// `answer` is exactly what the caller is told, and `masked` has the values of its placeholders. The run folder is
-    /// deleted when this returns.
-    pub fn record(self, home: &Home, answer: String, masked: IndexMap<String, String>) -> std::io::Result<()> {
+    /// The run folder is deleted when this returns.
+    pub fn record(self, home: &Home, Told { answer, original, masked }: Told) -> std::io::Result<()> {
         let (exit_code, stdout) = (self.exit_code(), self.stdout_for_log());
         let (outcome, outputs) = match self.delivery {
             Ok(delivery) => (Outcome::Ok, delivery.files),
@@ -29,6 +36,7 @@ impl DeliveredRun {
             entry: run.log_entry(outcome, outputs),
             parameters: run.arguments.values(),
             answer,
+            original,
             masked,
             drafts: run.inputs.named.iter().filter_map(draft_of).collect(),
             exit_code,

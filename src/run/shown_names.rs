@@ -3,7 +3,7 @@
 //! Invariant: a name is noted in the home before its file appears.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::folders::OUT;
 use super::masking::Masking;
@@ -69,24 +69,28 @@ impl ShownNames<'_> {
         if named.is_empty() {
             return Ok(());
         }
-        let hidden = masking.together(run, |masking| {
-            let hidden = |(name, output): &(String, &Output)| match original_of(run, output) {
-                Some(original) => self.masked(&original).hidden,
-                None => masking.part_of_name(name.rsplit('/').next().unwrap_or(name)).hidden,
+        let notes = masking.together(run, |masking| {
+            let note = |(name, output): &(String, &Output)| {
+                let own = name.rsplit('/').next().unwrap_or(name);
+                match original_of(run, output) {
+                    None => (own.to_owned(), masking.part_of_name(own).hidden),
+                    // With its folder, so that the note does not also mask the name of the user's own file.
+                    Some(_) if output.is_listed() => (name.clone(), masking.part_of_name(own).hidden),
+                    Some(original) => (name.clone(), self.masked(&original).hidden),
+                }
             };
-            named.iter().map(hidden).collect::<Vec<_>>()
+            named.iter().map(note).collect::<Vec<_>>()
         });
-        for ((name, _), hidden) in named.iter().zip(hidden).filter(|(_, hidden)| !hidden.is_empty()) {
-            self.noted.note(name, &hidden)?;
+        for (path, hidden) in notes.iter().filter(|(_, hidden)| !hidden.is_empty()) {
+            self.noted.note(path, hidden)?;
         }
         Ok(())
     }
 }
 
-/// For a file or folder that the script left where it was in the user's folder, the user's own. Its name is shown as
-/// that one's is.
-fn original_of(run: &PreparedRun, output: &Output) -> Option<std::path::PathBuf> {
+/// For a file or folder that the script left where it was in the user's folder, the user's own.
+fn original_of(run: &PreparedRun, output: &Output) -> Option<PathBuf> {
     let place = output.source.strip_prefix(Path::new(WORK).join(INPUTS)).ok()?;
     let keeps_its_name = output.name.contains('/') && Path::new(&output.name).file_name() == place.file_name();
-    (keeps_its_name && !output.is_listed()).then(|| run.inputs.original_of(place))?
+    keeps_its_name.then(|| run.inputs.original_of(place))?
 }

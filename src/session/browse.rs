@@ -208,7 +208,7 @@ fn text_file(snapshot: &Snapshot, written: &str) -> Result<String> {
     };
     let bytes = snapshot
         .files()
-        .get(path.as_str())
+        .get_in_any_case(&path.as_str().to_lowercase())
         .filter(|_| !path.is_hidden())
         .ok_or_else(|| refuse("is not a file of this skill"))?;
     let text = encoding_rs::UTF_8.decode(bytes).0;

@@ -8,7 +8,7 @@ use super::Session;
 use super::view::{ModelView, RunResult};
 use crate::error::{Error, Kind};
 use crate::mask::Context;
-use crate::run::{DeliveredRun, Delivery, Masking};
+use crate::run::{DeliveredRun, Delivery, Masking, Told};
 use crate::skill::manifest::{Script, Stdout};
 use crate::store::log::RunId;
 use crate::text;
@@ -30,7 +30,9 @@ impl Session {
             answer.as_ref().map_or_else(Error::for_model, |result| json!(result).to_string())
         };
         let masked = self.runner.placeholders().values_in(&told(&answer));
-        if !masked.is_empty() {
+        // No value holds a double quote or a backslash, so an answer in JSON stays JSON.
+        let original = (!masked.is_empty()).then(|| self.runner.placeholders().restore(&told(&answer)));
+        if original.is_some() {
             let note = note_on_masking(delivered.run().id());
             answer = match answer {
                 Ok(result) => Ok(RunResult { warnings: [result.warnings, vec![note]].concat(), ..result }),
@@ -38,7 +40,7 @@ impl Session {
             };
         }
         let approved = delivered.run().approved().clone();
-        let recorded = delivered.record(&self.home, told(&answer), masked);
+        let recorded = delivered.record(&self.home, Told { answer: told(&answer), original, masked });
         if let Ok(result) = &mut answer {
             if let Err(error) = recorded {
                 result.warnings.push(format!("The run succeeded but is not in the log: {}.", error.kind()));

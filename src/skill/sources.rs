@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::manifest::{self, Manifest};
+use super::manifest::{self, Manifest, Reveal};
 use super::{Files, INSTRUCTIONS_FILE, Language, Problem, SkillPath};
 
 /// The text that masking takes for the author's words: the code with its files' names, the manifest and SKILL.md. Data
@@ -58,6 +58,21 @@ pub fn own_modules_in_preload(manifest: &Manifest, files: &Files) -> Vec<String>
                     "{} preloads {module}, which is the skill's own and so is never preloaded",
                     script.name
                 ));
+            }
+        }
+    }
+    warnings
+}
+
+/// A misspelled name would leave its metric masked, with no word of why.
+pub fn unknown_metrics_in_reveal(manifest: &Manifest, files: &Files) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for script in &manifest.scripts {
+        let Reveal::Metrics(names) = &script.reveal else { continue };
+        for name in names {
+            let mut code = files.iter().filter(|(path, _)| Language::of(path).is_some());
+            if !code.any(|(_, source)| memchr::memmem::find(source, name.as_bytes()).is_some()) {
+                warnings.push(format!("{} reveals {name}, which is nowhere in the skill's code", script.name));
             }
         }
     }

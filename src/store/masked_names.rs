@@ -1,7 +1,7 @@
 //! Which parts of the delivered files' names were masked, so that a later server masks them too.
 //!
-//! A name is noted under its path below the output folder, and matches any path that ends so. It therefore stays masked
-//! when the folders above it are renamed, or it is moved. The home holds only the hash of that path, and positions in it.
+//! A note is about the end of a path, mostly the name alone, and matches any path that ends so. A name therefore stays
+//! masked when its file is moved or its folder renamed. The home holds only the hash of that end, and positions in it.
 
 use std::io;
 use std::ops::Range;

@@ -74,9 +74,10 @@ pub fn run(details: &RunDetails) -> Markup {
             }
             section.card #for-you {
                 h3 { "What only you see" }
-                @if let Some(original) = details.original() {
+                @if let Some(original) = &details.original {
                     h4 { "Before masking" }
-                    pre #original { (visible(&laid_out(&original))) }
+                    pre #original { (visible(&laid_out(original))) }
+                    dl { @for (placeholder, value) in &details.masked { dt { code { (placeholder) } } dd { (visible(value)) } } }
                 }
                 dl {
                     dt { "When" } dd { (when(entry.at)) ", " (details.milliseconds) " ms" }

@@ -38,7 +38,7 @@ fn skills_are_named_at_the_start_and_read_on_demand() {
         |path: Value, page: Value| client.call("read_skill", &json!({"skill": "waiting", "path": path, "page": page}));
     let overview = read(Value::Null, Value::Null).to_string();
     assert!(overview.contains("Use it.") && overview.contains("references/a b.md") && !overview.contains(".env"));
-    assert_eq!(text_of(&read(json!("references/a b.md"), Value::Null)), "the details");
+    assert_eq!(text_of(&read(json!("References/A b.md"), Value::Null)), "the details");
     assert_eq!([1, 2].map(|page| text_of(&read(json!("long.md"), json!(page))).matches('é').count()), [20_000, 10_000]);
     for path in [".env", "logo.png", "../t/SKILL.md", "../../records/t.json", "missing"] {
         assert_fails(&read(json!(path), Value::Null), "bad_input");

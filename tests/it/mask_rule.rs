@@ -66,7 +66,13 @@ fn style() -> impl Strategy<Value = (&'static str, &'static str)> {
 
 fn date_form() -> impl Strategy<Value = &'static str> {
     let in_digits = ["%Y-%m-%d", "%d.%m.%Y", "%-d.%-m.%y", "%m/%d/%Y", "%d/%m/%y", "%Y%m%d", "%Y年%-m月%-d日"];
-    select([&in_digits[..], &["%-d %B %Y", "%B %-d, %Y", "%d-%b-%y", "%Y-%m-%dT09:30:00Z"]].concat())
+    select(
+        [
+            &in_digits[..],
+            &["%-d %B %Y", "%d/%b/%Y", "%d%b%Y", "%-d %b %y", "%B %-d, %Y", "%d-%b-%y", "%Y-%m-%dT09:30:00Z"],
+        ]
+        .concat(),
+    )
 }
 
 /// Rich in digits, marks and escapes, where the rule has most cases.
@@ -154,11 +160,14 @@ fn words_names_and_codes() {
             "id7, ⟦EMP042⟧, ⟦E1N⟧, 5MB",
             "⟦GB29 NWBK 6016 1331 9268 19⟧ is, ⟦BE68 5390 0754 7034⟧ EUR",
             "⟦+49 170 1234567⟧, ⟦(555) 123-4567⟧, ⟦06.12.34.56.78⟧, ⟦123,456,789⟧, 0049301234567",
+            "⟦GB33WPRR76232860129040⟧(1), ⟦123456789012⟧ 5, ⟦+49 (0)170 1234567⟧, ⟦+49 1701234567⟧",
+            "⟦Prof. Minna Okafor⟧. ⟦Ingrid Okafor⟧ ⟦DE89370400440532013000⟧ ⟦Bianchi⟧",
             "could not convert string to float: '⟦Okafor⟧'",
             "⟦٤٢١٠⟧ ⚠ ⟦🤰⟧",
         ],
     );
     assert_eq!(Run::default().marked(r#"{"name": "M\u00fcller"}"#, Context::Printed), r#"{"name": "⟦Müller⟧"}"#);
+    assert_eq!(Run::default().marked(r"'J\xc3\xbcrgen'", Context::Report), "'⟦Jürgen⟧'");
 }
 
 #[test]
@@ -170,10 +179,11 @@ fn text_without_spaces_is_matched_by_the_authors_runs() {
 
 #[test]
 fn numbers_that_the_script_counted_pass_and_those_that_it_read_do_not() {
-    let code = "salary payments earns skipped processed amount euros page total";
+    let code = "salary payments earns skipped processed amount euros page total employee staff changed card all ending postal codes";
     let rows = (1..=6000).map(|id| format!("{id},{},x\n", 8000 - id)).collect::<Vec<_>>().concat();
-    let input =
-        format!("id,salary\n{rows}1,12553.0213,00421,420075,123456789012,667 0 382,22 12 34 56,4300 Kelly Unions\n");
+    let input = format!(
+        "id,salary\n{rows}1,12553.0213,00421,420075,123456789012,667 0 382,48213377,E5999999,22 12 34 56,4300 Kelly Unions\n"
+    );
     Run { code, input: &input, arguments: "7777", ..Run::default() }.expect(
         Context::Report,
         &[
@@ -181,8 +191,11 @@ fn numbers_that_the_script_counted_pass_and_those_that_it_read_do_not() {
             "line 7213, lines 7001, 7002 and 7003, rows 70001-70005, page 7213",
             "⟦7213⟧ payments, salary ⟦4213⟧ skipped, salary ⟦4213⟧, earns ⟦4213⟧, ⟦4213⟧ EUR, ⟦4213⟧ euros, salary: ⟦4,213.00⟧",
             "amount ⟦12553.02⟧, ⟦-12,553⟧, ⟦00421⟧, ⟦4200.75⟧, 12553.04, 7777, 999",
+            "4213 staff, total: 4213, list.csv:4213: bad, employee ⟦4213⟧ skipped, salary changed: ⟦4213⟧",
+            "postal codes: ⟦4213⟧, bad row ⟦4213⟧,bad, rows 2, ⟦48213377⟧, ⟦5999999⟧, ending ⟦8751⟧, ****⟦8751⟧, ⟦−4213.00⟧",
+            "Total salary for all staff: 550159325, 550159325 in total, total for card ⟦411111111111⟧, total ⟦4111111111111111⟧",
             "total 30003000000, ⟦30003000000⟧, total ⟦123456789012⟧, 123456789.50",
-            "1,⟦4213.00⟧,17; ⟦667 0 382⟧, 667 0 383, ⟦22123456⟧, ⟦2212-3456⟧, ⟦4300 Kelly Unions⟧",
+            "1,⟦4213.00⟧,17; ⟦667 0 382⟧, 667 0 383, ⟦22123456⟧, ⟦2212-3456⟧, ⟦4300⟧ ⟦Kelly Unions⟧",
         ],
     );
 }

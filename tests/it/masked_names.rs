@@ -67,6 +67,8 @@ os.mkdir(f\"{out}/{row['name']}/{rows[1]['name']}\")",
     let inside = listed(&mut client, &folder);
     assert_eq!((with_hashes(&inside["folders"]), names(&inside)), (json!(["#/#/"]), vec![json!("#/#.txt")]));
     assert_eq!(inside["left_out"], json!(["1 other file (no script takes this type)"]));
+    std::fs::rename(world.work.join("Ingrid Okafor"), world.work.join("renamed")).unwrap();
+    assert_eq!(names(&listed(&mut client, &json!("renamed"))), ["renamed/#.txt"]);
 }
 
 #[test]

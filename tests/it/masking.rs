@@ -124,6 +124,8 @@ fn what_is_revealed_passes_everywhere_and_the_person_is_told_first() {
     assert_eq!((&result["metrics"]["second"], &result["warnings"]), (&json!("Tomasz Bianchi"), &json!([])));
     assert!(all.serve(&[]).question("t__main", &json!({})).contains("WHOLE RESULT, unmasked"));
 
+    let misspelled = all.source("misspelled", "reveal: [totl]", "");
+    all.cli(&["check", misspelled.to_str().unwrap()]).ok().says("main reveals totl, which is nowhere");
     for wrong in ["reveal: total", "reveal: [all]", "reveal: [total]\nargs: []"] {
         all.cli(&["check", all.source("wrong", wrong, "").to_str().unwrap()]).fails("bad_input").says("reveal: ");
     }
@@ -158,6 +160,7 @@ fn run_try_and_log_show_the_original_beside_what_the_model_is_told() {
     assert_no_payroll(&ran.ok().stdout);
     assert!(ran.stderr.starts_with("Before masking") && ran.stderr.contains(original), "{ran:?}");
 
+    assert!(ran.stderr.contains(">> is Ingrid Okafor\n"), "{ran:?}");
     let record = world.last_run();
     assert_eq!(serde_json::from_str::<Value>(record["answer"].as_str().unwrap()).unwrap(), ran.json());
     assert!(record["original"].as_str().unwrap().contains(original));

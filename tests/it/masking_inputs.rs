@@ -23,7 +23,7 @@ fn zipped(members: &[(&str, &str)]) -> Vec<u8> {
 fn text_and_office_files_are_searched_and_others_are_assumed_to_hold_any_number() {
     let paragraphs = "<?xml version=\"1.0\"?><w:d xmlns:w=\"http://schemas.openxmlformats.org/w\"><w:p><w:r><w:t>4.2</w:t></w:r>\n\
         <w:r><w:rPr><w:b/></w:rPr><w:t>10,50</w:t></w:r></w:p><w:p w:w=\"4211.5\"><w:r><w:t>12. März 1985</w:t></w:r></w:p></w:d>";
-    let sheet = "<s><row><c><v>4210.4999999999991</v></c><c s=\"1\"><v>31118</v></c></row></s>";
+    let sheet = "<s><row><c><v>42104999.999999991E-4</v></c><c s=\"1\"><v>31118</v></c></row></s>";
     let open_sheet = "<d><t:table-cell o:value=\"4210.5\"/><t:table-cell o:date-value=\"1985-03-12\"/></d>";
     let wide = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let far_down = format!("{}421050;03/12/85\n", "a;b\n".repeat(1 << 21));
@@ -53,12 +53,27 @@ fn text_and_office_files_are_searched_and_others_are_assumed_to_hold_any_number(
 
 #[test]
 fn a_value_is_found_wherever_a_block_of_the_file_ends() {
-    let world = World::with("inputs: {}", "done(metrics={'values': open(inputs[0]).read().split(';')[::7]})");
-    for shift in [0, 3, 6] {
-        let amounts: Vec<_> = (0..22_000).map(|number| format!("{}.25", 10_000 + number)).collect();
+    // The 1,400 values stand around the 96th kilobyte.
+    let world = World::with(
+        "inputs: {}",
+        "done(metrics={'values': ['1.125', *open(inputs[0]).read().split(';')[10200:11600]]})",
+    );
+    let amounts: Vec<_> = (0..22_000).map(|number| format!("{}.25", 10_000 + number)).collect();
+    for shift in 0..9 {
         write(world.work.join("a.csv"), " ".repeat(shift) + &amounts.join(";"));
-        assert!(!world.run(&["-i", "a.csv"]).ok().stdout.contains(".25"));
+        let told = world.run(&["-i", "a.csv"]).stdout;
+        assert!(told.contains("\"1.125\"") && !told.contains(".25"));
     }
+}
+
+#[test]
+fn past_the_values_that_are_searched_for_the_rest_is_hidden() {
+    let code =
+        "import datetime\ndone(metrics={'days': [str(datetime.date.fromordinal(730000 + n)) for n in range(4000)]})";
+    let world = World::with("inputs: {}", code);
+    write(world.work.join("a.csv"), "");
+    let days = world.run(&["-i", "a.csv"]).json()["metrics"]["days"].clone();
+    assert!(days[99] == "1999-12-11" && days[100].as_str().unwrap().starts_with("<<"), "{} {}", days[99], days[100]);
 }
 
 #[test]
@@ -75,7 +90,9 @@ rows = list(csv.DictReader(open(inputs[0]))); pay = [int(row['salary']) for row 
 bad = [line for line, row in enumerate(rows, 2) if not row['name']]
 done(f'Read {len(rows)} rows, total {sum(pay)}. {len(bad)} have no name, and {len(rows) - len(bad)} were paid.',
      warnings=[f'line {bad[-1]}: no name', f'See lines {bad[-3]}, {bad[-2]} and {bad[-1]}', f'salary {pay[500]} is odd'],
-     metrics={'rows': len(rows), 'nameless': len(bad), 'over_limit': 45000, 'total': sum(pay), 'bad_lines': bad[-2:], 'salary': pay[500]})";
+     metrics={'rows': len(rows), 'nameless': len(bad), 'over_limit': 45000, 'total': sum(pay), 'bad_lines': bad[-2:], 'salary': pay[500],
+        'by_name': {rows[0]['name']: 60000, rows[0]['name'][1:]: 40000}, 'line_numbers': bad[-1:],
+        'bad_rows': [rows[500], [pay[500]], {'grade': pay[500]}], 'new_salary': pay[500], 'duplicate_id': pay[500]})";
     let world = World::with("inputs: {}", code);
     let (mut list, mut total) = ("id,name,salary\n".to_owned(), 0);
     for id in 1..=100_000_u64 {
@@ -91,5 +108,12 @@ done(f'Read {len(rows)} rows, total {sum(pay)}. {len(bad)} have no name, and {le
         ["line 100001: no name", "See lines 99921, 99961 and 100001", "salary # is odd"]
     );
     let metrics = json!({"rows": 100_000, "nameless": 2500, "over_limit": 45_000, "total": total, "bad_lines": [99_961, 100_001], "salary": "#"});
-    assert_eq!(result["metrics"], metrics);
+    for (key, expected) in metrics.as_object().unwrap() {
+        assert_eq!(result["metrics"][key], *expected, "{key}");
+    }
+    assert_eq!(
+        (&result["metrics"]["by_name"]["#"], &result["metrics"]["line_numbers"]),
+        (&json!(40_000), &json!([100_001]))
+    );
+    assert!(!result.to_string().contains(&(30_000 + 501 * 7919 % 69_000).to_string()), "{result}");
 }

@@ -91,3 +91,31 @@ fn no_refusal_or_warning_of_ours_quotes_the_value() {
         assert_no_payroll(&result);
     }
 }
+
+#[test]
+fn a_placeholder_is_a_number_only_if_it_has_one_reading() {
+    let world = World::with("inputs: {}", "done(open(inputs[0]).read())");
+    let keys = "parameters: { properties: { one: { type: number }, many: { type: array, items: { type: number } } } }";
+    world.install("use", keys, "print(parameters, file=sys.stderr); done()");
+    write(world.work.join("pay.csv"), "4210; 1.200; 4,210.50");
+    let mut client = world.serve(&[]);
+    let [whole, german, grouped] = three(&mut client);
+    client.confirmed("use__main", &json!({"one": whole, "many": [whole]}));
+    assert_eq!(world.last_run()["stderr"], "{'one': 4210, 'many': [4210]}\n");
+    for arguments in [
+        json!({"one": german}),
+        json!({"many": format!("[{grouped}]")}),
+        json!({"many": format!("[{whole}, \"{grouped}\"]")}),
+    ] {
+        let refused = client.call("use__main", &arguments);
+        assert_fails(&refused, "bad_input");
+        assert_no_payroll(&refused);
+    }
+    for (text, is_refused) in [
+        (format!("[{whole}, \"\\\"{grouped}\"]"), false),
+        (format!("[{grouped}]"), true),
+        (format!("[{german}]"), true),
+    ] {
+        assert_eq!(client.call("draft_input", &json!({"name": "a.json", "text": text}))["isError"], is_refused);
+    }
+}

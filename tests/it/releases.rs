@@ -98,3 +98,14 @@ fn a_slow_answer_comes_through_wait_for_run() {
     let result = client.call("wait_for_run", &json!({"run": pending}));
     assert_eq!(result["structuredContent"]["summary"], "DE89370400440532013000");
 }
+
+#[test]
+fn the_question_counts_the_masked_values_that_went_into_the_file() {
+    let world = crate::placeholders::world();
+    let keys = "parameters: { properties: { text: { type: string } } }\noutputs: { extensions: [.txt] }";
+    world.install("use", keys, "write('letter.txt', parameters['text']); done()");
+    let mut client = world.serve(&[]);
+    let values = crate::placeholders::three(&mut client);
+    client.confirmed("use__main", &json!({"text": values.join(" ")}));
+    assert!(client.question(TOOL, &about("letter.txt")).contains("Made from: 3 values of yours"));
+}

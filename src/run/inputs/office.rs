@@ -62,7 +62,11 @@ pub fn write_text(part: impl BufRead, text: &mut impl Write) -> io::Result<()> {
             },
             // The spaces and line breaks that indent the XML are no part of a text.
             Event::Text(content) if is_in_text_cell || content.contains('\n') && content.trim().is_empty() => {}
-            Event::Text(content) => text.write_all(content.as_bytes())?,
+            Event::Text(content) => match content.parse::<f64>() {
+                // Excel stores 0.0735 as 7.3499999999999996E-2.
+                Ok(number) if content.contains("E-") => write!(text, "{number}")?,
+                _ => text.write_all(content.as_bytes())?,
+            },
             Event::CData(content) => text.write_all(content.as_bytes())?,
             Event::GeneralRef(reference) => {
                 let character = reference.resolve_char_ref().ok().flatten();

@@ -124,16 +124,15 @@ impl Script {
         }
         let schema = self.arguments_schema(enforced);
         let spelled_by_us = fractions_for_text(&schema, &given);
-        let convert = |arguments| convert_arguments(schema.as_object().unwrap_or(&Map::new()), arguments);
-        let mut written = convert(given);
+        let mut written = convert_arguments(schema.as_object().unwrap_or(&Map::new()), given);
         // Many models send an empty list of files for a script that takes none.
         written.retain(|name, value| !(name == INPUTS && *value == json!([])));
+        // Filling keeps the shape, so each value has its own written form at the same place.
         let mut filled = written.clone();
-        for value in filled.values_mut() {
-            fill_in(value, fill)?;
+        for (name, value) in &mut filled {
+            fill_in(&schema["properties"][name], value, fill)?;
         }
-        // A placeholder may stand for a number.
-        let mut given = Value::Object(if filled == written { filled } else { convert(filled) });
+        let mut given = Value::Object(filled);
         let as_written = json!(written);
         // Our keywords mean the same in every later draft, whose meta-schemas take milliseconds to load.
         let validator = jsonschema::draft7::new(&schema).map_err(|error| Kind::BadInput.because(error.to_string()))?;
@@ -211,10 +210,16 @@ impl Script {
     }
 }
 
-fn fill_in(value: &mut Value, fill: &mut dyn FnMut(&str) -> Result<String>) -> Result<()> {
+/// A placeholder can be a number only if its value is plain digits. 1.200 could be either of two.
+fn fill_in(schema: &Value, value: &mut Value, fill: &mut dyn FnMut(&str) -> Result<String>) -> Result<()> {
     match value {
-        Value::String(text) => *text = fill(text)?,
-        Value::Array(items) => items.iter_mut().try_for_each(|item| fill_in(item, fill))?,
+        Value::String(text) => {
+            let filled = fill(text)?;
+            let whole = filled.parse::<i64>().ok().filter(|whole| whole.to_string() == filled);
+            let takes_a_number = schema["type"] == "integer" || schema["type"] == "number";
+            *value = whole.filter(|_| takes_a_number).map_or(Value::String(filled), Value::from);
+        }
+        Value::Array(items) => items.iter_mut().try_for_each(|item| fill_in(&schema["items"], item, fill))?,
         _ => {}
     }
     Ok(())

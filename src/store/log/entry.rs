@@ -188,6 +188,9 @@ pub struct Run {
     pub outcome: Outcome,
     pub inputs: Vec<LoggedFile>,
     pub outputs: Vec<LoggedFile>,
+    /// How many values it got as placeholders.
+    #[serde(default)]
+    pub placeholders: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -253,6 +256,9 @@ pub struct RunDetails {
     pub parameters: Map<String, Value>,
     /// What the caller was told.
     pub answer: String,
+    /// The same before masking, if anything in it was masked.
+    #[serde(default)]
+    pub original: Option<String>,
     /// The value of each placeholder in the answer.
     #[serde(default)]
     pub masked: IndexMap<String, String>,
@@ -266,13 +272,4 @@ pub struct RunDetails {
     pub undelivered: Vec<Undelivered>,
     pub stdout: String,
     pub stderr: String,
-}
-
-impl RunDetails {
-    /// The answer before masking, if anything in it was masked.
-    pub fn original(&self) -> Option<String> {
-        let finder = aho_corasick::AhoCorasick::new(self.masked.keys()).ok().filter(|_| !self.masked.is_empty())?;
-        // No value holds a quote mark or a backslash, so an answer in JSON stays JSON.
-        Some(finder.replace_all(&self.answer, &self.masked.values().collect::<Vec<_>>()))
-    }
 }
