@@ -11,7 +11,7 @@ use super::value::Value;
 use super::vocabulary::Vocabulary;
 
 /// With this many digits and no decimals, a number looks like that of an account or a phone.
-const ACCOUNT_DIGITS: usize = 9;
+pub const ACCOUNT_DIGITS: usize = 9;
 /// From this many on, short groups such as `667 0 382` are looked for as one value.
 const MIN_GROUPED_DIGITS: usize = 6;
 /// No row that holds a number of four digits is shorter, so the inputs' size bounds what a script can have counted.
@@ -56,10 +56,9 @@ impl Figures {
         let (finding, rows) = (self.closest(&number.readings), self.findings.lines + 1);
         let is_at_most = |most: u64| whole.is_some_and(|whole| whole <= most);
         match (label, finding) {
-            (Label::Fragment, _) => true,
             (Label::Count | Label::LikelyCount | Label::Total, _) if is_at_most(rows) => false,
             (Label::PartOf(sum), _) if (rows - rows / 10..=rows).contains(&sum) => false,
-            (_, Finding::Exact) => true,
+            (Label::Fragment, _) | (_, Finding::Exact) => true,
             (Label::Total, _) => number.readings.is_empty(),
             (_, Finding::Near) if !is_at_most(rows) => true,
             (Label::Count, _) if is_at_most(self.input_bytes) => false,
@@ -136,7 +135,7 @@ impl Figures {
 
     fn is_computed(&self, chain: &Chain) -> bool {
         match chain {
-            [(only, Label::Total)] => !only.has_leading_zero && only.digits <= MAX_TOTAL_DIGITS,
+            [(only, Label::Total | Label::Amount)] => !only.has_leading_zero && only.digits <= MAX_TOTAL_DIGITS,
             [(only, Label::Count)] => only.whole.is_some_and(|whole| whole <= self.input_bytes),
             // As in "50000/100000 rows" and "lines 10001-10005".
             [(one, label), (other, other_label)] => [*label, *other_label]

@@ -17,8 +17,9 @@ pub enum Holder {
     Cell,
 }
 
-/// `keys` lead to the number from the nearest list, the outermost first. A hidden key is empty.
-pub fn label(keys: &[&str], holder: Holder) -> Label {
+/// `keys` lead to the number from the nearest list, the outermost first. A hidden key is empty. `is_long` says
+/// that it has as many digits as an account's number.
+pub fn label(keys: &[&str], holder: Holder, is_long: bool) -> Label {
     let all: Vec<_> = keys.iter().flat_map(|key| words_of(key)).collect();
     let own = keys.last().map(|key| words_of(key)).unwrap_or_default();
     let last = own.last().map_or("", String::as_str);
@@ -31,6 +32,8 @@ pub fn label(keys: &[&str], holder: Holder) -> Label {
         _ if LISTS.identifiers.has(last) => Label::None,
         _ if counts(last) && !names_a_value(last) || is_about_places && !is_a_total => Label::Count,
         _ if is_a_total => Label::Total,
+        // A sum over a large file can have any name, and so many digits that it looks like an account.
+        Holder::Key if !own.is_empty() && is_long => Label::Amount,
         _ if all.iter().any(|word| names_a_value(word)) => Label::None,
         _ if all.iter().any(|word| word.starts_with("count") && LISTS.counts.has(word)) => Label::Count,
         // One whole number under a key of the author's is nearly always a count.

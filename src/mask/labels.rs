@@ -20,6 +20,8 @@ pub enum Label {
     PartOf(u64),
     /// A total or an average.
     Total,
+    /// An amount of money, which may be as long as an account's number.
+    Amount,
     /// The end of a longer number, as in "account ending 3751".
     Fragment,
 }
@@ -116,10 +118,12 @@ impl Sentence<'_> {
             Label::None
         } else if names_a_place {
             Label::Position
-        } else if let Some(count) = self.as_count(index) {
+        } else if let Some(count) = self.as_count(index).filter(|_| !self.is_money(index)) {
             count
         } else if self.is_total(index) {
             Label::Total
+        } else if self.is_money(index) {
+            Label::Amount
         } else {
             Label::None
         }
@@ -137,14 +141,16 @@ impl Sentence<'_> {
         clause.any(|earlier| LISTS.totals.has(&self.word(earlier))) || is_said_after(index) || is_said_after(index + 1)
     }
 
+    fn is_money(&self, index: usize) -> bool {
+        const SIGNS: [char; 5] = ['$', '€', '£', '¥', '₹'];
+        LISTS.currency_codes.has(&self.word_after(index).to_uppercase())
+            || self.gap_before(index).trim_end().ends_with(SIGNS)
+            || self.gap_before(index + 1).trim_start().starts_with(SIGNS)
+    }
+
     fn as_count(&self, index: usize) -> Option<Label> {
         let (before, after) = (self.word_before(index), self.word_after(index));
-        let has_a_sign = |gap: &str| gap.contains(['$', '€', '£', '¥', '%']);
-        if LISTS.units.has(&after)
-            || LISTS.currency_codes.has(&after.to_uppercase())
-            || has_a_sign(self.gap_before(index))
-            || has_a_sign(self.gap_before(index + 1))
-        {
+        if LISTS.units.has(&after) {
             return None;
         }
         // In "3 of 12 rows" and "3/12 rows", both are counts.
@@ -162,7 +168,9 @@ impl Sentence<'_> {
         let is_before_a_noun = !after.is_empty() && !LISTS.small_words.has(&after);
         // As in "list.csv:12: no name".
         let is_in_a_file = self.gap_before(index) == ":" && self.gap_before(index.wrapping_sub(1)) == ".";
-        let is_likely = !is_named && !names_a_value(&before) && (is_before_a_noun || counts(&after));
+        // As in "12 (40.0%)".
+        let has_its_share = self.gap_before(index + 1) == " (" && self.gap_before(index + 2).starts_with('%');
+        let is_likely = !is_named && !names_a_value(&before) && (is_before_a_noun || counts(&after) || has_its_share);
         (is_likely || is_in_a_file).then_some(Label::LikelyCount)
     }
 

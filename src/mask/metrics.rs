@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use super::figures::ACCOUNT_DIGITS;
 use super::key_labels::{self, Holder};
 use super::labels::Label;
 use super::rule::{Context, Masker};
@@ -72,7 +73,8 @@ impl Walk<'_> {
 
     fn value(&mut self, value: &Value, place: &Place) -> Value {
         let is_in_a_list = matches!(place.holder, Holder::List | Holder::Cell);
-        let label = || key_labels::label(&place.keys, place.holder);
+        let is_long = value.as_i64().is_some_and(|whole| whole.unsigned_abs().to_string().len() >= ACCOUNT_DIGITS);
+        let label = || key_labels::label(&place.keys, place.holder, is_long);
         let (text, label) = match value {
             Value::Array(items) => {
                 let inside = Place { holder: if is_in_a_list { Holder::Cell } else { Holder::List }, ..place.clone() };

@@ -191,7 +191,7 @@ fn numbers_that_the_script_counted_pass_and_those_that_it_read_do_not() {
             "line 7213, lines 7001, 7002 and 7003, rows 70001-70005, page 7213",
             "⟦7213⟧ payments, salary ⟦4213⟧ skipped, salary ⟦4213⟧, earns ⟦4213⟧, ⟦4213⟧ EUR, ⟦4213⟧ euros, salary: ⟦4,213.00⟧",
             "amount ⟦12553.02⟧, ⟦-12,553⟧, ⟦00421⟧, ⟦4200.75⟧, 12553.04, 7777, 999",
-            "4213 staff, total: 4213, list.csv:4213: bad, employee ⟦4213⟧ skipped, salary changed: ⟦4213⟧",
+            "550159325 JPY, $550,159,325, 4213 (70.2%), 4213 staff, total: 4213, list.csv:4213: bad, employee ⟦4213⟧ skipped, salary changed: ⟦4213⟧",
             "postal codes: ⟦4213⟧, bad row ⟦4213⟧,bad, rows 2, ⟦48213377⟧, ⟦5999999⟧, ending ⟦8751⟧, ****⟦8751⟧, ⟦−4213.00⟧",
             "Total salary for all staff: 550159325, 550159325 in total, total for card ⟦411111111111⟧, total ⟦4111111111111111⟧",
             "total 30003000000, ⟦30003000000⟧, total ⟦123456789012⟧, 123456789.50",

@@ -28,7 +28,7 @@ fn no_channel_of_a_result_carries_a_value() {
     assert_no_payroll(&result);
     let result = &result["structuredContent"];
     let shape = with_hashes(result);
-    assert_eq!((&shape["summary"], &shape["files"]), (&json!("Paid # EUR"), &json!(["payslip #.txt"])));
+    assert_eq!((&shape["summary"], &shape["files"]), (&json!("Paid # # EUR"), &json!(["payslip #.txt"])));
     assert_eq!(shape["warnings"][0], "bad IBAN # for #");
     assert_eq!(shape["metrics"], json!({"by_name": {"#": "#"}, "rows": 2, "total": 8085.75}));
     assert_eq!(result["metrics"]["by_name"].as_object().unwrap().len(), 2);
@@ -86,7 +86,7 @@ fn a_run_that_got_nothing_of_the_users_passes_as_it_is() {
         world.run(&[]).json(),
         json!({"summary": "Okafor 777777777777", "warnings": [], "metrics": {}, "files": []})
     );
-    assert_eq!(with_hashes(&world.run(&["-i", "pay.csv"]).json())["summary"], "#");
+    assert_eq!(with_hashes(&world.run(&["-i", "pay.csv"]).json())["summary"], "# #");
 }
 
 #[test]

@@ -90,7 +90,7 @@ rows = list(csv.DictReader(open(inputs[0]))); pay = [int(row['salary']) for row 
 bad = [line for line, row in enumerate(rows, 2) if not row['name']]
 done(f'Read {len(rows)} rows, total {sum(pay)}. {len(bad)} have no name, and {len(rows) - len(bad)} were paid.',
      warnings=[f'line {bad[-1]}: no name', f'See lines {bad[-3]}, {bad[-2]} and {bad[-1]}', f'salary {pay[500]} is odd'],
-     metrics={'rows': len(rows), 'nameless': len(bad), 'over_limit': 45000, 'total': sum(pay), 'bad_lines': bad[-2:], 'salary': pay[500],
+     metrics={'rows': len(rows), 'nameless': len(bad), 'over_limit': 45000, 'payroll': sum(pay), 'mobile': 10 ** 9, 'total': sum(pay), 'bad_lines': bad[-2:], 'salary': pay[500],
         'by_name': {rows[0]['name']: 60000, rows[0]['name'][1:]: 40000}, 'line_numbers': bad[-1:],
         'bad_rows': [rows[500], [pay[500]], {'grade': pay[500]}], 'new_salary': pay[500], 'duplicate_id': pay[500]})";
     let world = World::with("inputs: {}", code);
@@ -107,7 +107,7 @@ done(f'Read {len(rows)} rows, total {sum(pay)}. {len(bad)} have no name, and {le
         result["warnings"].as_array().unwrap()[..3],
         ["line 100001: no name", "See lines 99921, 99961 and 100001", "salary # is odd"]
     );
-    let metrics = json!({"rows": 100_000, "nameless": 2500, "over_limit": 45_000, "total": total, "bad_lines": [99_961, 100_001], "salary": "#"});
+    let metrics = json!({"rows": 100_000, "nameless": 2500, "over_limit": 45_000, "payroll": total, "mobile": "#", "total": total, "bad_lines": [99_961, 100_001], "salary": "#"});
     for (key, expected) in metrics.as_object().unwrap() {
         assert_eq!(result["metrics"][key], *expected, "{key}");
     }

@@ -98,7 +98,7 @@ def test_needs_are_named_and_not_granted(read):
         "tool.py seems to contact api.example.net",
         "tool.py reads the environment variable RATE_KEY",
     ]
-    assert "network:" not in report.entries["tool"].yaml and "stdout:" not in report.entries["tool"].yaml
+    assert "network:" not in report.entries["tool"].yaml and "stdout: masked" in report.entries["tool"].yaml
 
 
 def test_a_folder_that_defaults_to_the_empty_current_one_is_required(draft):

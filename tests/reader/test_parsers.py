@@ -32,6 +32,7 @@ def test_a_draft_reads_like_a_manifest(read):
         "    args:",
         "      - { param: source }",
         "      - { param: top, flag: --top= }",
+        "    stdout: masked",
     ]
 
 
