@@ -111,12 +111,12 @@ def left_by_presidio(analyzer: Any, one: Planted) -> Counter[str]:
 
 
 def main() -> None:
-    seed, analyzer = int(sys.argv[1]) if sys.argv[1:] else 1, AnalyzerEngine()
+    seeds, analyzer = list(map(int, sys.argv[1:])) or [1], AnalyzerEngine()
     tally: defaultdict[str, Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory() as root:
         program = Program(Path(root))
         install(program, Path(root, "source"))
-        for one in run_all(program, seed):
+        for one in (one for seed in seeds for one in run_all(program, seed)):
             ours = verdict(one.value, parts(PLACEHOLDER.sub(" ", one.told)) - parts(one.frame))
             theirs = verdict(one.value, left_by_presidio(analyzer, one))
             if ours[0] and one.kind in KINDS:

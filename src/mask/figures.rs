@@ -2,9 +2,10 @@
 
 use indexmap::IndexSet;
 
+use super::checks::Finding;
 use super::labels::Label;
 use super::numbers::{MIN_DIGITS, Number, SPACES};
-use super::search::{Finding, Findings};
+use super::search::Findings;
 use super::tokens::{Span, Tokens};
 use super::units::Unit;
 use super::value::Value;
@@ -12,6 +13,8 @@ use super::vocabulary::Vocabulary;
 
 /// With this many digits and no decimals, a number looks like that of an account or a phone.
 pub const ACCOUNT_DIGITS: usize = 9;
+/// After a plus, so does one with this many.
+const MIN_PHONE_DIGITS: usize = 7;
 /// From this many on, short groups such as `667 0 382` are looked for as one value.
 const MIN_GROUPED_DIGITS: usize = 6;
 /// No row that holds a number of four digits is shorter, so the inputs' size bounds what a script can have counted.
@@ -124,6 +127,7 @@ impl Figures {
             }
             let is_one = match chain.iter().map(|(number, _)| number.digits).sum() {
                 ACCOUNT_DIGITS.. => true,
+                MIN_PHONE_DIGITS.. if before == "+" && first.span.len() == 1 => true,
                 MIN_GROUPED_DIGITS.. if chain.len() > 1 => self.hides_groups(tokens.text(&span)),
                 _ => false,
             };

@@ -7,6 +7,7 @@
 //! Invariant: this module is pure, and it hides what it is unsure of. It reads no file: it asks which numbers and dates
 //! are values of the inputs, and hides those until it is answered.
 
+mod checks;
 mod dates;
 mod figures;
 mod finder;

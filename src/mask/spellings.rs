@@ -1,5 +1,7 @@
 //! The usual spellings of an amount, a phone number or a date, as they could stand in an input.
 
+use std::collections::BTreeSet;
+
 use jiff::civil::{Date, date};
 
 use super::lists::LISTS;
@@ -68,25 +70,34 @@ pub fn of_date(day: Date) -> Vec<String> {
                 format!("{short_year}-{m}-{d}"),
             ]);
         }
-        for name in LISTS.months[usize::from(day.month().unsigned_abs()) - 1].iter() {
-            let nth = format!("{d}{}", ordinal_ending(day.day()));
-            spellings.extend([
-                format!("{d} {name} {year}"),
-                format!("{d} {name}, {year}"),
-                format!("{d}. {name} {year}"),
-                format!("{nth} {name} {year}"),
-                format!("{name} {d}, {year}"),
-                format!("{name}. {d}, {year}"),
-                format!("{name} {d} {year}"),
-                format!("{name} {nth}, {year}"),
-            ]);
-            for mark in ["-", "/", " ", ""].iter().filter(|_| name.chars().count() == 3) {
-                spellings.extend([&year.to_string(), &short_year].map(|year| format!("{d}{mark}{name}{mark}{year}")));
-                spellings.push(format!("{year}{mark}{name}{mark}{d}"));
-            }
-        }
+        spellings.extend(short_names(day).map(|name| format!("{year}-{name}-{d}")));
     }
     spellings
+}
+
+/// How a date with its month's name starts, such as "12 mar" or "march 12". The year may follow in many ways.
+pub fn starts_of_date_in_words(day: Date) -> Vec<String> {
+    let mut days = vec![day.day().to_string(), format!("{:02}", day.day())];
+    days.dedup();
+    let nth = ordinal_ending(day.day());
+    let mut starts = Vec::new();
+    for d in days {
+        for name in short_names(day) {
+            starts.extend(["", " ", ". ", "-", "/"].map(|mark| format!("{d}{mark}{name}")));
+            starts.extend([format!("{d}{nth} {name}"), format!("{d}{nth} of {name}"), format!("{name}. {d}")]);
+        }
+        starts.extend(names(day).map(|name| format!("{name} {d}")));
+    }
+    starts
+}
+
+fn names(day: Date) -> impl Iterator<Item = &'static str> {
+    LISTS.months[usize::from(day.month().unsigned_abs()) - 1].iter()
+}
+
+/// The first three letters of each name, once.
+fn short_names(day: Date) -> impl Iterator<Item = String> {
+    names(day).map(|name| name.chars().take(3).collect()).collect::<BTreeSet<_>>().into_iter()
 }
 
 /// A workbook stores a date as the days since one of two starts.
