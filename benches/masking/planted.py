@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import random
 import re
@@ -18,6 +19,7 @@ from presidio_analyzer import AnalyzerEngine  # type: ignore[import-not-found]
 from program import PLACEHOLDER, ROOT, Program
 
 CHANNELS = ["summary", "warning", "error", "exception", "key", "metric", "file", "stdout"]
+COLUMNS = ["whole", "a word", "anything", "Presidio whole", "its word", "its anything"]
 ROWS = 320
 MANIFEST = """python: ">=3.9"
 scripts:
@@ -96,10 +98,11 @@ def parts(text: str) -> Counter[str]:
     return Counter(re.findall(r"[^\W\d_]+|\d+", text))
 
 
-def verdict(value: str, left: Counter[str]) -> tuple[bool, bool]:
-    """Whether the value is missed, and whether anything of it is left."""
+def verdict(value: str, left: Counter[str]) -> list[bool]:
+    """Whether all of the value is left, a word or long number of it, and anything at all."""
+    is_whole = left.total() >= parts(value).total()
     is_telling = any(len(part) >= (4 if part.isdigit() else 3 if part.isascii() else 2) for part in left)
-    return is_telling or left.total() >= parts(value).total(), bool(left)
+    return [is_whole, is_whole or is_telling, bool(left)]
 
 
 def left_by_presidio(analyzer: Any, one: Planted) -> Counter[str]:
@@ -119,15 +122,14 @@ def main() -> None:
         for one in (one for seed in seeds for one in run_all(program, seed)):
             ours = verdict(one.value, parts(PLACEHOLDER.sub(" ", one.told)) - parts(one.frame))
             theirs = verdict(one.value, left_by_presidio(analyzer, one))
-            if ours[0] and one.kind in KINDS:
+            if ours[1] and one.kind in KINDS:
                 print(f"missed ({', '.join(one.groups)}): {one.value} -> {one.told}", file=sys.stderr)
             for group in ["all", *one.groups] if one.kind in KINDS else [one.kind]:
-                tally[group].update(values=1, missed=ours[0], left=ours[1], presidio=theirs[0], presidio_left=theirs[1])
-    columns = ["missed", "left", "presidio", "presidio_left"]
-    print(f"{'':<12}{'values':>8}{'missed':>16}{'any part left':>16}{'Presidio':>16}{'any part left':>16}")
+                tally[group].update(["values", *itertools.compress(COLUMNS, ours + theirs)])
+    print(f"{'':<12}{'values':>8}" + "".join(f"{column:>16}" for column in COLUMNS))
     for group in ["all", *KINDS, *WRITERS, *CHANNELS, "as is", "reformatted", "wordlike"]:
         counts = tally[group]
-        shares = "".join(f"{counts[column]:>8}{counts[column] / counts['values']:>8.2%}" for column in columns)
+        shares = "".join(f"{counts[column]:>8}{counts[column] / counts['values']:>8.2%}" for column in COLUMNS)
         print(f"{group:<12}{counts['values']:>8}{shares}")
 
 

@@ -46,8 +46,9 @@ pub struct Amount {
     at_best: Finding,
 }
 
+/// The starts are in lower case, so that one which begins another is seen to.
 pub fn checks_for(value: &Value) -> Vec<(Vec<u8>, Check)> {
-    let whole = |text: String| (text.clone().into_bytes(), Check::Whole { length: text.len() });
+    let whole = |text: String| (text.to_ascii_lowercase().into_bytes(), Check::Whole { length: text.len() });
     match value {
         Value::Spelling(text) => spellings::of_short_phone(text).chain([text.clone()]).map(whole).collect(),
         Value::Date(day) => {

@@ -108,7 +108,7 @@ proptest! {
         let day = |days| jiff::civil::date(1950, 1, 1) + jiff::SignedDuration::from_hours(24 * days);
         let input = format!("a,{},b\n", day(days).strftime(saved));
         let run = Run { input: &input, ..Run::default() };
-        run.expect(Context::Report, &[&format!("on ⟦{}⟧, or", day(days).strftime(printed))]);
+        run.expect(Context::Report, &[&format!("on ⟦{}⟧, or", day(days).strftime(printed)), &format!("⟦{}⟧ or ⟦{}⟧", day(days).strftime(saved), day(days).strftime(printed))]);
         run.expect(Context::Report, &[&format!("on {}, or", day(days + 400).strftime("%Y-%m-%d"))]);
     }
 
