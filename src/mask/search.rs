@@ -61,8 +61,7 @@ impl Search {
         }
         // The finder reports only the longest pattern at a place, so that one also makes the checks of the shorter ones.
         let with_shorter = |bytes: &Vec<u8>| {
-            let ends = (1..bytes.len()).filter(|end| bytes[end - 1].is_ascii_digit()).chain([bytes.len()]);
-            ends.filter_map(|end| patterns.get(&bytes[..end])).flatten().copied().collect()
+            (1..=bytes.len()).filter_map(|end| patterns.get(&bytes[..end])).flatten().copied().collect()
         };
         let checks = patterns.keys().map(with_shorter).collect();
         let finder = Finder::new(&patterns.keys().map(Vec::as_slice).collect::<Vec<_>>(), input_bytes);
