@@ -18,6 +18,8 @@ from program import PLACEHOLDER, Program
 
 SCRIPTS = 30
 MIN_WORDS = 20
+# An answer has about 50 words of skillgate's own.
+MIN_WORDS_IN_AN_ANSWER = MIN_WORDS + 50
 MAX_INPUTS_TRIED = 4
 INPUT_TYPES = (".json", ".csv", ".txt", ".md", ".yaml", ".bib", ".fasta")
 
@@ -57,7 +59,7 @@ def runs(program: Program, skills: list[Path], chance: random.Random) -> Iterato
         ):
             copy = shutil.copy(source, program.work / f"input{source.suffix}")
             record = program.run(f"{name}/{script['name']}", "-p", f"{file_parameter(script)}={Path(copy).name}")
-            if record and record["run"]["outcome"] == "ok" and len(words(record["answer"])) > MIN_WORDS + 50:
+            if record and record["run"]["outcome"] == "ok" and len(words(record["answer"])) > MIN_WORDS_IN_AN_ANSWER:
                 yield f"{skill.name}/{script['name']}", source.read_text(errors="replace"), record
                 break
 
