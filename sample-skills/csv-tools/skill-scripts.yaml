@@ -3,25 +3,29 @@ scripts:
   - name: merge
     description: "Merges CSV files that have the same columns, in any order, into one file."
     entry: scripts/merge.py
-    preload: [csv, dataclasses, decimal, pathlib, typing, unicodedata]
+    preload: [csv, decimal, pathlib, typing, unicodedata]
     parameters:
       properties:
         separator: &separator
           type: string
-          description: "What separates the cells. Leave it out; a run that needs it says so. Then ask the user."
+          description: "What separates the cells. Only if a run asks."
           enum: [comma, semicolon, tab, bar]
         header_line: &header_line
           type: integer
-          description: "The line that names the columns. Leave it out; a run that needs it says so. Then ask the user."
-          minimum: 1
-    inputs: { min: 1, max: 1000, extensions: [".csv", ".tsv"], max_mb: 50, text: true }
+          description: "The line that names the columns, or 0 for none. Only if a run asks."
+          minimum: 0
+        match_columns:
+          type: string
+          description: "by_position takes the same columns under other headings. Only if a run asks."
+          enum: [by_heading, by_position]
+    inputs: { min: 1, max: 1000, extensions: [".csv", ".tsv", ".txt"], text: true }
     outputs: { extensions: [".csv"] }
     timeout_seconds: 300
     network: deny
   - name: keep_rows
     description: "Writes the rows of a CSV file whose cell in one column passes a test."
     entry: scripts/keep_rows.py
-    preload: [csv, dataclasses, decimal, pathlib, typing, unicodedata]
+    preload: [csv, decimal, pathlib, typing, unicodedata]
     parameters:
       properties:
         column:
@@ -36,16 +40,16 @@ scripts:
           description: "What to compare with: a text, a number such as -1234.5, or a date such as 2024-12-31."
         date_order:
           type: string
-          description: "How to read a cell such as 01/02/2024. Leave it out; a run that needs it says so. Then ask the user."
-          enum: [day-first, month-first]
+          description: "How to read a date such as 01/02/24. Only if a run asks."
+          enum: [day-first, month-first, year-first]
         decimal_mark:
           type: string
-          description: "The mark before the decimals, which decides cells such as 2.000. Leave it out; a run that needs it says so. Then ask the user."
+          description: "The mark before the decimals, which decides a number such as 2.000. Only if a run asks."
           enum: [dot, comma]
         separator: *separator
         header_line: *header_line
       required: [column, test]
-    inputs: { min: 1, max: 1, extensions: [".csv", ".tsv"], max_mb: 50, text: true }
+    inputs: { min: 1, max: 1, extensions: [".csv", ".tsv", ".txt"], text: true }
     outputs: { extensions: [".csv"] }
     timeout_seconds: 300
     network: deny

@@ -3,7 +3,7 @@ scripts:
   - name: sepa_from_csv
     description: "Turns a CSV payment list (name, iban, amount; optionally purpose, bic) into a SEPA bulk transfer file (pain.001.001.09) for upload to a bank. Sends no money."
     entry: scripts/sepa_from_csv.py
-    preload: [csv, datetime, decimal, hashlib, pathlib, secrets, typing, unicodedata]
+    preload: [csv, dataclasses, datetime, decimal, hashlib, pathlib, secrets, typing, unicodedata]
     parameters:
       properties:
         execution_date:
@@ -21,11 +21,37 @@ scripts:
         debtor_bic:
           type: string
           description: "BIC of the bank that pays: 8 or 11 letters and digits. Leave it out unless the user gives one."
-        encoding:
+        debtor_town: { type: string, description: "The payer's town. Banks want it where an account is outside the EEA." }
+        debtor_country: { type: string, description: "The payer's country, as a code such as CH. Goes with debtor_town." }
+        name_column: { type: string, description: "The payee's name or surname. Like every _column: a heading, or a number counted from 1. Only if a run or the user asks." }
+        first_name_column: { type: string, description: "The first name, where it stands apart." }
+        iban_column: { type: string, description: "The payee's IBAN." }
+        amount_column: { type: string, description: "The amount to pay." }
+        purpose_column: { type: string, description: "The text for the payee." }
+        reference_column: { type: string, description: "A structured reference (RF or Belgian)." }
+        bic_column: { type: string, description: "The payee's BIC." }
+        currency_column: { type: string, description: "The currency." }
+        town_column: { type: string, description: "The payee's town." }
+        country_column: { type: string, description: "The payee's country." }
+        ignore_columns:
+          type: array
+          items: { type: string }
+          description: "Columns to treat as absent. Only if a run asks."
+        amounts_are_euros: { type: boolean, description: "Overrules a title or heading that names another currency. Only if a run asks." }
+        decimal_mark:
           type: string
-          description: "Text encoding of the CSV file, such as windows-1252 or utf-16. Leave it out for UTF-8; a run that needs it says so."
+          description: "The mark before the decimals, which decides a number such as 2.000. Only if a run asks."
+          enum: [dot, comma]
+        separator:
+          type: string
+          description: "What separates the cells. Only if a run asks."
+          enum: [comma, semicolon, tab, bar]
+        header_line:
+          type: integer
+          description: "The line that names the columns, or 0 for none. Only if a run asks."
+          minimum: 0
       required: [execution_date, debtor_account, debtor_name]
-    inputs: { min: 1, max: 1, extensions: [".csv"], max_mb: 5 }
+    inputs: { min: 1, max: 1, extensions: [".csv", ".tsv", ".txt"], text: true }
     outputs: { extensions: [".xml"] }
     reveal: [total_eur]
     timeout_seconds: 60

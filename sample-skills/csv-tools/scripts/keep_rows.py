@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
-import figures
+from dates import Dates
+from figures import Ambiguous, Numbers
 from outcome import Job, Refusal, counted, run
-from table import Table, folded
+from table import Table, folded, open_csv
 
 _NAME = "kept.csv"
 _ON_TEXT: dict[str, Callable[[str, str], bool]] = {
@@ -32,25 +33,27 @@ _ON_FIGURES: dict[str, Callable[[Any, Any], bool]] = {
 
 
 def keep_rows(job: Job) -> tuple[str, dict[str, int]]:
-    kind, test = _test(job.parameters)
+    table = open_csv(job, job.inputs[0])
+    column, used = table.column("column") or 0, table.used_columns()
+    kind, test = _test(table, column)
     passes = lru_cache(maxsize=10_000)(test)
-    table = Table(job.inputs[0], "", job)
-    column = _column(table.names, folded(job.parameters["column"]))
-    job.write_row(table.headings)
     kept = failed = unreadable = 0
-    for row in table.rows():
-        try:
-            verdict = passes(row.cells[column])
-        except Refusal as doubt:
-            raise Refusal(f"The {kind} in line {row.line} is unclear: {doubt}.") from None
-        if verdict is None:
-            table.warn(f"Left out, since the cell is empty or not a plain {kind}", row)
-            unreadable += 1
-        elif verdict:
-            job.write_row(row.cells)
-            kept += 1
-        else:
-            failed += 1
+    with job.csv_file(_NAME) as write:
+        if table.header_line:
+            write(table.headings[index] for index in used)
+        for row in table.checked_rows(remark_on_totals=True):
+            try:
+                verdict = passes(row.cells[column])
+            except Ambiguous as doubt:
+                raise Refusal(f"In line {row.line}, {doubt}.") from None
+            if verdict is None:
+                job.left_out.add(f"the cell is empty or not a plain {kind}", "", row.line)
+                unreadable += 1
+            elif verdict:
+                write(row.cells[index] for index in used)
+                kept += 1
+            else:
+                failed += 1
     if unreadable and not kept + failed:
         raise Refusal(f"No cell of column {column + 1} is a plain {kind}. Check `column`, and how it is formatted.")
     total = kept + failed + unreadable
@@ -61,8 +64,9 @@ def keep_rows(job: Job) -> tuple[str, dict[str, int]]:
     )
 
 
-def _test(parameters: Mapping[str, str]) -> tuple[str, Callable[[str], bool | None]]:
+def _test(table: Table, column: int) -> tuple[str, Callable[[str], bool | None]]:
     """What the cells are read as, and the test, which gives None for a cell that cannot be read so."""
+    parameters, cells = table.job.parameters, partial(table.cells, column)
     test, value = parameters["test"], folded(parameters.get("value", ""))
     if test.endswith("_empty") == bool(value):
         raise Refusal(f"The test `{test}` {'takes no' if value else 'needs a'} `value`.")
@@ -73,23 +77,13 @@ def _test(parameters: Mapping[str, str]) -> tuple[str, Callable[[str], bool | No
         return None if figure is None else _ON_FIGURES[test](figure, limit)
 
     if re.fullmatch(r"[-+]?[0-9]+(\.[0-9]+)?", value):
-        return "number", lambda cell: compare(figures.number(cell, parameters.get("decimal_mark")), Decimal(value))
-    if re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", value) and (day := figures.day(value, None)):
-        return "date", lambda cell: compare(figures.day(cell, parameters.get("date_order")), day)
+        numbers = Numbers(parameters.get("decimal_mark"), cells)
+        return "number", lambda cell: compare((number := numbers.read(cell)) and number.value, Decimal(value))
+    if re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", value) and (day := Dates(None).read(value)):
+        dates = Dates(parameters.get("date_order"), cells)
+        return "date", lambda cell: compare(dates.read(cell), day)
     raise Refusal(f"For `{test}`, `value` must be a number such as -1234.5 or a date such as 2024-12-31.")
 
 
-def _column(names: list[str], wanted: str) -> int:
-    if names.count(wanted) > 1:
-        raise Refusal("Several columns have that heading. Set `column` to the number of one, counted from 1.")
-    for choices in (names, [str(number) for number in range(1, len(names) + 1)]):
-        if wanted in choices:
-            return choices.index(wanted)
-    raise Refusal(
-        f"No column has that heading; the file has {counted(len(names), 'column')}. "
-        "Ask the user for the heading, or for the column's number counted from 1."
-    )
-
-
 if __name__ == "__main__":
-    run(keep_rows, _NAME)
+    run(keep_rows)

@@ -14,7 +14,7 @@ from http.client import HTTPException
 from urllib.error import HTTPError
 from urllib.request import urlopen
 
-from findings import Refusal, Unusable
+from outcome import Refusal, Unusable
 
 HOST = "www.ecb.europa.eu"
 # Always the whole history, so that the request says nothing about the user's dates or currencies.

@@ -1,74 +1,54 @@
-"""Adds the columns rate and amount_eur to one CSV file of transactions, and prints one JSON result."""
+"""Adds the columns rate and amount_eur to one CSV file of transactions."""
 
 from __future__ import annotations
 
-import csv
-import re
-from collections.abc import Mapping
 from decimal import ROUND_HALF_UP, Decimal
-from pathlib import Path
 
 import ecb
-from findings import Findings, Refusal, Unusable, answer, counted
+from figures import money
 from ledger import Ledger, Transaction
-from values import money
+from outcome import Findings, Job, Refusal, Unusable, counted, run
 
 
-def to_euro(parameters: Mapping[str, str], inputs: list[Path], output_dir: Path) -> dict[str, object]:
-    if len(inputs) != 1:
-        raise Refusal("Give exactly one CSV file.")
-    ledger = Ledger(inputs[0], parameters)
-    if ledger.has("amount_eur"):
-        raise Refusal("The file already has a column of amounts in euros. To convert another one, rename or remove it.")
-    if "rate" in (heading.strip().lower() for heading in ledger.headings):
-        raise Refusal("The file already has a column `rate`. Rename it.")
-
-    skipped = Findings()
-    transactions: dict[int, Transaction] = {}
-    for row in ledger.rows:
-        try:
-            transactions[row.line] = ledger.read(row)
-        except Unusable as cause:
-            skipped.add(f"line {row.line}", str(cause))
-    if not transactions:
-        raise skipped.refusal("converted")
-
-    rates = ecb.Rates(ecb.download())
-    converted: dict[int, tuple[Decimal, Decimal]] = {}
-    for line, (day, amount, currency) in transactions.items():
-        try:
-            rate = rates.on(day, currency)
-            converted[line] = rate, (amount / rate).quantize(Decimal("0.01"), ROUND_HALF_UP) + 0
-        except Unusable as cause:
-            skipped.add(f"line {line}", str(cause))
-    if not converted:
-        raise skipped.refusal("converted")
-
-    name = f"{inputs[0].stem}-eur.csv"
-    _write(output_dir / name, ledger, converted)
-    total = money(sum((euros for _, euros in converted.values()), Decimal(0)))
-    return {
-        "summary": f"Wrote {name} with {counted(len(converted), 'row')} converted, total {total} EUR. "
-        f"{counted(skipped.count, 'row')} not converted.",
-        "warnings": skipped.sentences("Not converted,"),
-        "metrics": {"rows_converted": len(converted), "rows_not_converted": skipped.count, "total_eur": total},
-        "files": [name],
-    }
-
-
-def _write(path: Path, ledger: Ledger, converted: Mapping[int, tuple[Decimal, Decimal]]) -> None:
+def to_euro(job: Job) -> tuple[str, dict[str, object]]:
+    job.left_out = Findings("Not converted,")
+    ledger = Ledger(job, job.inputs[0])
+    table, roles = ledger.table, ledger.roles
+    if "amount_eur" in table.names:
+        raise Refusal("The file already has a column `amount_eur`, so it needs no converting.")
+    if "amount_eur" in roles.of:
+        raise Refusal("The file already has amounts in euros. To convert the others anyway, set `amount_column`.")
     # The spreadsheet that opens the file must read the new numbers as it reads the old ones.
-    commas = any(re.search(r",[0-9]{1,2}[^0-9.,]*$", ledger.cell(row, "amount")) for row in ledger.rows)
-    width = len(ledger.headings)
-    # Excel needs the byte-order mark to recognise UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, delimiter=ledger.separator)
-        writer.writerow([*ledger.headings, "rate", "amount_eur"])
-        for row in ledger.rows:
-            added = [f"{number:f}".replace(".", "," if commas else ".") for number in converted.get(row.line, ())]
+    amounts = (roles.of.get("amount") or roles.of["debit"]).numbers
+    mark = "," if any(number.mark == "," and not number.has_two_readings for number in amounts) else "."
+
+    name, width = f"{job.inputs[0].path.stem}-eur.csv", len(table.headings)
+    rates, converted, total = None, 0, Decimal(0)
+    with job.csv_file(name, table.separator) as write:
+        write([*table.headings, "ecb_rate" if "rate" in table.names else "rate", "amount_eur"])
+        for row, entry in ledger.entries():
+            added = ["", ""]
+            try:
+                if isinstance(entry, Transaction):
+                    rates = rates or ecb.Rates(ecb.download())
+                    rate = rates.on(entry.day, entry.currency)
+                    euros = (entry.amount / rate).quantize(Decimal("0.01"), ROUND_HALF_UP) + 0
+                    added = [f"{number:f}".replace(".", mark) for number in (rate, euros)]
+                    converted, total = converted + 1, total + euros
+                else:
+                    ledger.leave_out(row, entry)
+            except Unusable as cause:
+                ledger.leave_out(row, cause)
             surplus = row.cells[width:] if ledger.overflows(row) else []
-            writer.writerow([*(row.cells + [""] * width)[:width], *(added or ["", ""]), *surplus])
+            write([*(row.cells + [""] * width)[:width], *added, *surplus])
+    if not converted:
+        raise job.left_out.refusal("converted")
+    return (
+        f"Wrote {name} with {counted(converted, 'row')} converted, total {money(total)} EUR. "
+        f"{counted(job.left_out.count, 'row')} not converted.",
+        {"rows_converted": converted, "rows_not_converted": job.left_out.count, "total_eur": money(total)},
+    )
 
 
 if __name__ == "__main__":
-    answer(to_euro)
+    run(to_euro)

@@ -1,10 +1,11 @@
-"""IBANs and BICs, checked beyond what the ISO schema notices."""
+"""IBANs, BICs and creditors' references, checked beyond what the ISO schema notices."""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
-from problems import Unusable
+from outcome import Unusable
 
 _COUNTRIES_BY_LENGTH = {
     15: "NO",
@@ -32,6 +33,14 @@ _SPACING = re.compile(r"[\s\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff-]+")
 _IBAN = re.compile(r"(?:IBAN:?)?([A-Z]{2}[0-9]{2}[A-Z0-9]{11,30})", re.ASCII | re.IGNORECASE)
 _BIC = re.compile(r"[A-Z0-9]{4}[A-Z]{2}[A-Z0-9]{2}(?:[A-Z0-9]{3})?", re.ASCII | re.IGNORECASE)
 _NO_BIC = {"", "N/A", "NULL", "NOTPROVIDED"}
+_ISO_REFERENCE = re.compile(r"RF[0-9]{2}[A-Z0-9]{1,21}", re.ASCII | re.IGNORECASE)
+_BELGIAN_REFERENCE = re.compile(r"[+*]{3}([0-9]{3})/?([0-9]{4})/?([0-9]{5})[+*]{3}")
+
+
+class Reference(NamedTuple):
+    issuer: str
+    code: str
+    is_valid: bool
 
 
 def looks_like_iban(text: str) -> bool:
@@ -50,11 +59,26 @@ def parse_iban(text: str) -> str:
         raise Unusable("the IBAN is not from a SEPA country")
     if len(iban) != _LENGTHS[iban[:2]]:
         raise Unusable("invalid IBAN (wrong length for its country)")
-    number = int("".join(str(int(char, 36)) for char in iban[4:] + iban[:2]) + "00")
-    # Comparing the digits also refuses 00, 01 and 99, which can pass the plain remainder test.
-    if int(iban[2:4]) != 98 - number % 97:
+    if not _has_right_check_digits(iban):
         raise Unusable("invalid IBAN (its check digits do not match, so it probably has a typo)")
     return iban
+
+
+def _has_right_check_digits(code: str) -> bool:
+    number = int("".join(str(int(char, 36)) for char in code[4:] + code[:2]) + "00")
+    # Comparing the digits also refuses 00, 01 and 99, which can pass the plain remainder test.
+    return int(code[2:4]) == 98 - number % 97
+
+
+def parse_reference(text: str) -> Reference | None:
+    """A cell that is nothing but a structured reference, which the payee's software matches to its invoice."""
+    compact = _SPACING.sub("", text)
+    if _ISO_REFERENCE.fullmatch(compact):
+        return Reference("ISO", compact.upper(), _has_right_check_digits(compact.upper()))
+    if match := _BELGIAN_REFERENCE.fullmatch(compact):
+        digits = "".join(match.groups())
+        return Reference("BBA", digits, int(digits[10:]) == (int(digits[:10]) % 97 or 97))
+    return None
 
 
 def parse_bic(text: str) -> str | None:

@@ -1,12 +1,17 @@
-"""Amounts as people write them, to whole cents. A spelling with two readings is refused."""
+"""Amounts in whole cents, and the signs that one is not in euros."""
 
 from __future__ import annotations
 
 import re
 
-from problems import Unusable
+from figures import Ambiguous, Numbers
+from outcome import Unusable
 
 MAX_CENTS = 99_999_999_999
+ASK_ABOUT_CURRENCY = (
+    "names a currency or unit other than EUR. If the user says that the amounts are plain euros, "
+    "set `amounts_are_euros`."
+)
 
 _EURO = r"(?:€|euros?|eur)"
 _EURO_ALONE = re.compile(rf"{_EURO}|978", re.IGNORECASE)
@@ -17,19 +22,9 @@ _FOREIGN = re.compile(
     r"|NZD|PLN|RON|RSD|RUB|SEK|SGD|UAH|USD|ZAR|Kč|zł|(?i:chf|gbp|usd|dollars?|francs|pounds))(?![^\W\d_])"
 )
 _OTHER_UNIT = re.compile(
-    r"^\W*(?:cents?|ct)\W*$|\bin (?:(?:euro ?)?cents?|ct|thousands?|tausend|tsd)\b|\b[tk](?:eur\b|€)",
+    r"(?:^\W*|\(|amount |betrag )(?:cents?|ct)\W*$|\bin (?:(?:euro ?)?cents?|ct|thousands?|tausend|tsd)\b|\b[tk](?:eur\b|€)",
     re.IGNORECASE,
 )
-_SAME_MEANING = str.maketrans(
-    {**dict.fromkeys("\u00a0\u2007\u2009\u202f", " "), "\u2019": "'", "\u2212": "-", "\u2013": "-"}
-)
-_NUMBER = re.compile(
-    r"(?P<whole>[0-9]+|[1-9][0-9]{0,2}(?P<group>[ '.,])[0-9]{3}(?:(?P=group)[0-9]{3})*)"
-    r"(?:(?P<point>[.,])(?P<cents>[0-9]{1,2}|--?))?"
-)
-_AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
-_NEGATIVE = re.compile(r"-.*[0-9].*|.*[0-9] ?-|\(.*\)")
-_TOO_PRECISE = re.compile(r"[0-9][0-9 '.,]*[.,][0-9]{3,}")
 _DECIMALS = re.compile(r"[.,](?:[0-9]{1,2}(?![0-9])|-)")
 _TAIL = re.compile(rf"(?:[0-9]{{1,3}}(?:\.[0-9]+)?|--?)\s?(?:-|{_EURO})?", re.IGNORECASE)
 
@@ -63,43 +58,24 @@ def could_be_split(amount: str, next_cell: str) -> bool:
     return not has_decimals(amount) and _TAIL.fullmatch(_FOREIGN.sub("", next_cell)) is not None
 
 
-def parse_cents(cell: str) -> int:
-    if not cell:
-        raise Unusable("the amount is missing")
-    if len(cell) > 40:
-        raise Unusable("the amount is too long to be a number")
-    text = _EURO_AT_AN_END.sub("", cell.translate(_SAME_MEANING)).strip().removeprefix("+")
-    if _AMBIGUOUS.fullmatch(text):
-        raise Unusable(
-            "the amount is ambiguous: its one dot or comma could mark thousands or decimals; write it with two decimals"
-        )
-    match = _NUMBER.fullmatch(text)
-    if not match or (match["point"] and match["point"] == match["group"]):
-        raise Unusable(_why_unreadable(text))
-    fraction = (match["cents"] or "").strip("-").ljust(2, "0")
-    cents = int(re.sub(r"[^0-9]", "", match["whole"]) + fraction)
-    if cents == 0:
-        raise Unusable("the amount is zero")
-    if text.startswith("0") and not match["point"]:
-        raise Unusable("the amount has leading zeros and could be in cents; write it with two decimals")
-    if cents > MAX_CENTS:
-        raise Unusable(f"the amount is above the SEPA limit of {format_cents(MAX_CENTS)}")
-    return cents
+def parse_cents(cell: str, numbers: Numbers) -> int:
+    try:
+        number = numbers.amount(cell)
+    except Ambiguous as doubt:
+        raise Unusable(f"the amount is ambiguous: {doubt}") from None
+    cents = number.value * 100
+    for applies, cause in [
+        (number.unit not in ("", "EUR"), "is in a currency other than EUR"),
+        (cents < 0, "is negative or in parentheses"),
+        (cents == 0, "is zero"),
+        (cents % 1, "has more than two decimals"),
+        (cell.startswith("0") and not number.mark, "has leading zeros and could be in cents"),
+        (cents > MAX_CENTS, f"is above the SEPA limit of {format_cents(MAX_CENTS)}"),
+    ]:
+        if applies:
+            raise Unusable(f"the amount {cause}")
+    return int(cents)
 
 
 def format_cents(cents: int) -> str:
     return f"{cents // 100}.{cents % 100:02}"
-
-
-def _why_unreadable(text: str) -> str:
-    if mentions_foreign_currency(text):
-        return "the amount is in a currency other than EUR"
-    if any(char.isdigit() and not char.isascii() for char in text):
-        return "the amount has digits other than the plain 0 to 9"
-    if _NEGATIVE.fullmatch(text):
-        return "the amount is negative or in parentheses"
-    if re.search(r"[0-9][eE][+-]?[0-9]", text):
-        return "the amount is in scientific notation, which may have lost digits"
-    if _TOO_PRECISE.fullmatch(text):
-        return "the amount has more than two decimals"
-    return "the amount is not a plain number of euros"

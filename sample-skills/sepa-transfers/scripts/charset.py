@@ -7,7 +7,7 @@ import string
 import unicodedata
 from typing import NamedTuple
 
-from problems import Unusable
+from outcome import Unusable
 
 NAME_LENGTH = 70
 PURPOSE_LENGTH = 140
@@ -59,10 +59,7 @@ class SafeText(NamedTuple):
     cut: bool
     lost_letters: bool
     lost_symbols: bool
-
-
-def safe_purpose(raw: str) -> SafeText:
-    return _rewrite(raw, PURPOSE_LENGTH)
+    respelled: bool
 
 
 def safe_name(raw: str) -> SafeText:
@@ -70,7 +67,7 @@ def safe_name(raw: str) -> SafeText:
         raise Unusable("the name is missing")
     if _GARBLED.search(raw):
         raise Unusable("the name looks garbled; check it and the `encoding` parameter")
-    name = _rewrite(raw, NAME_LENGTH)
+    name = rewrite(raw, NAME_LENGTH)
     # What remains of such a name may be a mere legal form, or somebody else's name.
     if name.lost_letters:
         raise Unusable("the name has letters that SEPA does not allow; write it in Latin letters")
@@ -79,7 +76,7 @@ def safe_name(raw: str) -> SafeText:
     return name
 
 
-def _rewrite(raw: str, length: int) -> SafeText:
+def rewrite(raw: str, length: int) -> SafeText:
     spaced = " ".join(raw.split())
     source = unicodedata.normalize("NFC", spaced[:_LONGEST_READ])
     pieces = []
@@ -96,7 +93,7 @@ def _rewrite(raw: str, length: int) -> SafeText:
         pieces.append(piece)
     text = " ".join("".join(pieces).split())
     cut = len(text) > length or len(spaced) > _LONGEST_READ
-    return SafeText(text[:length].rstrip(), cut, lost_letters, lost_symbols)
+    return SafeText(text[:length].rstrip(), cut, lost_letters, lost_symbols, respelled=text != source)
 
 
 def _spell(char: str) -> str | None:

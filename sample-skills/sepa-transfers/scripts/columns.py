@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import amounts
-from problems import Refusal
+from outcome import Refusal, numbered
+from table import Table, folded
 
 REQUIRED = ("name", "iban", "amount")
+# Each has a parameter, such as `first_name_column`.
+_NAMED = (*REQUIRED, "first name", "purpose", "reference", "bic", "currency", "town", "country")
 
 _PAYEE = (
     "(?:payee|recipient|beneficiary|creditor|receiver|supplier|vendor|employee|company|accountholder"
@@ -38,6 +42,8 @@ _HEADINGS = {
     "purpose": "(?:payment)?purpose(?:ofpayment)?|remittance(?:info|information|text)?"
     "|(?:verwendungs|zahlungs)?zweck[0-9]?|vwz[0-9]?|paymentreference|zahlungsreferenz",
     "reference": "reference|ref|referenz|description|beschreibung|message|mitteilung|memo|betreff|buchungstext",
+    "town": _of_payee("town|city|ort|stadt|wohnort"),
+    "country": _of_payee("country(?:code)?|land|laender(?:code|kennzeichen)"),
     "mandate": "(?:sepa)?mandate?(?:s?(?:id|ref|reference|referenz|datum|date))?",
     "status": "(?:payment|zahlungs?)?status|paid(?:on)?|bezahlt(?:am)?|erledigt",
     "date": "(?:execution|payment)date|(?:ausfuehrungs|zahlungs)(?:datum|termin)",
@@ -52,7 +58,7 @@ _IBAN_LIKE = re.compile(r"iban(?:\b|[0-9])")
 _NAME_LIKE = re.compile(r"name[0-9]")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "€": " eur "})
 _EURO_WORDS = {"eur", "euro", "euros"}
-_OFTEN_EMPTY = {"purpose", "reference", "bic", "blank"}
+_OFTEN_EMPTY = {"purpose", "reference", "bic", "town", "country", "blank"}
 _LONGEST_HEADING = 100
 
 
@@ -64,20 +70,18 @@ class Heading(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
-    headings: list[Heading]
     name: list[int]
     iban: int
     amount: int
-    purpose: int | None
+    # The first holds the text for the payee. Any may hold a structured reference.
+    purposes: list[int]
     bic: int | None
     currency: int | None
+    town: int | None
+    country: int | None
     unread: set[int]
     needed_width: int
-    warnings: list[str]
-
-    @property
-    def amounts_in_euro(self) -> bool:
-        return self.headings[self.amount].in_euro
+    amounts_in_euro: bool
 
 
 @lru_cache(maxsize=1024)
@@ -104,75 +108,91 @@ def heading(cell: str) -> Heading:
     return Heading("other")
 
 
-def missing_roles(cells: list[str]) -> list[str]:
-    roles = {heading(cell).role for cell in cells}
+def missing_roles(cells: list[str], parameters: Mapping[str, object]) -> list[str]:
+    roles, names = {heading(cell).role for cell in cells}, set(map(folded, cells))
     if "account" in roles:
         roles.add("iban")
     if "last name" in roles:
         roles.add("name")
+    roles |= {role for role in REQUIRED if folded(str(parameters.get(f"{role}_column", "\0"))) in names}
     return [role for role in REQUIRED if role not in roles]
 
 
-def read_header(cells: list[str], line: int) -> Columns:
-    headings = [heading(cell) for cell in cells]
+def _headings(table: Table) -> list[Heading]:
+    """A column that the call names has that role, and no other column has it."""
+    headings = [heading(cell) for cell in table.headings]
+    named = {role: index for role in _NAMED if (index := table.column(f"{role.replace(' ', '_')}_column")) is not None}
+    if len(set(named.values())) < len(named):
+        raise Refusal("Two parameters name the same column.")
+    replaced = {*named, *(["last name"] if "name" in named else []), *(["account"] if "iban" in named else [])}
+    ignored = table.columns("ignore_columns")
+    for index, found in enumerate(headings):
+        if found.role in replaced or index in ignored:
+            headings[index] = found._replace(role="ignored")
+    for role, index in named.items():
+        headings[index] = Heading(role, in_euro=headings[index].in_euro)
+    return headings
+
+
+def read_header(table: Table) -> Columns:
+    headings, warnings = _headings(table), table.job.warnings
+    are_euros = bool(table.job.parameters.get("amounts_are_euros"))
 
     def having(*roles: str) -> list[int]:
         return [index for role in roles for index, found in enumerate(headings) if found.role == role]
 
-    def only(role: str, indexes: list[int]) -> int:
+    names, ibans = having("name", "last name"), having("iban") or having("account")
+    single = {"name": names, "iban": ibans} | {role: having(role) for role in ("amount", "bic", "currency")}
+    doubts = {}
+    for role, indexes in single.items():
         if len(indexes) > 1:
-            raise Refusal(
-                f"In the header (line {line}), {_numbers(indexes)} could each be the {role}. "
-                "Keep one, and delete or rename the rest."
-            )
-        if not headings[indexes[0]].certain:
-            if role == "amount" and amounts.mentions_foreign_currency(cells[indexes[0]].upper()):
-                raise Refusal(f"The amount's header (line {line}) names a currency other than EUR.")
-            unit = " in EUR, and not in another currency or unit" if role == "amount" else ""
-            raise Refusal(
-                f"The header (line {line}) leaves unclear whether {_numbers(indexes)} is the payment's "
-                f"{role}{unit}. If it is, rename it to `{role}`."
-            )
-        return indexes[0]
-
-    def optional(role: str) -> int | None:
-        return only(role, having(role)) if having(role) else None
-
+            doubts[role] = f"{_numbers(indexes)} could each be the {role}"
+        elif indexes and not headings[indexes[0]].certain:
+            doubts[role] = f"it is unclear whether {_numbers(indexes)} is the {role}"
+        elif not indexes and role in REQUIRED:
+            doubts[role] = f"no column is known as the {role}"
+    if doubts:
+        header = f"In the header (line {table.header_line})," if table.header_line else "The list has no header, so"
+        raise Refusal(
+            f"{header} {'; '.join(doubts.values())}. Ask the user, then set "
+            f"{' and '.join(f'`{role}_column`' for role in doubts)} to a heading, or to a number counted from 1."
+        )
+    amount = single["amount"][0]
+    unit = table.headings[amount].replace("_", " ").upper()
+    if not are_euros and (amounts.mentions_foreign_currency(unit) or amounts.mentions_other_unit(unit)):
+        raise Refusal(f"The heading of column {amount + 1} {amounts.ASK_ABOUT_CURRENCY}")
     if having("mandate"):
         raise Refusal(
-            f"The header (line {line}) has a mandate column, as lists of money to collect do. This script "
-            "pays money out. If that is meant, delete the column."
+            f"There is a mandate in {_numbers(having('mandate'))}, as in lists of money to collect. This script "
+            "pays money out. If the user means that, put the column into `ignore_columns`."
         )
-    name = [*having("first name")[:1], only("name", having("name", "last name"))]
-    iban = only("iban", having("iban") or having("account"))
-    amount = only("amount", having("amount"))
-    bic, currency = optional("bic"), optional("currency")
-    purposes = having("purpose", "reference")
-    read = {*name, iban, amount, bic, currency, *purposes[:1]}
 
-    warnings = []
+    purposes = having("purpose", "reference")
     if len(purposes) > 1:
         warnings.append(f"The purpose comes from {_numbers(purposes[:1])}, not {_numbers(purposes[1:])}.")
-    if not purposes and having("other"):
-        warnings.append("No column is named `purpose` or alike, so the payments carry no text for the payee.")
+    if not purposes and having("other" if table.header_line else "blank"):
+        warnings.append("No column is known as the purpose, so the payees get no text. `purpose_column` names one.")
     if having("status"):
         warnings.append(f"The status in {_numbers(having('status'))} is ignored: rows marked paid are paid too.")
     if having("date"):
         warnings.append(f"The dates in {_numbers(having('date'))} are ignored in favour of execution_date.")
+    bic, currency, town, country = (next(iter(having(role)), None) for role in ("bic", "currency", "town", "country"))
+    name = [*having("first name")[:1], names[0]]
+    read = {*name, ibans[0], amount, bic, currency, *purposes[:1], *table.columns("ignore_columns")}
     return Columns(
-        headings=headings,
         name=name,
-        iban=iban,
+        iban=ibans[0],
         amount=amount,
-        purpose=purposes[0] if purposes else None,
+        purposes=purposes,
         bic=bic,
         currency=currency,
-        unread={index for index in range(len(cells)) if index not in read},
+        town=town,
+        country=country,
+        unread=set(range(len(headings))) - read,
         needed_width=1 + max(index for index, found in enumerate(headings) if found.role not in _OFTEN_EMPTY),
-        warnings=warnings,
+        amounts_in_euro=are_euros or headings[amount].in_euro,
     )
 
 
 def _numbers(indexes: list[int]) -> str:
-    shown = ", ".join(str(index + 1) for index in sorted(indexes)[:10])
-    return f"column{'s' if len(indexes) > 1 else ''} {shown}{' and more' if len(indexes) > 10 else ''}"
+    return numbered("column", [index + 1 for index in sorted(indexes)[:10]])

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 import accounts
 import charset
-from problems import Refusal, Unusable
+from addresses import Address, parse_address
+from outcome import Refusal, Unusable
 
 T = TypeVar("T")
 
@@ -21,7 +22,7 @@ class Order:
     debtor_name: str
     debtor_iban: str
     debtor_bic: str | None
-    encoding: str
+    debtor_address: Address | None
     warnings: list[str]
 
 
@@ -34,6 +35,10 @@ def read_order(parameters: Mapping[str, object]) -> Order:
 
     execution_date = parsed("execution_date", _parse_date)
     name = parsed("debtor_name", charset.safe_name)
+    town, country = parsed("debtor_town", str), parsed("debtor_country", str)
+    address = parse_address(town, country)
+    if (town or country) and not address:
+        raise Refusal("Give both `debtor_town`, in Latin letters, and `debtor_country`, as a code such as CH.")
     warnings = []
     if execution_date < date.today():
         warnings.append("The execution_date is in the past: the bank may refuse the file or pay at once.")
@@ -46,7 +51,7 @@ def read_order(parameters: Mapping[str, object]) -> Order:
         debtor_name=name.text,
         debtor_iban=parsed("debtor_account", accounts.parse_iban),
         debtor_bic=parsed("debtor_bic", accounts.parse_bic),
-        encoding=parsed("encoding", _parse_encoding),
+        debtor_address=address,
         warnings=warnings,
     )
 
@@ -59,9 +64,3 @@ def _parse_date(text: str) -> date:
         return date.fromisoformat(text)
     except ValueError:
         raise Unusable("the calendar has no such date; the order is YYYY-MM-DD") from None
-
-
-def _parse_encoding(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9 _-]{0,40}", text):
-        raise Unusable("give a name such as windows-1252 or utf-16")
-    return text or "UTF-8"

@@ -6,6 +6,8 @@ import secrets
 from collections.abc import Iterator
 from datetime import datetime
 
+from accounts import Reference
+from addresses import Address
 from amounts import format_cents
 from order import Order
 from payments import Payment
@@ -35,7 +37,7 @@ def document(order: Order, payments: list[Payment]) -> Iterator[str]:
       <CtrlSum>{total}</CtrlSum>
       <PmtTpInf><SvcLvl><Cd>SEPA</Cd></SvcLvl></PmtTpInf>
       <ReqdExctnDt><Dt>{order.execution_date}</Dt></ReqdExctnDt>
-      <Dbtr><Nm>{order.debtor_name}</Nm></Dbtr>
+      <Dbtr><Nm>{order.debtor_name}</Nm>{_postal(order.debtor_address)}</Dbtr>
       <DbtrAcct><Id><IBAN>{order.debtor_iban}</IBAN></Id></DbtrAcct>
       <DbtrAgt><FinInstnId>{bank}</FinInstnId></DbtrAgt>
       <ChrgBr>SLEV</ChrgBr>
@@ -52,8 +54,16 @@ def _transfer(payment: Payment, message_id: str) -> Iterator[str]:
     yield f'        <Amt><InstdAmt Ccy="EUR">{format_cents(payment.cents)}</InstdAmt></Amt>\n'
     if payment.bic:
         yield f"        <CdtrAgt><FinInstnId><BICFI>{payment.bic}</BICFI></FinInstnId></CdtrAgt>\n"
-    yield f"        <Cdtr><Nm>{payment.name}</Nm></Cdtr>\n"
+    yield f"        <Cdtr><Nm>{payment.name}</Nm>{_postal(payment.address)}</Cdtr>\n"
     yield f"        <CdtrAcct><Id><IBAN>{payment.iban}</IBAN></Id></CdtrAcct>\n"
-    if payment.purpose:
+    if isinstance(payment.purpose, Reference):
+        kind = f"<Tp><CdOrPrtry><Cd>SCOR</Cd></CdOrPrtry><Issr>{payment.purpose.issuer}</Issr></Tp>"
+        reference = f"<CdtrRefInf>{kind}<Ref>{payment.purpose.code}</Ref></CdtrRefInf>"
+        yield f"        <RmtInf><Strd>{reference}</Strd></RmtInf>\n"
+    elif payment.purpose:
         yield f"        <RmtInf><Ustrd>{payment.purpose}</Ustrd></RmtInf>\n"
     yield "      </CdtTrfTxInf>\n"
+
+
+def _postal(address: Address | None) -> str:
+    return f"<PstlAdr><TwnNm>{address.town}</TwnNm><Ctry>{address.country}</Ctry></PstlAdr>" if address else ""

@@ -7,8 +7,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
 
-from findings import Refusal
 from ledger import Transaction
+from outcome import Refusal
 
 _MAX_CATEGORIES = 10_000
 
@@ -44,7 +44,7 @@ class Totals:
         category = unicodedata.normalize("NFC", " ".join(category[:1000].split())) or "(no category)"
         category = self._spellings.setdefault(category.casefold(), category)
         if len(self._spellings) > _MAX_CATEGORIES:
-            raise Refusal(f"There are more than {_MAX_CATEGORIES} categories. Check the column `category`.")
+            raise Refusal(f"There are more than {_MAX_CATEGORIES} categories. Check `category_column`.")
         month = transaction.day.year * 12 + transaction.day.month - 1
         for each in (self.overall, self._categories[category], self._months[month]):
             each.add(transaction.amount)

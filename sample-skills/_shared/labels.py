@@ -1,0 +1,19 @@
+"""The labels of rows that sum up other rows."""
+
+import re
+
+_TOTAL = (
+    r"(?:(?:grand |sub-?)?totals?(?: amount)?|sum|(?:gesamt|zwischen|end)?summen?|(?:ins)?gesamt(?:betrag|ergebnis)?"
+    r"|totaal|totale)"
+)
+TOTAL = re.compile(rf"{_TOTAL}(?: \(?(?:eur|€)\)?)? ?:?", re.IGNORECASE)
+# "Total March" is a total, but "Total Energies" is a supplier.
+MAYBE_TOTAL = re.compile(rf"{_TOTAL}\b.{{0,40}}|.{{0,40}}\b(?:{_TOTAL}|ergebnis):?", re.IGNORECASE)
+BALANCE = re.compile(
+    r"(?:(?:opening|closing|starting|beginning|ending|previous|final|daily|available) balance"
+    r"|balance(?: (?:brought|carried))?(?: forward| [bc]/f)?|(?:brought|carried) forward"
+    r"|(?:anfangs|end|schluss|tages|eröffnungs|begin|eind)?saldo(?:vortrag)?|(?:anfangs|end)bestand"
+    r"|(?:alter |neuer )?(?:kontostand|saldo))(?: (?:as of|on|at|am|vom|per))?[\W0-9]*",
+    re.IGNORECASE,
+)
+BALANCE_WORD = re.compile(r"balance|saldo|solde|kontostand", re.IGNORECASE)

@@ -1,0 +1,119 @@
+"""What each column of a bank export holds, judged by its heading and by its different cells."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from functools import cached_property
+
+from dates import readings
+from figures import CURRENCIES, SHARED_SIGNS, Number, parse_number
+from table import Table, folded
+
+# Headings only save questions: a column with another one is judged by its cells, or asked about.
+# Each pattern must match the heading's words run together, and the first that does wins.
+_HEADINGS = {
+    "date": "date|datum|booking(date)?|buchung(stag|sdatum)?|(transaction|completed|posted|posting)date|belegdatum",
+    "value date": "valuedate|wertstellung(sdatum)?|valuta(datum)?",
+    "direction": "(debit|credit|soll|haben|dr|cr){2}(indicator|kennzeichen|kz)?|sh|dc|afbij|direction|sign|vorzeichen",
+    "debit": "debits?(amount)?|soll|(paid|money)out|withdrawals?|belastung|ausgang|ausgaben?|outflow|débit",
+    "credit": "credits?(amount)?|haben|(paid|money)in|deposits?|gutschrift|eingang|einnahmen?|inflow|crédit",
+    "amount": "(transaction|billing)?amount|(buchungs)?betrag|umsatz|bedrag|montant|importe|importo|kwota|belopp",
+    "total": "total|summe",
+    "net": "net(to|amount|betrag)?",
+    "balance": ".*(balance|saldo|solde|kontostand).*|guthaben|runningbal",
+    "fee": ".*(fee|gebühr|gebuehr|entgelt|commission|provision|spesen|frais).*|charges?",
+    "harmless": ".*(original|foreign|fremdw|ursprung|exchange|kurs|description|beschreibung|zweck|purpose|refer|payee"
+    "|payer|empfänger|auftraggeber|begünstigte|beguenstigte|merchant|name|account|konto|iban|bic|time|zeit|city|country"
+    "|address|number|nummer|member).*|(ecb)?rate|vat|mwst|ust|quantity|menge|text|memo|notes?|notiz|details|comment"
+    "|item|supplier|vendor|lieferant|labels?|tags?|no|nr|id",
+    "currency": ".*(currency|währung|waehrung)(code)?|ccy|whg|wkz",
+    "category": "category|kategorie",
+    "status": ".*status|state",
+    "type": ".*(type|typ|kind)|.*art|buchungstext|vorgang",
+}
+_PATTERNS = {kind: re.compile(pattern) for kind, pattern in _HEADINGS.items()}
+_VALUES_KEPT = 200
+
+
+def read_heading(cell: str) -> tuple[str, str]:
+    """A heading's kind and currency: "Betrag (in €)" gives amount and EUR."""
+    words = re.findall(r"[^\W_]+|[€£$¥]", unicodedata.normalize("NFC", cell[:100]))
+    unit = words[-1].upper() if len(words) > 1 else ""
+    name = "".join(words).lower()
+    if unit in CURRENCIES or unit in SHARED_SIGNS:
+        name = " ".join(words[:-1]).lower().removesuffix(" in").replace(" ", "")
+        name = name if name not in ("paid", "money") else f"{name}in"
+    else:
+        unit = ""
+    kind = next((kind for kind, pattern in _PATTERNS.items() if pattern.fullmatch(name)), "unknown")
+    return kind, CURRENCIES.get(unit, unit)
+
+
+def split_mark(cell: str) -> tuple[str, str]:
+    """Some statements put the direction after the number, as in "20.00 CR"."""
+    marked = cell[-1:].isalpha() and re.fullmatch(r"(.*[0-9]) ?(dr|cr|s|h)", cell, re.IGNORECASE)
+    return (marked[1], marked[2].lower()) if marked else (cell, "")
+
+
+class Column:
+    def __init__(self, index: int, heading: str) -> None:
+        self.index, self.number = index, index + 1
+        self.kind, self.unit = read_heading(heading)
+        # The first different cells, which are all of them if the column is a mark or a status.
+        self.cells: set[str] = set()
+        self.has_blanks = False
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(map(folded, self.cells))
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        return [number for cell in self.cells if (number := parse_number(split_mark(cell)[0]))]
+
+    @cached_property
+    def marks(self) -> set[str]:
+        return {split_mark(cell)[1] for cell in self.cells} - {""}
+
+    @property
+    def has_negatives(self) -> bool:
+        return any(number.value < 0 for number in self.numbers)
+
+    @cached_property
+    def usual_sign(self) -> int:
+        """A bank writes its debits or fees with a minus or without, and their refunds the other way."""
+        return -1 if sum(number.value.compare(0) for number in self.numbers) < 0 else 1
+
+    @cached_property
+    def holds_dates(self) -> bool:
+        return self._is_most(sum(bool(readings(cell)) for cell in self.cells))
+
+    @cached_property
+    def holds_money(self) -> bool:
+        """Whole numbers without a currency are more often references, unless the heading says otherwise."""
+        is_money = self.kind in ("amount", "debit", "credit", "fee", "net", "balance")
+        amounts = (each.value and (is_money or each.mark or each.unit) and each.unit != "%" for each in self.numbers)
+        return any(amounts) and self._is_most(len(self.numbers))
+
+    @cached_property
+    def holds_currencies(self) -> bool:
+        return self._is_most(sum(cell.upper().rstrip(".") in CURRENCIES for cell in self.cells))
+
+    def _is_most(self, count: int) -> bool:
+        return 0 < len(self.cells) <= 2 * count
+
+
+def survey(table: Table) -> tuple[list[Column], int]:
+    """The columns, and the number of rows."""
+    columns = [Column(index, heading) for index, heading in enumerate(table.headings)]
+    growing, count = [(column.index, column.cells) for column in columns], 0
+    for count, row in enumerate(table.intact_rows(), 1):
+        for index, cells in growing:
+            cells.add(row.cell(index))
+        if count % _VALUES_KEPT == 0:
+            growing = [(index, cells) for index, cells in growing if len(cells) < _VALUES_KEPT]
+    for column in columns:
+        column.has_blanks = "" in column.cells
+        column.cells.discard("")
+    return columns, count
