@@ -17,3 +17,5 @@ BALANCE = re.compile(
     re.IGNORECASE,
 )
 BALANCE_WORD = re.compile(r"balance|saldo|solde|kontostand", re.IGNORECASE)
+# A quick first look at a row in lower case. Each of the labels above holds one of these.
+ANY_WORD = re.compile("balance|sald|solde|kontostand|bestand|forward|tota|sum|gesamt|ergebnis")

@@ -22,7 +22,6 @@ from survey import Column, split_mark
 from table import folded, open_csv
 
 _MAX_COLUMNS_TRIED = 4
-_SUMMARY_WORD = re.compile("balance|sald|solde|kontostand|bestand|forward|tota|sum|gesamt")
 _ASK_ABOUT_ROW = (
     "Line {} may be a balance or a total, and no transaction. Ask the user, then set `balance_rows` to skip or count."
 )
@@ -180,7 +179,7 @@ class Ledger:
     def _is_summary(self, row: Row) -> bool:
         if row.line in self._lines_skipped:
             return True
-        if not _SUMMARY_WORD.search(" ".join(row.cells).lower()):
+        if not labels.ANY_WORD.search(" ".join(row.cells).lower()):
             return False
         is_total = any(map(labels.TOTAL.fullmatch, row.cells))
         choice = self._parameters.get("balance_rows")

@@ -36,15 +36,15 @@ class Unusable(Exception):
 class Findings:
     """Places by cause. Causes are fixed sentences, so there are only so many."""
 
-    def __init__(self, lead: str) -> None:
-        self._lead = lead
+    def __init__(self, lead: str, unit: str = "line") -> None:
+        self._lead, self._unit = lead, unit
         self._counts: Counter[str] = Counter()
         self._places: dict[str, list[tuple[str, int]]] = {}
 
     def add(self, cause: str, label: str, line: int = 0) -> None:
         self._counts[cause] += 1
         places = self._places.setdefault(cause, [])
-        if self._counts[cause] <= _PLACES_NAMED and len(_listed(places)) < _CHARACTERS_FOR_PLACES:
+        if self._counts[cause] <= _PLACES_NAMED and len(self._listed(places)) < _CHARACTERS_FOR_PLACES:
             places.append((label, line))
 
     @property
@@ -55,8 +55,15 @@ class Findings:
         sentences = []
         for cause, places in self._places.items():
             more = self._counts[cause] - len(places)
-            sentences.append(f"{self._lead} {_listed(places)}{f' and {more} more' if more else ''}: {cause}.")
+            sentences.append(f"{self._lead} {self._listed(places)}{f' and {more} more' if more else ''}: {cause}.")
         return sentences
+
+    def _listed(self, places: list[tuple[str, int]]) -> str:
+        parts = []
+        for label, group in groupby(places, lambda place: place[0]):
+            lines = sorted(line for _, line in group if line)
+            parts.append(f"{label} {numbered(self._unit, lines)}".strip() if lines else label or "the file")
+        return "; ".join(parts)
 
     def refusal(self, verb: str) -> Refusal:
         """For a run in which every row was left out."""
@@ -69,14 +76,6 @@ class Findings:
                 return Refusal(f"{message} There are more causes.")
             message += f" {sentence}"
         return Refusal(message)
-
-
-def _listed(places: list[tuple[str, int]]) -> str:
-    parts = []
-    for label, group in groupby(places, lambda place: place[0]):
-        lines = sorted(line for _, line in group if line)
-        parts.append(f"{label} {numbered('line', lines)}".strip() if lines else label or "the file")
-    return "; ".join(parts)
 
 
 class Input(NamedTuple):

@@ -66,10 +66,10 @@ def test_columns_are_matched_by_heading(merge):
         ("\n" + CLEAN.replace("\n", "\n,,\n\n"), None),
         ("".join(f";{line};;\n" for line in SEMICOLONS.splitlines()), None),
         (CLEAN.replace("0\n", "0,\n").replace("7\n", "7,\n"), None),
-        ("Payments\n" + CLEAN, "Skipped as a title above the header: 1.csv line 1."),
-        ("Payments,,\nAccount,123,\n,,\n" + CLEAN, "Skipped as a title above the header: 1.csv line 1, 1.csv line 2."),
-        ("Payments, January\n\n" + SEMICOLONS, "Skipped as a title above the header: 1.csv line 1."),
-        (CLEAN + "\ufeffDATE,Payee,amount\n", "Skipped as a repeat of the header: 1.csv line 4."),
+        ("Payments\n" + CLEAN, "Check line 1: skipped as a title above the header."),
+        ("Payments,,\nAccount,123,\n,,\n" + CLEAN, "Check lines 1, 2: skipped as a title above the header."),
+        ("Payments, January\n\n" + SEMICOLONS, "Check line 1: skipped as a title above the header."),
+        (CLEAN + "\ufeffDATE,Payee,amount\n", None),
     ],
 )
 def test_files_as_people_save_them_read_alike(merge, keep, text, warning):
@@ -85,6 +85,8 @@ def test_files_as_people_save_them_read_alike(merge, keep, text, warning):
         ("a;b\n1,5;2,5\n", [["a", "b"], ["1,5", "2,5"]]),
         ("a,b\n1,p|q|r|s\n2,t|u|v|w\n", [["a", "b"], ["1", "p|q|r|s"], ["2", "t|u|v|w"]]),
         ("name\nAnna\nBob\n", [["name"], ["Anna"], ["Bob"]]),
+        ("region,2023,2024\nNorth,1,2\n", [["region", "2023", "2024"], ["North", "1", "2"]]),
+        ("2024-01-13,Anna,1\n", [["2024-01-13", "Anna", "1"]]),
         (",a\n0,x\n", [["", "a"], ["0", "x"]]),
         ("a,a,\n1,2,3\n", [["a", "a", ""], ["1", "2", "3"]]),
     ],
@@ -98,8 +100,8 @@ def test_unusual_tables_are_read_whole(merge, text, table):
     [
         ("payee;amount, net\nBob;1,5\n", "separator", "semicolon", ["payee", "amount, net"]),
         ("A, B\nC, D\nE, F\na;b;c\n1;2;3\n", "separator", "semicolon", ["a", "b", "c"]),
-        ("region,2023,2024\nNorth,1,2\n", "header_line", 1, ["region", "2023", "2024"]),
-        ("region,2023,2024\nNorth,1,2\nSouth,none,none\n", "header_line", 1, ["region", "2023", "2024"]),
+        ("region,1,2\nNorth,1,none\n", "header_line", 1, ["region", "1", "2"]),
+        ("region,1,2\nNorth,1,2\nSouth,none,none\n", "header_line", 1, ["region", "1", "2"]),
         ("Account,Main\npayee,amount\nAnna,1\nBob,2\n", "header_line", 2, ["payee", "amount"]),
         ("Account,123\npayee,amount\nAnna,1\n", "header_line", 2, ["payee", "amount"]),
         ("amount\n1,5\n2,5\n", "header_line", 1, ["amount"]),
@@ -126,17 +128,17 @@ def test_doubtful_rows_are_kept_with_a_warning(merge):
     run = merge(CLEAN + '2024-03-01,Cy\nTotal,,19.50\n2024-03-02,"Di,1\n2024-03-03,Ed",2\n', "date,payee,amount\n")
     assert run.result["metrics"]["rows"] == 5
     assert run.result["warnings"] == [
-        "Fewer cells than the header, so the last ones were taken as empty: 1.csv line 4.",
-        "Looks like a totals row, but was treated like any other: 1.csv line 5.",
-        "A cell seems to hold other rows; check its quotation marks: 1.csv line 6.",
-        "A header but no rows: 2.csv.",
+        "Check 1.csv line 4: fewer cells than the header, so the last ones were taken as empty.",
+        "Check 1.csv line 5: looks like a totals row, but was treated like any other.",
+        "Check 1.csv line 6: a quotation mark seems misplaced, so a cell may hold too much.",
+        "Check 2.csv: a header but no rows.",
     ]
 
 
 def test_1000_equal_files_give_a_short_result(merge):
     run = merge(*["Payments\n" + CLEAN] * 1000)
     assert rows(run) == TABLE[:1] + TABLE[1:] * 1000
-    assert run.result["warnings"][1].startswith("The same rows as an earlier file")
+    assert run.result["warnings"][1].endswith("the same rows as an earlier file, and both are kept.")
     assert len(run.stdout) < 1000
 
 
@@ -145,7 +147,6 @@ def test_1000_equal_files_give_a_short_result(merge):
     [
         ([CLEAN, "\n"], {}, "2.csv: The file is empty"),
         ([CLEAN], {"header_line": 9}, "no header in line 9"),
-        (["2024-01-13,Anna,1\n"], {}, "No row looks like a header"),
         ([CLEAN + "2024-03-01,Cy,12,50\n"], {}, "Line 4 has 4 cells"),
         (["name,city\nAnna,Ulm\nDoe, Jo,Bonn\n"], {}, "Line 1 or line 3 could be the header"),
         ([CLEAN + '2024-03-01,"Cy,1\n2024-03-02,Di,2\n'], {}, "quotation mark in the row at line 4"),
@@ -211,9 +212,7 @@ def test_a_parameter_settles_an_ambiguous_cell(keep, cell, parameter, setting, v
 def test_every_row_is_accounted_for(keep):
     run = keep(numbered(["5", "-5", "", "NaN", "1.2.3", "5²", "--5", "-", "12 34"]), "x", "at_least", "0")
     assert run.result["metrics"] == {"rows": 9, "kept": 1, "not_passed": 1, "not_tested": 7}
-    assert run.result["warnings"] == [
-        "Left out, since the cell is empty or not a plain number: line 4, line 5, line 6, line 7 and 3 more."
-    ]
+    assert run.result["warnings"] == ["Left out lines 4, 5, 6, 7, 8, 9, 10: the cell is empty or not a plain number."]
 
 
 @pytest.mark.parametrize(
@@ -234,7 +233,42 @@ def test_a_bad_test_is_an_error(keep, text, arguments, cause):
 
 def test_no_cell_or_heading_is_in_any_result(merge, keep):
     text = "Secret title\nsecret a,secret b\nsecret,1\nsecret a,secret b\nsecret\nsecret,secret\n"
-    runs = [merge(text, other) for other in (text, "secret c,secret a\n", text + "secret,2,secret\n", text + '"secret')]
+    runs = [merge(text, other) for other in (text, "secret c,secret a\n", text + "secret,2,secret\n", text + '"a\nb')]
     runs += [keep(text, column, "at_least", "0") for column in ("1", "2", "3")]
     assert ["error" in run.result for run in runs] == [False, True, True, True, True, False, True]
     assert not any("secret" in run.stdout.lower() for run in runs)
+
+
+def test_other_headings_merge_by_position(merge):
+    other = "Datum,Wer,Betrag\n2024-03-01,Cy,1\n"
+    assert "`match_columns`" in merge(CLEAN, other).result["error"]
+    assert rows(merge(CLEAN, other, match_columns="by_position")) == [*TABLE, ["2024-03-01", "Cy", "1"]]
+
+
+def test_a_formula_stays_text_and_comes_back_as_it_was(merge, keep):
+    cells = ["=1+2", "@SUM(A1)", "+cmd|x", "-2+3", "-1.234,50 €", "+5", "-"]
+    run = merge(numbered(cells))
+    assert [row[1] for row in rows(run)[1:]] == ["'=1+2", "'@SUM(A1)", "'+cmd|x", "'-2+3", *cells[4:]]
+    assert rows(keep(run.files["merged.csv"].decode(), "x", "is", "=1+2"))[1:] == [["0", "'=1+2"]]
+
+
+def test_no_output_is_larger_than_the_next_script_takes(run_sample, samples):
+    def merged(size):
+        inputs = {"1.csv": numbered(["x" * 1000] * size).encode()}
+        return run_sample("csv-tools/scripts/merge.py", {}, inputs, "import outcome\noutcome.MAX_MB = 1").result
+
+    assert merged(1000)["metrics"]["rows"] == 1000
+    assert "larger than 1 MB" in merged(1100)["error"]
+    assert not any("max_mb" in manifest.read_text(encoding="utf-8") for manifest in samples.glob("*/*.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "value"),
+    [(["2.000", "12,50"], "2000"), (["2,000", "1,234.5"], "2000"), (["01/02/2024", "13/02/2024"], "2024-02-01")],
+)
+def test_the_column_settles_an_ambiguous_cell(keep, cells, value):
+    assert kept(keep(numbered(cells), "x", "equal_to", value)) == [0]
+
+
+def test_three_decimals_among_cents_are_not_guessed(keep):
+    assert "`decimal_mark`" in keep(numbered(["2.000", "12.50"]), "x", "equal_to", "2").result["error"]

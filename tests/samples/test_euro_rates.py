@@ -101,10 +101,10 @@ def test_rows_without_a_rate_stay_in_the_file(convert):
     run = convert(HEADER + "\n".join(rows))
     assert added(run) == [["1.1", "10.00"]] + [["", ""]] * 4
     assert run.result["warnings"] == [
-        "Not converted, line 6: the currency is not a known code such as EUR or USD.",
         "Not converted, line 3: no rate is published for that day yet; the latest is of 2024-04-05.",
         "Not converted, line 4: the rates start on 2024-03-01.",
         "Not converted, line 5: the ECB has no rate for that currency on that day.",
+        "Not converted, line 6: the currency is not a known code such as EUR or USD.",
     ]
 
 
@@ -136,7 +136,7 @@ def test_a_failed_download_names_the_host(convert, bank, status, body):
         (HEADER + "01/03/2024,5,USD\n", "`date_order`"),
         (HEADER + "2024-03-01,none,USD\n", "line 2"),
         ("date,amount,currency,amount_eur\n", "already has"),
-        ("date,amount,currency,Rate\n", "already has"),
+        ("date,amount,currency,Betrag (€)\n", "`amount_column`"),
     ],
 )
 def test_a_bad_file_is_refused_before_the_download(convert, bank, text, cause):
@@ -144,7 +144,16 @@ def test_a_bad_file_is_refused_before_the_download(convert, bank, text, cause):
     assert not bank.requests
 
 
-@pytest.mark.parametrize("module", ["findings.py", "ledger.py", "values.py"])
-def test_the_reader_is_the_one_tested_with_the_spending_report(samples, module):
-    ours, theirs = (samples / skill / "scripts" / module for skill in ("euro-rates", "spending-report"))
-    assert ours.read_bytes() == theirs.read_bytes()
+def test_signs_fees_and_statuses_are_in_the_euros(convert, run_sample):
+    rows = [
+        "date,amount,kind,fee,status,currency,Rate",
+        "2024-03-01,100.00,credit,0.00,booked,USD,1.3",
+        "2024-03-01,45.00,debit,5.00,booked,USD,1.3",
+        "2024-03-01,70.00,debit,0.00,declined,USD,1.3",
+    ]
+    assert "`fee_column`" in convert("\n".join(rows)).result["error"]
+    run = convert("\n".join(rows), fee_column="fee")
+    assert added(run) == [["1.25", "80.00"], ["1.25", "-40.00"], ["", ""]]
+    assert run.result["metrics"]["total_eur"] == "40.00"
+    report = run_sample("spending-report/scripts/report.py", {"fee_column": "fee"}, run.files).result
+    assert report["metrics"]["totals"] == {"EUR": "40.00"}

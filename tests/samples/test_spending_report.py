@@ -72,7 +72,7 @@ def test_files_as_people_save_them_read_alike(report):
 )
 def test_a_parameter_settles_what_is_ambiguous(report, row, parameter, value, month, total):
     error = report(f"{HEADER}\n{row}").result["error"]
-    assert error.startswith("1.csv: In line 3,")
+    assert error.startswith("In line 3,")
     assert f"`{parameter}`" in error
     assert rows(report(HEADER + row, **{parameter: value}), "By month USD")[0] == (month, 1, total, 0, total)
 
@@ -95,7 +95,7 @@ def test_cells_stay_text_and_out_of_the_result(report):
 
 def test_doubtful_rows_are_left_out(report):
     amounts = ["", "1e3", "NaN", "1.2.3", "--5", "5€50", "£5", "$5", "9" * 14, "12,50"]
-    bad = [f"2024-01-01,{amount},EUR,x" for amount in amounts] + ["2024-02-30,5,EUR,x", "2024-01-01,5,,x", ",5,EUR,Sum"]
+    bad = [f"2024-01-01,{amount},EUR,x" for amount in amounts] + ["2024-02-30,5,EUR,x", "2024-01-01,5,,x", ",5,EUR,x"]
     run = report(HEADER + "\n".join(["2024-01-01,5,EUR,x", *bad]))
     assert run.result["metrics"] == {"rows": 1, "rows_left_out": len(bad), "totals": {"EUR": "5.00"}}
     assert [row[3] for row in rows(run, "Left out")] == bad
@@ -110,12 +110,12 @@ def test_200_overlapping_files_give_a_short_result(report):
 @pytest.mark.parametrize(
     ("text", "parameters", "cause"),
     [
-        ("", {}, "No header"),
-        (HEADER, {}, "no transactions"),
+        ("", {}, "empty"),
+        (HEADER, {}, "no row that could be counted"),
         (HEADER + "45292,5,EUR,x\n", {}, "day number"),
         (HEADER + "2024-01-01,1.2E+03,EUR,x\n", {}, "scientific"),
         ("date,currency,amount,note\n2024-01-01,EUR,12,50,\n", {}, "line up"),
-        ("date,amount,Amount\n", {}, "several columns"),
+        ("date,amount,Amount\n", {}, "`amount_column`"),
         (HEADER + '2024-01-01,5,EUR,"x\n2024-01-02,6,EUR,y\n', {}, "quotation mark in the row at line 2"),
         (HEADER + "02/13/2024,5,EUR,x\n", {"date_order": "day-first"}, "contradicts"),
     ],

@@ -49,7 +49,9 @@ def test_bad_bic(convert, bic):
 )
 def test_names_stay_recognisable(convert, name, sent):
     outcome = convert(with_row(name=name))
-    assert (outcome.payments[1][0], outcome.warnings) == (sent, [])
+    assert outcome.payments[1][0] == sent
+    (warning,) = outcome.warnings
+    assert warning.startswith("Check line 3: included, with the name respelled")
 
 
 @pytest.mark.parametrize(
@@ -91,3 +93,49 @@ def test_duplicates_are_paid_with_a_warning(convert):
     outcome = convert(CLEAN + ANNA + ANNA.replace("Rent", "Deposit"))
     assert len(outcome.payments) == 4
     assert outcome.warned("Check lines 2, 4:", "duplicates")
+
+
+@pytest.mark.parametrize(
+    ("cell", "issuer", "code"),
+    [
+        ("RF18 5390 0754 7034", "ISO", "RF18539007547034"),
+        ("rf18539007547034", "ISO", "RF18539007547034"),
+        ("+++090/9337/55493+++", "BBA", "090933755493"),
+        ("*** 090/9337/55493 ***", "BBA", "090933755493"),
+    ],
+)
+def test_structured_reference(convert, cell, issuer, code):
+    outcome = convert(with_row(purpose=cell))
+    assert outcome.texts("Ustrd") == ["Rent"]
+    assert outcome.texts("Strd/CdtrRefInf/Tp/CdOrPrtry/Cd") == ["SCOR"]
+    assert (outcome.texts("Issr"), outcome.texts("Ref"), outcome.warnings) == ([issuer], [code], [])
+
+
+@pytest.mark.parametrize("cell", ["RF19 5390 0754 7034", "+++090/9337/55494+++"])
+def test_reference_with_a_typo_stays_text(convert, cell):
+    outcome = convert(with_row(purpose=cell))
+    assert (outcome.texts("Ref"), outcome.payments[1][3]) == ([], cell)
+    assert outcome.warned("Check line 3:", "check digits are wrong")
+
+
+def test_structured_reference_in_its_own_column_replaces_the_text(convert):
+    outcome = convert(f"name,iban,amount,purpose,reference\nAnna,{A},1.00,Rent,RF18539007547034\nBert,{B},2.00,Tea,7\n")
+    assert (outcome.texts("Ref"), outcome.texts("Ustrd")) == (["RF18539007547034"], ["Tea"])
+    assert outcome.warned("Check line 2:", "in place of the purpose")
+
+
+SWISS = "CH9300762011623852957"
+WITH_TOWNS = f"name,iban,amount,Ort,Land\nAnna,{A},1.00,Ulm,de\nBert,{SWISS},2.00,Zürich,Schweiz\n"
+
+
+def test_addresses_go_only_with_payments_that_leave_the_eea(convert):
+    outcome = convert(WITH_TOWNS, debtor_town="Köln", debtor_country="DE")
+    assert outcome.texts("Dbtr/PstlAdr/*") == ["Koeln", "DE"]
+    assert (outcome.texts("Cdtr/PstlAdr/*"), outcome.warnings) == (["Zuerich", "CH"], [])
+    assert convert(WITH_TOWNS).warned("For an account outside the EEA", "`debtor_town`")
+
+
+def test_a_payer_outside_the_eea_needs_every_address(convert):
+    payer = {"debtor_account": "GB29NWBK60161331926819", "debtor_town": "Leeds", "debtor_country": "UK"}
+    assert convert(WITH_TOWNS, **payer).texts("PstlAdr/Ctry") == ["GB", "DE", "CH"]
+    assert convert(CLEAN, **payer).warned("Check lines 2, 3:", "`town_column`")

@@ -20,6 +20,8 @@ READABLE = {
     "€5.00": "5.00",
     "5 Euro": "5.00",
     "+5": "5.00",
+    "\uff11\uff12": "12.00",
+    "12.5000": "12.50",
     "2.000,-": "2000.00",
     "999999999.99": "999999999.99",
 }
@@ -61,5 +63,11 @@ def test_currency_column(convert, heading, cell, cause):
         (CLEAN + "All amounts in USD\n", 4),
     ],
 )
-def test_currency_or_unit_in_a_note(error, content, line):
+def test_currency_or_unit_in_a_note(error, convert, content, line):
     assert f"line {line} names a currency or unit" in error(content)
+    assert convert(content, amounts_are_euros=True).payments[0][2] == "12.50"
+
+
+def test_decimal_mark_settles_two_or_two_thousand(convert):
+    assert convert(with_row(amount="2.000")).warned("Left out line 3:", "`decimal_mark`")
+    assert convert(with_row(amount="2.000"), decimal_mark="comma").payments[1][2] == "2000.00"

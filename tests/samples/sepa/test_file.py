@@ -1,7 +1,7 @@
 """The bank file, the parameters and the encodings."""
 
 import pytest
-from payment_lists import ANNA, BERT, CLEAN, DEBTOR, HEADER, TYPO, A, B, assert_line_3_left_out, with_row
+from payment_lists import ANNA, BERT, CLEAN, DEBTOR, HEADER, PARAMETERS, TYPO, A, B, assert_line_3_left_out, with_row
 
 
 def test_example(convert, samples):
@@ -9,7 +9,11 @@ def test_example(convert, samples):
     assert outcome.result == {
         "summary": "Wrote sepa-2099-01-05.xml with 2 payments, total 1339.90 EUR. "
         "1 row left out and will not be paid; see the warnings.",
-        "warnings": ["Left out line 4: invalid IBAN (its check digits do not match, so it probably has a typo)."],
+        "warnings": [
+            "Left out line 4: invalid IBAN (its check digits do not match, so it probably has a typo).",
+            "Check line 3: included, with the name respelled in plain letters, so the bank's name check may report a "
+            "close match.",
+        ],
         "metrics": {"payments": 2, "total_eur": "1339.90", "rows_left_out": 1},
         "files": ["sepa-2099-01-05.xml"],
     }
@@ -45,9 +49,7 @@ def test_each_file_has_a_new_message_id(convert):
         ("debtor_name", " "),
         ("debtor_name", "会社"),
         ("debtor_bic", "COBADE"),
-        ("encoding", "klingon"),
-        ("encoding", "base64"),
-        ("encoding", "utf\0"),
+        ("debtor_town", "Ulm"),
     ],
 )
 def test_bad_parameter_is_named(error, key, value):
@@ -67,30 +69,37 @@ def test_doubtful_parameter_warns(convert, parameters, cause):
     assert cause in warning
 
 
-@pytest.mark.parametrize("encoding", ["windows-1252", "utf-16", "utf-16-le"])
-def test_other_encodings_need_the_parameter(convert, error, encoding):
-    data = with_row(name="Jürgen", amount="5 €").encode(encoding)
-    assert "`encoding`" in error(data)
-    assert convert(data, encoding=encoding).payments[1] == ("Juergen", A, "5.00", "Fee")
-
-
-def test_utf_16_that_is_also_valid_utf_8(error):
-    assert "`encoding`" in error(CLEAN.encode("utf-16-le"))
+@pytest.mark.parametrize(
+    ("name", "encoding", "given"),
+    [("list.csv", "windows-1252", []), ("list.csv", "mac-roman", ["-pencoding=mac-roman"]), ("list.txt", "utf-16", [])],
+)
+def test_files_in_other_encodings_through_the_real_program(skillgate, name, encoding, given):
+    skillgate("add", "sample:sepa-transfers")
+    skillgate.approve("sepa-transfers")
+    (skillgate.work / name).write_bytes(
+        with_row(name="Jürgen Müller", amount="5 €").replace(";", "\t").encode(encoding)
+    )
+    parameters = [f"-p{key}={value}" for key, value in PARAMETERS.items()]
+    skillgate("run", "sepa-transfers/sepa_from_csv", "--workdir=work", "-i", name, *parameters, *given)
+    written = (skillgate.work / "sepa-2099-01-05.xml").read_text()
+    assert "<Nm>Juergen Mueller</Nm>" in written and "<CtrlSum>17.50</CtrlSum>" in written
 
 
 @pytest.mark.parametrize("name", ["Zoé", "Jürgen", "Straße"])
-def test_wrong_encoding_parameter_pays_no_garbled_name(convert, name):
-    assert_line_3_left_out(convert(with_row(name=name), encoding="windows-1252"), "`encoding`")
+def test_utf_8_read_as_windows_1252_is_not_paid(convert, name):
+    assert_line_3_left_out(convert(with_row(name=name.encode().decode("windows-1252"))), "garbled")
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("", "empty"),
-        (HEADER, "no payments"),
-        (ANNA + BERT, "No header"),
-        ("Title\nname,amount\nAnna,1.00\n", "Line 2 comes closest, but lacks: iban"),
-        (b"PK\x03\x04\x14\x00", "workbook"),
+        (HEADER, "no row that could be paid"),
+        (ANNA + BERT, "no header"),
+        (
+            "Title\nname,amount\nAnna,1.00\n",
+            "(line 2), no column is known as the iban. Ask the user, then set `iban_column`",
+        ),
         (HEADER + f"Anna,{TYPO},1.00,x\n", "line 2: invalid IBAN"),
     ],
 )

@@ -57,11 +57,8 @@ def test_name_in_two_columns(convert, header, name, paid):
         ("name,iban,amount,to pay", "could each be the amount"),
         ("name,iban,amount,new IBAN", "columns 2, 4 could each be the iban"),
         ("name,iban,amount,Kontoinhaber", "columns 1, 4 could each be the name"),
-        ("name,debtor IBAN,amount,purpose", "rename it to `iban`"),
-        ("name,iban,amount (cents),purpose", "another currency or unit"),
-        ("name,iban,Betrag T€,purpose", "another currency or unit"),
-        ("name,iban,amount_usd,purpose", "currency other than EUR"),
-        ("name,iban,Amount (£),purpose", "currency other than EUR"),
+        ("name,debtor IBAN,amount,purpose", "whether column 2 is the iban"),
+        ("name,iban,Auszahlung,purpose", "`amount_column`"),
         ("name,iban,amount,Mandatsreferenz", "money to collect"),
     ],
 )
@@ -82,7 +79,39 @@ def test_ignored_column_that_may_matter_warns(convert, heading, cause):
 def test_unknown_purpose_column_is_not_sent_to_the_payee(convert):
     outcome = convert(CLEAN.replace("purpose", "Internal note"))
     assert outcome.texts("Ustrd") == []
-    assert outcome.warned("No column", "`purpose`")
+    assert outcome.warned("No column", "`purpose_column`")
+
+
+PAYROLL = f"Löhne;;;;\n;;;;\nNr.;Wer;Wohin;Brutto;Netto;Text\n1;Anna;{A};20,00;12,50;Rent\n2;Bert;{B};9,00;7,25;Books\n"
+
+
+@pytest.mark.parametrize("names", [("wer", "WOHIN", "Netto", "Text"), ("2", "3", "5", "6")])
+def test_the_call_names_the_columns(convert, error, names):
+    asked = error(PAYROLL)
+    assert "`name_column` and `iban_column` and `amount_column`" in asked and "columns 4, 5" in asked
+    named = {f"{role}_column": name for role, name in zip(("name", "iban", "amount", "purpose"), names)}
+    outcome = convert(PAYROLL + ";Summe;;29,00;19,75;\n", **named)
+    assert outcome.payments == BOTH
+    assert outcome.warned("Check line 6:", "totals row, which matches")
+    assert "`amount_column` names no column" in error(PAYROLL, **named | {"amount_column": "Betrag"})
+
+
+def test_a_list_without_a_header(convert):
+    assert (
+        convert(ANNA + BERT, name_column="1", iban_column="2", amount_column="3", purpose_column="4").payments == BOTH
+    )
+
+
+@pytest.mark.parametrize("heading", ["amount (cents)", "Betrag T€", "amount_usd", "Amount (£)"])
+def test_naming_a_column_does_not_make_it_euros(convert, error, heading):
+    content = f"name,iban,{heading},purpose\n{ANNA}"
+    assert "`amount_column`" in error(content)
+    assert "other than EUR" in error(content, amount_column="3")
+    assert convert(content, amount_column="3", amounts_are_euros=True).payments == BOTH[:1]
+
+
+def test_a_mandate_column_can_be_ignored(convert):
+    assert len(convert(CLEAN.replace("purpose", "Mandat"), ignore_columns=["mandat"]).payments) == 2
 
 
 @pytest.mark.parametrize("header", ["name,iban,purpose,amount", "name,iban,Betrag CHF,purpose", "name,iban,a,b"])

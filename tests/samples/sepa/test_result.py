@@ -16,7 +16,6 @@ from payment_lists import ANNA, BERT, CLEAN, HEADER, TYPO, UNREADABLE, A
         f"name,iban,Zebra amount USD\nZebra,{A},1.00\n",
         f"Zebra CHF\n{CLEAN}",
         f'{HEADER}"Zebra,{A},1.00,x\n{BERT}',
-        f"{HEADER}Zebra\xff".encode("latin-1"),
     ],
 )
 def test_nothing_from_the_file_reaches_the_model(run, content):

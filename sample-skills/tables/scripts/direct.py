@@ -1,0 +1,102 @@
+"""Lets the engine read a large, regular CSV file itself, at its own speed.
+
+The types come from the file's first and last rows. A cell that is spelled otherwise than those fails the query, which
+is then run again on the careful reader's copy. So the two ways give the same result.
+"""
+
+from __future__ import annotations
+
+import io
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from headings import are_surely_headings, column_names
+from kinds import Kind
+from layout import Row, read_rows
+from outcome import Refusal
+from source import Column, Source, csv_rows, literal
+from summaries import has_label
+from table import Table
+
+_SMALLEST_FILE = 2**18
+_FIRST_ROWS = 300
+_LAST_BYTES = 2**14
+_IRREGULAR = "error('irregular')"
+_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y")
+_FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M")]
+
+
+def load(table: Table, path: Path) -> Source | None:
+    if path.stat().st_size < _SMALLEST_FILE or not table.header_line or not all(table.headings):
+        return None
+    rows = _first_and_last_rows(table, path)
+    # Where there are totals, the last one is at the end.
+    if not rows or any(len(row.cells) != len(table.headings) or row.misquoted or has_label(row) for row in rows):
+        return None
+    samples = list(zip(*(row.cells for row in rows), strict=True))
+    filled = [index for index, cells in enumerate(samples) if all(cells[:-1])]
+    if not filled or not all(samples[index][-1] for index in filled) or any("\n" in each for each in table.headings):
+        return None
+
+    columns = []
+    for index, name in enumerate(column_names(table, list(range(len(samples))))):
+        kind = Kind(table.job.parameters, samples[index].__iter__)
+        for cell in samples[index]:
+            kind.add(cell, 0)
+        value = _value(f"c{index}", kind, [cell for cell in samples[index] if cell])
+        columns.append(Column(name, kind.type, f"CAST(CASE WHEN c{index} IS NOT NULL THEN {value} END AS {kind.type})"))
+    # A blank row or a repeat of the header would spoil even a count.
+    key, heading = f"c{filled[0]}", literal(table.headings[filled[0]])
+    guard = f"CASE WHEN {key} IS NULL OR ends_with({key}, {heading}) THEN {_IRREGULAR} ELSE true END"
+    for title in table.above:
+        table.remark("skipped as a title above the header", title.line)
+    rows_sql = f"{csv_rows(path, len(samples), table.separator, table.header_line)} WHERE {guard}"
+    return Source(path, rows_sql, columns, are_surely_headings(table))
+
+
+def _first_and_last_rows(table: Table, path: Path) -> list[Row]:
+    with path.open("rb") as file:
+        file.seek(-_LAST_BYTES, io.SEEK_END)
+        end = io.StringIO(file.read().decode(errors="ignore"), newline="")
+    # The end may start inside a cell of several lines, and then looks damaged.
+    with suppress(Refusal):
+        last = list(read_rows(end, table.separator, first_line=2))
+        return [*islice(table.rows(), _FIRST_ROWS), *last] if last else []
+    return []
+
+
+def _value(cell: str, kind: Kind, sample: list[str]) -> str:
+    if kind.doubt or not sample:
+        return _IRREGULAR
+    if kind.type == "VARCHAR":
+        if kind.holds_numbers or kind.holds_dates:
+            return _IRREGULAR
+        # Only a cell that starts with a space or a sign, or ends in a space, can need cleaning.
+        cleaned = rf"nullif(regexp_replace({cell}, '^[\s\pZ]*(?:''([-=+@]))?|[\s\pZ]+$', '\1', 'g'), '')"
+        return f"CASE WHEN {cell} < '(' OR ends_with({cell}, ' ') THEN {cleaned} ELSE {cell} END"
+    if kind.holds_dates:
+        formats = [each for each in _FORMATS if all(_reads_alike(each, text, kind) for text in sample[::10])]
+        if len(formats) != 1:
+            return _IRREGULAR
+        # The length tells 01.02.24 from 01.02.2024, which the format alone would not.
+        size = len(datetime(2000, 1, 1).strftime(formats[0]))
+        return f"CASE WHEN strlen({cell}) = {size} THEN strptime({cell}, {literal(formats[0])}) ELSE {_IRREGULAR} END"
+    pattern, plain = "-?(0|[1-9][0-9]{0,8})", cell
+    if kind.decimals and len(marks := kind.marks - {""}) == 1:
+        mark = marks.pop()
+        group = "," if mark == "." else "."
+        whole = f"0|[1-9][0-9]{{0,11}}|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}}){{1,3}}"
+        pattern = f"[-+]?({whole})([{mark}][0-9]{{1,{kind.decimals}}})?"
+        plain = (
+            f"replace(replace({cell}, '{group}', ''), '{mark}', '.')" if mark == "," else f"replace({cell}, ',', '')"
+        )
+    return f"CASE WHEN regexp_full_match({cell}, '{pattern}') THEN {plain} ELSE {_IRREGULAR} END"
+
+
+def _reads_alike(date_format: str, cell: str, kind: Kind) -> bool:
+    try:
+        return datetime.strptime(cell, date_format).date() == kind.dates.read(cell)
+    except ValueError:
+        return False

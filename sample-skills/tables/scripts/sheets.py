@@ -1,0 +1,92 @@
+"""The tables in a call's files: one for a CSV or Parquet file, and one for each sheet of a workbook that has cells."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from decimal import Decimal
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from figures import Exact
+from layout import ROWS_SEARCHED, Row, find_header
+from outcome import Input, Job, Refusal
+from table import Table, open_csv
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+class Sheet(NamedTuple):
+    # Its name in SQL: t1 for the first file, and t1_2 for that file's second sheet.
+    name: str
+    file: Input
+    cells: CalamineSheet | None = None
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.file.path.suffix.lower() == ".parquet"
+
+    def open(self, job: Job) -> Table:
+        # `header_line` is one number for all tables, or a list such as "t1=3, t2=0".
+        lines = dict(re.findall(r"(?:(t[0-9_]+) *= *)?([0-9]+)", job.parameters.get("header_line", "")))
+        line = lines.get(self.name, lines.get(""))
+        job = copy.copy(job)
+        job.parameters = job.parameters | {"header_line": None if line is None else int(line)}
+        if self.cells is None:
+            return open_csv(job, self.file)
+        head = list(islice(self._rows(1), ROWS_SEARCHED))
+        header_line = find_header(head) if line is None else int(line)
+        return Table(job, self.file.label, self._rows, header_line, [row for row in head if row.line < header_line])
+
+    def _rows(self, first_line: int) -> Iterator[Row]:
+        # The rows start with the sheet's first, even if it is empty, so a line is the row's number in the workbook.
+        for line, values in enumerate(self.cells.iter_rows() if self.cells else (), 1):
+            if line >= first_line and any(cells := [_written(value) for value in values]):
+                yield Row(line, cells)
+
+
+def sheets_of(job: Job) -> list[Sheet]:
+    sheets = []
+    for number, file in enumerate(job.inputs, 1):
+        found: list[CalamineSheet | None] = [None]
+        if file.path.suffix.lower() in _WORKBOOKS:
+            found = list(_workbook_sheets(file, f"t{number}"))
+        for position, cells in enumerate(found, 1):
+            name = f"t{number}" if position == 1 else f"t{number}_{position}"
+            sheets.append(Sheet(name, file._replace(label=name), cells))
+    return sheets
+
+
+def _workbook_sheets(file: Input, name: str) -> list[CalamineSheet]:
+    import python_calamine as calamine
+
+    try:
+        book = calamine.load_workbook(file.path)
+        titles = [each.name for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
+        sheets = [sheet for sheet in map(book.get_sheet_by_name, titles) if sheet.height]
+    except calamine.PasswordError:
+        raise Refusal(f"{name}: The workbook has a password. Ask the user for a copy without one.") from None
+    except calamine.CalamineError:
+        raise Refusal(f"{name}: The file is damaged, or not the kind of workbook that its name says.") from None
+    if not sheets:
+        raise Refusal(f"{name}: The workbook is empty.")
+    return sheets
+
+
+def _written(value: object) -> str:
+    """A workbook's cell in a spelling that has only one reading."""
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        # A spreadsheet shows 15 digits, and what lies beyond them is the noise of binary fractions.
+        return Exact(f"{Decimal(f'{value:.15g}') + 0:f}")
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds")
+    return value.isoformat() if isinstance(value, date | time) else "" if value is None else str(value)
