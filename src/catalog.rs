@@ -80,8 +80,8 @@ impl Catalog {
         Self { home: home.clone() }
     }
 
-    /// Without usable settings no approval can be judged, and every skill would look unapproved.
-    pub fn require_usable_settings(&self) -> Result<()> {
+    /// Without a usable configuration no approval can be judged, and every skill would look unapproved.
+    pub fn require_usable_config(&self) -> Result<()> {
         if self.home.policy()?.mode == Mode::TwoParty {
             Reviewers::of(&self.home)?;
         }
@@ -94,12 +94,12 @@ impl Catalog {
 
     /// One at a time, since each holds its skill's files.
     pub fn entries(&self) -> Result<impl Iterator<Item = Entry>> {
-        self.require_usable_settings()?;
+        self.require_usable_config()?;
         Ok(self.names()?.into_iter().map(|name| self.read(name)))
     }
 
     pub fn entry(&self, name: &SkillName) -> Result<Entry> {
-        self.require_usable_settings()?;
+        self.require_usable_config()?;
         self.home.require_installed(name)?;
         Ok(self.read(name.clone()))
     }
@@ -145,12 +145,12 @@ impl Catalog {
         check_ready(&self.home, &approved).map(|()| approved)
     }
 
-    /// Changes whenever a skill, a record, an environment or a setting does. It reads no file's contents.
+    /// Changes whenever a skill, a record, an environment, a setting or the configuration does. It reads no file's contents.
     pub fn stamp(&self) -> Stamp {
         self.stamp_down_to(usize::MAX, 1)
     }
 
-    /// Changes with each of a person's acts, builds and settings, though not with an edit by hand. It takes the same
+    /// Changes with each of a person's acts, builds and configuration, though not with an edit by hand. It takes the same
     /// time however much is installed, since those acts all add or replace an entry in one of a few folders.
     pub fn quick_stamp(&self) -> Stamp {
         self.stamp_down_to(0, 0)

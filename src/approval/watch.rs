@@ -14,8 +14,8 @@ use crate::store::{Config, Home};
 pub struct ApprovalWatch {
     approved: ApprovedScript,
     home: Home,
-    /// Decides while the settings cannot be used, so that a revocation counts even then.
-    home_with_first_settings: Home,
+    /// Decides while the configuration cannot be used, so that a revocation counts even then.
+    home_with_first_config: Home,
     /// The record holds only the latest decision, so what happened in between is read from the log.
     read_up_to: Cell<Position>,
     is_superseded: Cell<bool>,
@@ -28,16 +28,16 @@ impl ApprovalWatch {
         Ok(Self {
             approved: approved.clone(),
             home: home.clone(),
-            home_with_first_settings: home.with_fixed_config()?,
+            home_with_first_config: home.with_fixed_config()?,
             read_up_to: Cell::new(log::end(home)?),
             is_superseded: Cell::new(false),
             withdrawal: OnceCell::new(),
         })
     }
 
-    /// The settings that the script is started with.
+    /// The configuration that the script is started with.
     pub fn config(&self) -> Result<Config> {
-        self.home_with_first_settings.config()
+        self.home_with_first_config.config()
     }
 
     pub fn may_go_on(&self) -> Result<()> {
@@ -46,7 +46,7 @@ impl ApprovalWatch {
         }
         let (id, snapshot) = (self.approved.id(), self.approved.snapshot());
         let approvals =
-            Approvals::of(&self.home, snapshot).or_else(|_| Approvals::of(&self.home_with_first_settings, snapshot))?;
+            Approvals::of(&self.home, snapshot).or_else(|_| Approvals::of(&self.home_with_first_config, snapshot))?;
         // After the record, since an approval is logged before it is recorded.
         self.read_new_acts()?;
         let refusal = match (approvals.judge(&id.script), self.withdrawal.get()) {

@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    Catalog::new(home).require_usable_settings()?;
+    Catalog::new(home).require_usable_config()?;
     let scratch = home.scratch_folder()?;
     let sandbox = Sandbox::examine(&scratch);
     let mut pythons: Vec<_> = discovery::installed().collect();

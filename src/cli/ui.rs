@@ -4,7 +4,7 @@ use super::terminal::{self, say};
 use super::{connect, signals};
 use crate::error::Result;
 use crate::store::Home;
-use crate::ui::{Console, Settings};
+use crate::ui::{Console, Options};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,8 +22,8 @@ pub struct Args {
 pub fn run(home: &Home, Args { port, no_open, output_dir }: Args) -> Result<()> {
     let runtime = super::runtime()?;
     let served = runtime.block_on(async {
-        let settings = Settings { output_dir, user: connect::user_folders()?, quit: signals::cancelled_on_quit()? };
-        let (console, listener) = Console::bind(home, port.unwrap_or(0), settings).await?;
+        let options = Options { output_dir, user: connect::user_folders()?, quit: signals::cancelled_on_quit()? };
+        let (console, listener) = Console::bind(home, port.unwrap_or(0), options).await?;
         say(&format!("The console is at {}", console.address()));
         say("Anyone on this computer with that address can approve skills. Ctrl-C ends it.");
         if !no_open && open::that_detached(console.address_for_one_use()).is_err() {

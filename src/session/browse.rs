@@ -57,7 +57,7 @@ impl Session {
     }
 
     fn page_of_skills(&self, ListSkills { query, page }: ListSkills) -> Result<Value> {
-        self.catalog.require_usable_settings()?;
+        self.catalog.require_usable_config()?;
         let listing = self.listing()?;
         let hits = listing.skills.iter().flat_map(|skill| {
             let scripts = skill.scripts.iter().map(Some).chain(skill.scripts.is_empty().then_some(None));
@@ -146,7 +146,7 @@ impl Session {
     }
 
     fn page_of_files(&self, ListFiles { path, page }: ListFiles) -> Result<Value> {
-        self.catalog.require_usable_settings()?;
+        self.catalog.require_usable_config()?;
         let rules = self.file_rules()?;
         let listed = self.runner.list(&path.unwrap_or_default())?;
         let (mut files, mut left_out) = (Vec::new(), BTreeMap::new());

@@ -190,7 +190,7 @@ impl Session {
 
     fn read_listing(&self) -> Result<Listing> {
         let mut listing = Listing::default();
-        if let Err(mistake) = self.catalog.require_usable_settings() {
+        if let Err(mistake) = self.catalog.require_usable_config() {
             listing.obstacles.push(format!("No script can run: {}", mistake.for_model()));
             return Ok(listing);
         }

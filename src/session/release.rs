@@ -65,7 +65,7 @@ impl Session {
         }
         if !self.home.policy()?.allows_reading {
             return Err(Kind::Refused
-                .because("the setting `allow_reading = false` lets no file be released")
+                .because("`allow_reading = false` in the configuration lets no file be released")
                 .hint(hint));
         }
         Ok(())

@@ -66,7 +66,7 @@ impl Session {
     }
 
     pub(super) fn served_skill(&self, name: &SkillName) -> Result<Snapshot> {
-        self.catalog.require_usable_settings()?;
+        self.catalog.require_usable_config()?;
         let entry = self.catalog.entry(name).ok();
         match entry.filter(|entry| self.has_skill(name) && !entry.record.disabled && entry.snapshot.is_some()) {
             Some(entry) => entry.served.ok_or_else(|| text_withheld(name)),

@@ -1,4 +1,4 @@
-//! config.toml, the home's settings.
+//! config.toml, the home's configuration.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;

@@ -92,7 +92,7 @@ impl Home {
         }
     }
 
-    /// The same home with the settings of this moment, whatever is saved in config.toml later.
+    /// The same home with the configuration of this moment, whatever is saved in config.toml later.
     pub fn with_fixed_config(&self) -> Result<Self> {
         Ok(Self { fixed_config: Some(Arc::new(self.config()?)), ..self.clone() })
     }

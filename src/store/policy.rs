@@ -1,6 +1,6 @@
-//! Who may approve, and whether a model may ask to read a file: the home's settings, under the machine's policy.
+//! Who may approve, and whether a model may ask to read a file: the home's configuration, under the machine's policy.
 //!
-//! Invariant: the policy's path is fixed, and no setting, flag or variable can make the result weaker than it says.
+//! Invariant: the policy's path is fixed, and no configuration, flag or variable can make the result weaker than it says.
 
 use std::path::{Path, PathBuf};
 

@@ -14,7 +14,7 @@ use crate::run::FolderOptions;
 
 pub fn form(console: &Arc<Console>, _: &Request) -> Result<Reply> {
     // Some assistants keep their settings in the project, which here is the working folder.
-    let user = UserFolders { project: "<working folder>".into(), ..console.settings.user.clone() };
+    let user = UserFolders { project: "<working folder>".into(), ..console.options.user.clone() };
     let body = html! {
         h1 { "Connect an assistant" }
         p.lead { "This adds skillgate to the assistant's settings. The rest of them stays, and the old file is kept." }
@@ -60,7 +60,7 @@ fn edit_settings(console: &Console, request: &Request) -> Result<Vec<String>> {
         workdir: String,
     }
     let Form { client, workdir } = request.form()?;
-    let (user, written) = (&console.settings.user, workdir.trim());
+    let (user, written) = (&console.options.user, workdir.trim());
     let workdir = written.strip_prefix("~/").map_or_else(|| written.into(), |below| user.home.join(below));
     let launch = Launch::new(
         client,

@@ -37,7 +37,7 @@ use crate::catalog::Catalog;
 use crate::error::{Kind, Result};
 use crate::store::Home;
 
-pub struct Settings {
+pub struct Options {
     pub output_dir: Option<PathBuf>,
     pub user: UserFolders,
     pub quit: CancellationToken,
@@ -47,7 +47,7 @@ pub struct Console {
     home: Home,
     catalog: Catalog,
     admin: Admin,
-    settings: Settings,
+    options: Options,
     port: u16,
     /// The first part of every path. Unlike a cookie, it is not sent to other ports of this machine.
     token: String,
@@ -62,7 +62,7 @@ fn secret() -> String {
 }
 
 impl Console {
-    pub async fn bind(home: &Home, port: u16, settings: Settings) -> Result<(Arc<Self>, TcpListener)> {
+    pub async fn bind(home: &Home, port: u16, options: Options) -> Result<(Arc<Self>, TcpListener)> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|error| {
             Kind::Refused.because(format!("port {port} cannot be opened: {error}")).hint("Leave out --port.")
         })?;
@@ -70,7 +70,7 @@ impl Console {
             home: home.clone(),
             catalog: Catalog::new(home),
             admin: Admin::new(home),
-            settings,
+            options,
             port: listener.local_addr()?.port(),
             token: secret(),
             ticket: Mutex::default(),
@@ -91,7 +91,7 @@ impl Console {
         self.messages.lock().push((tone, message.into()));
     }
 
-    /// Serves until the settings' `quit` is cancelled.
+    /// Serves until the options' `quit` is cancelled.
     pub async fn serve(self: Arc<Self>, listener: TcpListener) -> Result<()> {
         let asset = |kind: &'static str, text: &'static str| get(async move || ([(CONTENT_TYPE, kind)], text));
         let handlers = [
@@ -125,7 +125,7 @@ impl Console {
             .layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES))
             .layer(axum::middleware::from_fn_with_state(self.clone(), gate::guard))
             .with_state(self.clone());
-        self.settings.quit.run_until_cancelled(axum::serve(listener, router).into_future()).await.transpose()?;
+        self.options.quit.run_until_cancelled(axum::serve(listener, router).into_future()).await.transpose()?;
         Ok(())
     }
 }

@@ -135,7 +135,7 @@ fn arguments(console: &Console, script: &ScriptId, request: &Request) -> Result<
 pub fn run(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let (script, id) = (script_in_address(request)?, RunId::random());
     let uploads = request.uploads.as_ref().ok_or_else(|| Kind::BadInput.because("this is not a form"))?;
-    let options = FolderOptions { output_dir: console.settings.output_dir.clone(), ..FolderOptions::default() };
+    let options = FolderOptions { output_dir: console.options.output_dir.clone(), ..FolderOptions::default() };
     let folders = Folders::new(&console.home, &options)?.with_uploads(uploads);
     let destination = folders.output().to_owned();
     let session = Session::new(&console.home, Caller::Console, folders, Selection::default())?;
@@ -143,7 +143,7 @@ pub fn run(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         id: id.clone(),
         target: Target::Shown(script.clone(), acts::shown_digest(request)?),
         arguments: arguments(console, &script, request)?,
-        cancel: console.settings.quit.clone(),
+        cancel: console.options.quit.clone(),
     };
     let result = tokio::runtime::Handle::current().block_on(session.call(call, SubmittedForm)).into_answer();
 

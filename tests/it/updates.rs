@@ -99,7 +99,7 @@ fn an_update_that_drops_a_running_script_lets_it_finish() {
 }
 
 #[test]
-fn a_mistake_in_the_settings_is_not_taken_for_a_missing_approval() {
+fn a_mistake_in_the_configuration_is_not_taken_for_a_missing_approval() {
     let world = World::with("", "done()");
     let mut client = world.serve(&[]);
     assert_eq!(client.script_tools(), ["t__main"]);
@@ -179,7 +179,7 @@ fn rollback_to_approved_edits_still_knows_that_they_are_edits() {
 }
 
 #[test]
-fn a_mistake_in_the_settings_lets_a_running_script_finish() {
+fn a_mistake_in_the_configuration_lets_a_running_script_finish() {
     for mistake in ["max_paralel_runs = 2", "approval = 'two-party'"] {
         let world = World::with("outputs: { extensions: [.txt] }", &format!("write('a.txt')\n{WAITER}"));
         let run = world.start_run();
@@ -191,7 +191,7 @@ fn a_mistake_in_the_settings_lets_a_running_script_finish() {
 }
 
 #[test]
-fn a_revocation_stops_a_script_while_the_settings_hold_a_mistake() {
+fn a_revocation_stops_a_script_while_the_configuration_holds_a_mistake() {
     let world = World::with("", WAITER);
     let run = world.start_run();
     write(world.home.join("config.toml"), "max_paralel_runs = 2");
