@@ -4,14 +4,15 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
 use serde::Serialize;
+use serde_json::Value;
 use walkdir::WalkDir;
 
 use crate::approval::{Approvals, ApprovedScript, Review, Reviewers, SignatureProblem, Status, trusted};
 use crate::environment::{self, State};
 use crate::error::Result;
-use crate::run::check_ready;
+use crate::run::{check_ready, settings_of};
 use crate::runtime;
-use crate::skill::manifest::Script;
+use crate::skill::manifest::{Script, Settings};
 use crate::skill::{Digest, ScriptId, ScriptName, SkillName};
 use crate::store::{Home, MACHINE_FILE, Mode, Record, Snapshot};
 
@@ -42,7 +43,30 @@ pub struct ScriptEntry {
     pub status: Status,
     pub signature_problem: Option<SignatureProblem>,
     /// The script as it would run, or why it would not.
-    pub offer: Result<ApprovedScript>,
+    pub offer: Result<Offer>,
+}
+
+/// A script that can run now, and the settings that it would get.
+pub struct Offer {
+    pub approved: ApprovedScript,
+    pub settings: Settings,
+}
+
+/// One saved value, for a person. It is an element of `settings --json`.
+#[derive(Serialize)]
+pub struct Setting {
+    pub skill: SkillName,
+    pub script: ScriptName,
+    pub name: String,
+    pub value: Value,
+    /// Why it does not fit the installed version.
+    pub problem: Option<String>,
+}
+
+impl Setting {
+    pub fn id(&self) -> ScriptId {
+        ScriptId { skill: self.skill.clone(), script: self.script.clone() }
+    }
 }
 
 /// A script's [`Status`] for people, to whom a revocation is more than a missing approval.
@@ -126,7 +150,7 @@ impl Catalog {
                         .ok()
                         .and_then(|approvals| approvals.signature_problem(&script.name))
                         .cloned(),
-                    offer: admitted.and_then(|approved| check_ready(&self.home, &approved).map(|()| approved)),
+                    offer: admitted.and_then(|approved| self.offer_of(approved)),
                 });
             }
         }
@@ -140,9 +164,34 @@ impl Catalog {
     }
 
     /// The script as it would run now, or why it would not.
-    pub fn offer(&self, id: &ScriptId) -> Result<ApprovedScript> {
-        let approved = ApprovedScript::installed(&self.home, id)?;
-        check_ready(&self.home, &approved).map(|()| approved)
+    pub fn offer(&self, id: &ScriptId) -> Result<Offer> {
+        self.offer_of(ApprovedScript::installed(&self.home, id)?)
+    }
+
+    fn offer_of(&self, approved: ApprovedScript) -> Result<Offer> {
+        check_ready(&self.home, &approved)?;
+        Ok(Offer { settings: settings_of(&self.home, &approved)?, approved })
+    }
+
+    /// All that is saved for a skill, whether or not it fits the installed version.
+    pub fn settings(&self, skill: &SkillName) -> Result<Vec<Setting>> {
+        let saved = self.home.saved_values(skill)?;
+        if saved.is_empty() {
+            return Ok(Vec::new());
+        }
+        let installed = self.home.snapshot(skill);
+        let mut settings = Vec::new();
+        for (script, values) in saved {
+            for (name, value) in values {
+                let problem = match installed.as_ref().map(|installed| installed.skill().manifest.script(&script)) {
+                    Ok(Some(declared)) => declared.check_setting(&name, &value).err(),
+                    Ok(None) => Some("the skill has no such script".to_owned()),
+                    Err(error) => Some(error.cause().to_owned()),
+                };
+                settings.push(Setting { skill: skill.clone(), script: script.clone(), name, value, problem });
+            }
+        }
+        Ok(settings)
     }
 
     /// Changes whenever a skill, a record, an environment, a setting or the configuration does. It reads no file's contents.
@@ -162,6 +211,7 @@ impl Catalog {
         let reviewers = self.home.policy().ok().and_then(|policy| policy.reviewers);
         let entries = walk(self.home.skills_folder(), depth_in_skills)
             .chain(walk(self.home.records_folder(), depth_elsewhere))
+            .chain(walk(self.home.settings_folder(), depth_elsewhere))
             .chain(walk(environment::environments_folder(&self.home), depth_elsewhere))
             .chain(walk(self.home.signatures_folder(), depth_elsewhere))
             .chain(

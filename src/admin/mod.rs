@@ -1,4 +1,4 @@
-//! A person's acts: add, approve, revoke, enable, remove, roll back.
+//! A person's acts: add, approve, revoke, enable, remove, roll back, save settings.
 //!
 //! Invariant: nothing in `mcp` can reach this module. Each act is made under the home's lock, and logged.
 
@@ -11,6 +11,7 @@ mod import;
 mod prune;
 mod rollback;
 pub mod scaffold;
+mod settings;
 mod signing;
 
 use std::path::PathBuf;
@@ -25,7 +26,7 @@ use crate::approval::{Approvals, changed_meanwhile, script_named};
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, Files, ScriptName, SkillName};
 use crate::store::log::{self, Action, Entry};
-use crate::store::{Editor, Home, Record, Snapshot};
+use crate::store::{Editor, Home, Record, SavedValues, Snapshot};
 
 pub struct Admin {
     home: Home,
@@ -70,9 +71,10 @@ impl Admin {
         let editor = Editor::open(&self.home)?;
         self.home.require_installed(name)?;
         let digest = editor.snapshot(name).ok().map(|snapshot| snapshot.digest().clone());
-        // The approvals go first: a kill in between must not leave them for the next skill of this name.
+        // The approvals and settings go first: a kill in between must not leave them for the next skill of this name.
         let record = Record { revoked: self.home.record(name).unwrap_or_default().revoked, ..Record::default() };
         editor.save_record(name, &record)?;
+        editor.save_settings(name, SavedValues::new())?;
         let kept_at = editor.uninstall(name)?;
         log::append(&self.home, &Entry::about(Action::Remove, name, digest.as_ref()))?;
         Ok(kept_at)

@@ -93,6 +93,7 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
     if let Some(warning) = admin.revocation_warning(&snapshot) {
         terminal::warn(&warning);
     }
+    super::settings::warn_of_problems(home, name);
     say_next_step(home, &snapshot, is_adopting)?;
     progress::wait_for(&build).map(drop)
 }

@@ -63,6 +63,7 @@ pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm, key }: Args) 
     if key.is_some() {
         say(&format!("To pass the signatures on: skillgate export {skill} --signed -o FILE"));
     }
+    super::settings::warn_of_problems(home, &skill);
     progress::wait_for(&build).map(drop)
 }
 

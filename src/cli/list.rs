@@ -34,6 +34,9 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     for line in &troubled {
         terminal::warn(line);
     }
+    for skill in catalog.names()? {
+        super::settings::warn_of_problems(home, &skill);
+    }
     Ok(())
 }
 

@@ -24,12 +24,15 @@ mod revoke;
 mod rollback;
 mod run;
 mod serve;
+mod set;
+mod settings;
 mod show;
 mod sign;
 mod signals;
 mod terminal;
 mod trial;
 mod ui;
+mod unset;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -73,12 +76,18 @@ enum Command {
     Enable(enable::Args),
     /// Stop serving a skill, keeping its approvals
     Disable(enable::Args),
-    /// Uninstall a skill; a copy of its files is kept
+    /// Uninstall a skill and delete its settings; a copy of its files is kept
     Remove(remove::Args),
     /// Put the last approved version back
     Rollback(rollback::Args),
     /// Build a skill's environment again
     Rebuild(rebuild::Args),
+    /// Save a parameter's value, so that no call has to give it and no model sees it
+    Set(set::Args),
+    /// Drop a saved value
+    Unset(unset::Args),
+    /// List the saved values
+    Settings(settings::Args),
     /// Run an approved script and print what a model would get
     Run(run::Args),
     /// Show who did what, or one run's output
@@ -159,6 +168,9 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
         Command::Remove(args) => remove::run(&home()?, &args),
         Command::Rollback(args) => rollback::run(&home()?, &args),
         Command::Rebuild(args) => rebuild::run(&home()?, &args),
+        Command::Set(args) => set::run(&home()?, &args),
+        Command::Unset(args) => unset::run(&home()?, &args),
+        Command::Settings(args) => settings::run(&home()?, &args),
         Command::Doctor(args) => doctor::run(&home()?, &args),
         Command::Prune(args) => prune::run(&home()?, &args),
         Command::Connect(args) => connect::run(&home()?, args),

@@ -20,5 +20,6 @@ pub fn run(home: &Home, Args { skill }: &Args) -> Result<()> {
     if let Some(warning) = warning {
         say(&warning);
     }
+    super::settings::warn_of_problems(home, skill);
     Ok(())
 }

@@ -53,11 +53,15 @@ impl ConfirmationChannel for TypedCommand {
     }
 
     fn report(&self, progress: Progress) {
-        if let Progress::WaitingFor(running) = progress {
-            let running = if running.is_empty() { "other scripts".to_owned() } else { text::list(running) };
-            terminal::note(&format!(
-                "Waiting for its turn, behind {running}. `max_parallel_runs` in config.toml lets more run."
-            ));
+        match progress {
+            Progress::WaitingFor(running) => {
+                let running = if running.is_empty() { "other scripts".to_owned() } else { text::list(running) };
+                terminal::note(&format!(
+                    "Waiting for its turn, behind {running}. `max_parallel_runs` in config.toml lets more run."
+                ));
+            }
+            Progress::SettingsChanged => terminal::note("Its settings changed while it waited, so it starts over."),
+            Progress::Queued | Progress::Running => {}
         }
     }
 }

@@ -1,11 +1,13 @@
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::review;
+use super::settings::warn_of_problems;
 use super::terminal::{self, field};
-use crate::catalog::{Catalog, Entry, ScriptEntry};
+use crate::catalog::{Catalog, Entry, ScriptEntry, Setting};
 use crate::environment::State;
 use crate::error::Result;
 use crate::skill::SkillName;
+use crate::skill::manifest::Settings;
 use crate::store::Home;
 
 #[derive(clap::Args)]
@@ -17,9 +19,13 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    let entry = Catalog::new(home).entry(&args.skill)?;
+    let catalog = Catalog::new(home);
+    let entry = catalog.entry(&args.skill)?;
+    // If their file is damaged, the warning says so, and the rest is still worth showing.
+    let settings = catalog.settings(&args.skill).unwrap_or_default();
+    warn_of_problems(home, &args.skill);
     if args.json {
-        terminal::json(&as_json(&entry));
+        terminal::json(&as_json(&entry, &settings));
         return Ok(());
     }
     match &entry.snapshot {
@@ -48,6 +54,9 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     }
     for script in &entry.scripts {
         review::print_script(&script.id, &script.script);
+        for (index, (name, value)) in saved_for(script, &settings).iter().enumerate() {
+            field(if index == 0 { "settings" } else { "" }, &format!("{name} = {value}"));
+        }
         field("status", &status(&entry, script));
     }
     if let Some(snapshot) = &entry.snapshot {
@@ -76,7 +85,12 @@ fn status(entry: &Entry, script: &ScriptEntry) -> String {
     )
 }
 
-fn as_json(entry: &Entry) -> Value {
+fn saved_for(script: &ScriptEntry, settings: &[Setting]) -> Map<String, Value> {
+    let own = settings.iter().filter(|setting| setting.script == script.id.script);
+    own.map(|setting| (setting.name.clone(), setting.value.clone())).collect()
+}
+
+fn as_json(entry: &Entry, settings: &[Setting]) -> Value {
     let mut shown = json!(entry.summary());
     shown["source"] = json!(entry.record.source);
     if let Some(skill) = entry.snapshot.as_ref().map(crate::store::Snapshot::skill) {
@@ -88,10 +102,13 @@ fn as_json(entry: &Entry) -> Value {
     if let Some(State::Failed(reason)) = &entry.environment {
         shown["environment_failure"] = json!(reason);
     }
-    for (index, ScriptEntry { id, script, .. }) in entry.scripts.iter().enumerate() {
+    for (index, one @ ScriptEntry { id, script, .. }) in entry.scripts.iter().enumerate() {
         let shown = &mut shown["scripts"][index];
         shown["description"] = json!(script.description);
-        shown["arguments"] = script.advertised_schema();
+        let saved = saved_for(one, settings);
+        shown["arguments"] =
+            script.advertised_schema(&script.check_settings(&saved).unwrap_or_else(|_| Settings::none()));
+        shown["settings"] = json!(saved);
         shown["outputs"] = json!(script.outputs.extensions);
         shown["hosts"] = json!(script.network.hosts());
         shown["timeout_seconds"] = json!(script.timeout_seconds);

@@ -31,5 +31,6 @@ pub use lists::load_lists;
 pub use placeholders::{Placeholders, has_placeholder};
 pub use rule::{Context, Masker, Revealing};
 pub use search::{Block, Findings, MARGIN, Search};
+pub use secrets::is_too_small_to_hide;
 pub use stretches::Masked;
 pub use vocabulary::Vocabulary;

@@ -52,7 +52,7 @@ pub struct Masker {
 }
 
 impl Masker {
-    /// `secrets` are the values that the call's placeholders stood for.
+    /// `secrets` are the values that the call's placeholders stood for, and its settings.
     pub fn new(
         author: Arc<Vocabulary>,
         model: Vocabulary,

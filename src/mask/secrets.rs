@@ -1,8 +1,11 @@
-//! Finds the values that went into a run as placeholders. They are hidden on the way back, whatever else would pass.
+//! Finds the values that went into a run as placeholders or settings. They are hidden on the way back, whatever else
+//! would pass.
 
 use std::collections::BTreeSet;
 
+use super::lists::LISTS;
 use super::numbers::MIN_DIGITS;
+use super::stretches::may_be_in_a_value;
 use super::tokens::{Kind, Span, Tokens, folded};
 use super::units::Unit;
 use super::vocabulary::Vocabulary;
@@ -11,21 +14,43 @@ use super::vocabulary::Vocabulary;
 const MIN_BYTES_INSIDE_A_WORD: usize = 4;
 /// The most marks in a row inside one value, as in `(555) 123`.
 const MAX_MARKS: usize = 3;
+/// A longer word is worth hiding even if the author uses it too, as one of a parameter's choices for instance.
+const MAX_LETTERS_OF_A_SMALL_WORD: usize = 3;
+
+/// Whether a saved value, such as 1, true, a or EUR, would stand in a result anyway. Hiding it would hide the counts and
+/// ordinary words that equal it, and their placeholders would give it away.
+pub fn is_too_small_to_hide(value: &str, author: &Vocabulary) -> bool {
+    let bare = squeezed(value);
+    if bare.bytes().all(|byte| byte.is_ascii_digit()) {
+        return bare.len() < MIN_DIGITS;
+    }
+    let is_known = author.has_word(&bare) || LISTS.common.has(&bare) || LISTS.currency_codes.has(value);
+    let is_a_small_word = is_known && bare.chars().count() <= MAX_LETTERS_OF_A_SMALL_WORD;
+    is_a_small_word || bare.len() == 1 || bare.parse::<bool>().is_ok()
+}
+
+fn squeezed(value: &str) -> String {
+    let tokens = Tokens::of(value).all.into_iter().filter(|token| token.kind != Kind::Mark);
+    tokens.map(|token| folded(token.text)).collect()
+}
 
 #[derive(Default)]
 pub struct Secrets {
     /// In lower case and without marks, so that `de89 3704` and `DE893704` are the same.
     squeezed: BTreeSet<String>,
+    /// The marks that the secrets hold. A setting can have any, as in `Black & White`.
+    marks: BTreeSet<String>,
     parts: Vocabulary,
 }
 
 impl Secrets {
     pub fn of(values: &BTreeSet<String>) -> Self {
-        let squeeze = |value: &String| {
-            let tokens = Tokens::of(value).all.into_iter().filter(|token| token.kind != Kind::Mark);
-            tokens.map(|token| folded(token.text)).collect()
-        };
-        Self { squeezed: values.iter().map(squeeze).collect(), parts: Vocabulary::of(values) }
+        let marks = values.iter().flat_map(|value| Tokens::of(value).all).filter(|token| token.kind == Kind::Mark);
+        Self {
+            squeezed: values.iter().map(|value| squeezed(value)).collect(),
+            marks: marks.map(|mark| mark.text.to_owned()).collect(),
+            parts: Vocabulary::of(values),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -37,18 +62,21 @@ impl Secrets {
         let (mut spans, mut start) = (Vec::new(), 0);
         while start < tokens.all.len() && !self.is_empty() {
             let found = self.longest_at(tokens, start);
-            spans.extend(found.map(|end| start..end));
+            if let Some(end) = found {
+                spans.extend(pieces_for_placeholders(tokens, start..end));
+            }
             start = found.unwrap_or(start + 1);
         }
         spans
     }
 
     fn longest_at(&self, tokens: &Tokens, start: usize) -> Option<usize> {
-        let (mut squeezed, mut marks, mut longest) = (String::new(), MAX_MARKS, None);
+        let (mut squeezed, mut marks, mut longest) = (String::new(), 0, None);
         for (index, token) in tokens.all.iter().enumerate().skip(start) {
             if token.kind == Kind::Mark {
                 marks += 1;
-                if marks > MAX_MARKS || !super::stretches::may_be_in_a_value(token.text) {
+                let is_its_own = self.marks.contains(token.text);
+                if squeezed.is_empty() || !is_its_own && (marks > MAX_MARKS || !may_be_in_a_value(token.text)) {
                     break;
                 }
                 continue;
@@ -81,4 +109,17 @@ impl Secrets {
             }
         }
     }
+}
+
+/// Cuts a secret at the marks that no placeholder may stand for, such as a quote or a line break.
+fn pieces_for_placeholders(tokens: &Tokens, secret: Span) -> Vec<Span> {
+    let is_mark = |index: &usize| tokens.kind(*index) == Kind::Mark;
+    let indices: Vec<_> = secret.collect();
+    let pieces = indices.split(|index| is_mark(index) && !may_be_in_a_value(tokens.at(*index)));
+    let without_outer_marks = |piece: &[usize]| {
+        let first = piece.iter().find(|index| !is_mark(index))?;
+        let last = piece.iter().rfind(|index| !is_mark(index))?;
+        Some(*first..last + 1)
+    };
+    pieces.filter_map(without_outer_marks).collect()
 }

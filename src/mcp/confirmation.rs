@@ -10,7 +10,7 @@ use rmcp::model::{
 };
 use rmcp::service::{PeerRequestOptions, RequestContext};
 use rmcp::{Peer, RoleServer, ServiceError};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::{Mutex, Semaphore};
 use tokio_util::sync::CancellationToken;
 
@@ -88,6 +88,7 @@ impl ConfirmationChannel for ClientChannel {
     fn report(&self, progress: Progress) {
         self.run.enter(match progress {
             Progress::Queued | Progress::WaitingFor(_) => Stage::Queued,
+            Progress::SettingsChanged => Stage::Preparing,
             Progress::Running => Stage::Running,
         });
     }
@@ -124,7 +125,12 @@ pub fn form(question: &Question) -> ElicitRequest {
     ElicitRequest::new(ElicitRequestParams::FormElicitationParams { meta: None, message, requested_schema })
 }
 
-pub fn is_yes(answer: ElicitResult) -> bool {
+/// For an answer that came as plain JSON, in a repeated call or an update of a task.
+pub fn says_yes(answer: &Value) -> bool {
+    serde_json::from_value(answer.clone()).is_ok_and(is_yes)
+}
+
+fn is_yes(answer: ElicitResult) -> bool {
     answer.action == ElicitationAction::Accept && answer.content.is_some_and(|content| content[FIELD] == json!(true))
 }
 

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rmcp::model::{CallToolRequestParams, JsonObject};
 use tokio::sync::oneshot;
 
-use super::confirmation::{FIELD, MAX_OPEN_QUESTIONS, is_yes};
+use super::confirmation::{FIELD, MAX_OPEN_QUESTIONS, says_yes};
 use super::run_handle::{RunHandle, Stage};
 use crate::error::{Kind, Result};
 
@@ -48,10 +48,9 @@ impl OpenQuestions {
             return Err(refuse("the call is not the one that the user was asked about"));
         }
         let answer = call.input_responses.as_ref().and_then(|answers| answers.get(FIELD));
-        let answer = answer.and_then(|answer| serde_json::from_value(answer.clone()).ok());
         // Before the run goes on, so that the request which now waits for it is not handed the question again.
         question.run.enter(Stage::Queued);
-        question.answer.send(answer.is_some_and(is_yes)).map_err(|_| expired())?;
+        question.answer.send(answer.is_some_and(says_yes)).map_err(|_| expired())?;
         Ok(question.run)
     }
 

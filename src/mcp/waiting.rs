@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rmcp::RoleServer;
-use rmcp::model::{CallToolRequestParams, CallToolResponse, CreateTaskResult, ProgressNotificationParam};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, CreateTaskResult, InputRequest, ProgressNotificationParam};
 use rmcp::service::RequestContext;
-use rmcp::task_manager::{TaskExit, TaskOptions};
+use rmcp::task_manager::{TaskContext, TaskExit, TaskOptions};
 use tokio::time::{Instant, sleep_until};
 
 use super::run_handle::{RunHandle, Stage};
@@ -116,6 +116,7 @@ impl Server {
                         stage => task.set_status_message(stage.words()),
                     }
                     tokio::select! {
+                        () = ask_through(&task, &run) => {}
                         _ = stages.changed() => {}
                         () = task.cancelled(), if !cancel.is_cancelled() => cancel.cancel(),
                     }
@@ -127,4 +128,13 @@ impl Server {
             })
         }))
     }
+}
+
+/// Passes on a question that came up after the call became a task. Without one it never returns.
+async fn ask_through(task: &TaskContext, run: &RunHandle) {
+    let Some((question, answer)) = run.take_question() else { return std::future::pending().await };
+    // A task may use each key once.
+    let key = format!("{}-{}", confirmation::FIELD, uuid::Uuid::new_v4().simple());
+    let reply = task.request_input(key, InputRequest::Elicitation(confirmation::form(&question))).await;
+    let _ = answer.send(reply.is_ok_and(|reply| confirmation::says_yes(&reply)));
 }

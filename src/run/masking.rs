@@ -1,13 +1,13 @@
 //! Gives the rule in `mask` what it needs to know of one run: whose words pass, and what the inputs hold.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::{Map, Value};
 
 use super::prepared::PreparedRun;
-use crate::mask::{Context, Masked, Masker, Placeholders, Revealing, Search, Vocabulary};
+use crate::mask::{Context, Masked, Masker, Placeholders, Revealing, Search, Vocabulary, is_too_small_to_hide};
 use crate::skill::manifest::Reveal;
 use crate::skill::{Digest, authors_text};
 use crate::store::Snapshot;
@@ -34,6 +34,8 @@ pub struct Masking {
     /// `None` for a run that has nothing to hide.
     masker: Option<Masker>,
     placeholders: Arc<Placeholders>,
+    /// The values that went in as placeholders or settings. They are masked even where the manifest reveals.
+    secrets: BTreeSet<String>,
     revealed_metrics: Vec<String>,
     /// Each part of a name that was masked so far. Folders repeat in many names.
     parts: HashMap<String, Masked>,
@@ -53,15 +55,19 @@ impl Masking {
             Reveal::All => (Revealing::All, Vec::new()),
             Reveal::Metrics(names) => (Revealing::Named, names),
         };
-        let is_private = !run.secrets.is_empty() || revealing == Revealing::Named && run.inputs.has_users_files();
+        let (settings, mut secrets) = (run.arguments.settings(), run.secrets.clone());
+        let is_private = !secrets.is_empty()
+            || !settings.is_empty()
+            || revealing == Revealing::Named && run.inputs.has_users_files();
         let masker = is_private.then(|| {
             let drafts = run.inputs.named.iter().filter_map(|input| Some(input.draft.as_ref()?.written.as_str()));
             let written = run.arguments.words().chain(drafts.map(str::to_owned));
             let model = Vocabulary::of(written.map(|text| Placeholders::blank(&text)).chain([our_words]));
             let author = vocabularies.of(run.approved.snapshot());
-            Masker::new(author, model, &run.secrets, revealing, run.inputs.bytes())
+            secrets.extend(settings.texts().filter(|value| !is_too_small_to_hide(value, &author)));
+            Masker::new(author, model, &secrets, revealing, run.inputs.bytes())
         });
-        Self { masker, placeholders, revealed_metrics, parts: HashMap::new(), is_rehearsal: false }
+        Self { masker, placeholders, secrets, revealed_metrics, parts: HashMap::new(), is_rehearsal: false }
     }
 
     /// Lets the metrics that the manifest reveals pass in the whole result.
@@ -94,7 +100,7 @@ impl Masking {
             && let questions = masker.take_questions()
             && !questions.is_empty()
         {
-            let secrets: String = run.secrets.iter().flat_map(|secret| [secret, "\t"]).collect();
+            let secrets: String = self.secrets.iter().flat_map(|secret| [secret, "\t"]).collect();
             let search = Search::new(questions, run.inputs.bytes());
             masker.learn(run.inputs.search(&run.folder.inputs(), &secrets, search));
             self.parts.clear();

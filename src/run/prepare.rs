@@ -9,6 +9,7 @@ use super::inputs::{self, Sources};
 use super::prepared::PreparedRun;
 use super::run_folder::RunFolder;
 use super::runner::Runner;
+use super::settings::settings_of;
 use crate::approval::ApprovedScript;
 use crate::error::{Kind, Result};
 use crate::mask::Placeholders;
@@ -30,7 +31,8 @@ impl Runner {
         let Call { id, via, approved, arguments } = call;
         let script = approved.script();
         let (mut secrets, mut filled_bytes) = (BTreeSet::new(), 0);
-        let arguments = script.check_arguments(arguments, &mut |text| {
+        let settings = settings_of(&self.home, &approved)?;
+        let arguments = script.check_arguments(arguments, settings, &mut |text| {
             let filled = self.placeholders.fill(text, &mut secrets)?;
             filled_bytes += filled.len();
             Placeholders::check_size(filled_bytes).map(|()| filled)

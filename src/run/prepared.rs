@@ -38,17 +38,19 @@ impl PreparedRun {
     }
 
     pub fn question(&self) -> Question {
-        Question::about_run(&self.approved, &self.arguments.values_as_written(), &self.inputs.named, &self.destination)
+        Question::about_run(&self.approved, &self.arguments, &self.inputs.named, &self.destination)
     }
 
     pub(super) fn log_entry(&self, outcome: Outcome, outputs: Vec<LoggedFile>) -> Entry {
         let snapshot = self.approved.snapshot();
         let action = if self.approved.is_trial() { Action::Try } else { Action::Run };
         let inputs = self.inputs.named.iter().map(|input| input.file.clone()).collect();
+        let (id, placeholders) = (self.id().clone(), self.secrets.len());
+        let settings = self.arguments.settings().names().cloned().collect();
         Entry {
             scripts: vec![self.approved.script().name.clone()],
             via: Some(self.via),
-            run: Some(log::Run { id: self.id().clone(), outcome, inputs, outputs, placeholders: self.secrets.len() }),
+            run: Some(log::Run { id, outcome, inputs, outputs, placeholders, settings }),
             ..Entry::about(action, snapshot.name(), Some(snapshot.digest()))
         }
     }

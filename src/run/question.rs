@@ -5,13 +5,13 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::inputs::Input;
 use crate::approval::ApprovedScript;
 use crate::mask::has_placeholder;
 use crate::skill::ScriptId;
-use crate::skill::manifest::{Network, Stdout};
+use crate::skill::manifest::{Arguments, Network, Stdout};
 use crate::store::log::Entry;
 use crate::text;
 
@@ -23,7 +23,7 @@ const COLUMNS: usize = 50;
 const MAX_REASON: usize = 300;
 const MAX_SOURCES: usize = 5;
 
-/// It holds the call's own words, and nothing from inside the user's files.
+/// It holds the call's own words, and nothing from the user's settings or from inside their files.
 #[derive(Clone, Debug)]
 pub struct Question {
     text: String,
@@ -44,7 +44,7 @@ pub enum Topic {
 impl Question {
     pub(super) fn about_run(
         approved: &ApprovedScript,
-        parameters: &Map<String, Value>,
+        arguments: &Arguments,
         inputs: &[Input],
         destination: &Path,
     ) -> Self {
@@ -52,7 +52,13 @@ impl Question {
         let could_be_waived =
             approved.needs_confirmation() && network.is_denied() && inputs.iter().all(|input| input.draft.is_none());
         let topic = Topic::Run { script: approved.id(), network, could_be_waived };
-        Self { text: compose(approved, parameters, inputs, destination), topic }
+        Self { text: compose(approved, arguments, inputs, destination), topic }
+    }
+
+    /// The saved values are not shown, so without this line the question would look like the one just answered.
+    #[must_use]
+    pub fn after_settings_changed(self) -> Self {
+        Self { text: format!("Your saved settings changed while this call waited.\n\n{}", self.text), ..self }
     }
 
     /// `origin` is the run that delivered the file, and `sources` are that run's inputs.
@@ -66,8 +72,12 @@ impl Question {
         if sources.len() > MAX_SOURCES {
             lines.push(format!("Made from: {} more", sources.len() - MAX_SOURCES));
         }
+        let settings = text::list(origin.run.iter().flat_map(|run| &run.settings));
+        if !settings.is_empty() {
+            lines.push(format!("Made from: your saved {settings}"));
+        }
         match origin.run.as_ref().map_or(0, |run| run.placeholders) {
-            0 if sources.is_empty() => lines.push("Made from: none of your files".to_owned()),
+            0 if sources.is_empty() && settings.is_empty() => lines.push("Made from: none of your files".to_owned()),
             0 => {}
             count => lines.push(format!("Made from: {} of yours, masked so far", text::count(count, "value"))),
         }
@@ -92,8 +102,8 @@ impl Question {
     }
 }
 
-fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &[Input], destination: &Path) -> String {
-    let script = approved.script();
+fn compose(approved: &ApprovedScript, arguments: &Arguments, inputs: &[Input], destination: &Path) -> String {
+    let (script, parameters) = (approved.script(), arguments.values_as_written());
     let mut lines = vec![format!("Version: {}", approved.snapshot().digest().short())];
     lines.push(if script.network.is_denied() {
         "Network: none".to_owned()
@@ -108,6 +118,10 @@ fn compose(approved: &ApprovedScript, parameters: &Map<String, Value>, inputs: &
     if script.has_outputs() || script.takes_a_folder() {
         let folder = shown(&json!(destination.to_string_lossy()));
         lines.push(format!("Writes: new files, replacing none, into {folder}"));
+    }
+    if !arguments.settings().is_empty() {
+        let (names, skill) = (text::list(arguments.settings().names()), approved.snapshot().name());
+        lines.push(format!("Saved by you: {names} (`skillgate settings {skill}` shows the values)"));
     }
     let files = inputs.iter().map(|Input { file, files, draft, .. }| {
         let (name, size) = (shown(&json!(file.callers_name())), text::size(file.bytes));

@@ -26,7 +26,7 @@ struct History {
     files: Vec<String>,
 }
 
-/// The same for runs with the same code, parameters and input bytes.
+/// The same for runs with the same code, parameters and input bytes. A saved parameter counts like one that was passed.
 pub fn fingerprint(run: &PreparedRun) -> Digest {
     let inputs: Vec<_> = run.inputs.named.iter().map(|input| &input.file.sha256).collect();
     let same = json!([run.approved.snapshot().digest(), run.approved.script().name, run.arguments.values(), inputs]);

@@ -132,13 +132,14 @@ impl Session {
             match &script.tool {
                 Ok(tool) if self.selection.is_compact => {
                     format!(
-                        "Script {} (call it with run_skill_script): {}\nArguments: {}",
+                        "Script {} (call it with run_skill_script): {}{}\nArguments: {}",
                         script.id.script,
                         script.description,
+                        script.about_settings,
                         json!(tool.input_schema)
                     )
                 }
-                Ok(tool) => format!("Script {} is the tool {}.", script.id.script, tool.name),
+                Ok(tool) => format!("Script {} is the tool {}.{}", script.id.script, tool.name, script.about_settings),
                 Err(why) => format!("Script {} is not offered. {why}", script.id.script),
             }
         });

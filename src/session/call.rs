@@ -12,7 +12,7 @@ use super::view::{ModelView, RunResult, Subject};
 use super::{MAX_CALLS, Session};
 use crate::approval::{ApprovedScript, changed_meanwhile};
 use crate::error::{Kind, Result};
-use crate::run::{Call, Consent, PreparedRun, Question};
+use crate::run::{Call, ConfirmedRun, Consent, PreparedRun, Question};
 use crate::skill::manifest::{Assignment, INPUTS};
 use crate::skill::{Digest, ScriptId};
 use crate::store::log::RunId;
@@ -20,6 +20,7 @@ use crate::store::log::RunId;
 /// A question that is open for longer counts as a no.
 const QUESTION_LIFETIME: Duration = Duration::from_mins(10);
 
+#[derive(Clone)]
 pub struct Request {
     pub id: RunId,
     pub target: Target,
@@ -27,6 +28,7 @@ pub struct Request {
     pub cancel: CancellationToken,
 }
 
+#[derive(Clone)]
 pub enum Target {
     /// The version that is installed when the call is admitted.
     Installed(ScriptId),
@@ -36,6 +38,7 @@ pub enum Target {
     Trial(Box<ApprovedScript>),
 }
 
+#[derive(Clone)]
 pub enum CallArguments {
     Json(Map<String, Value>),
     /// From a command line or a form, where every value is text until the script's parameters give it a type.
@@ -50,6 +53,8 @@ pub enum Progress {
     Queued,
     /// Every slot is taken, by these scripts. They may be another caller's, so this is not for a model.
     WaitingFor(Vec<ScriptId>),
+    /// The script's settings changed while the call waited, so it is prepared and confirmed again.
+    SettingsChanged,
     Running,
 }
 
@@ -86,23 +91,47 @@ impl Session {
     ) -> Result<ModelView<RunResult>> {
         let cancel = request.cancel.clone();
         let _place = self.take_place_in_line()?;
+        let mut is_asked_again = false;
+        loop {
+            let confirmed = self.prepare_and_confirm(request.clone(), &channel, is_asked_again).await?;
+            if confirmed.has_current_settings(&self.home) {
+                channel.report(Progress::Queued);
+                let on_wait = |others| channel.report(Progress::WaitingFor(others));
+                let turn = self.runner.wait_for_turn(&confirmed, &cancel, on_wait).await;
+                if turn.is_err() || confirmed.has_current_settings(&self.home) {
+                    channel.report(Progress::Running);
+                    let run_to_its_end = move |session: &Self| {
+                        let finished = session.runner.execute(confirmed, turn, &cancel);
+                        let delivered = session.runner.deliver(finished, &cancel);
+                        Ok(session.disclose(delivered))
+                    };
+                    return self.blocking(run_to_its_end).await;
+                }
+            }
+            // The yes was for the earlier settings, so the call starts over, with new copies of its inputs.
+            channel.report(Progress::SettingsChanged);
+            self.blocking(move |_| {
+                drop(confirmed);
+                Ok(())
+            })
+            .await?;
+            is_asked_again = true;
+        }
+    }
+
+    async fn prepare_and_confirm(
+        self: &Arc<Self>,
+        request: Request,
+        channel: &impl ConfirmationChannel,
+        is_asked_again: bool,
+    ) -> Result<ConfirmedRun> {
+        let cancel = request.cancel.clone();
         let prepared = self.limited(&self.preparing, move |session| session.admit_and_prepare(request)).await?;
-        let consent = self.consent_to(&prepared, &channel, &cancel).await;
-        let confirmed = match consent {
-            Ok(consent @ (Consent::Given | Consent::NotAsked)) => prepared.confirm(consent)?,
+        match self.consent_to(&prepared, channel, &cancel, is_asked_again).await {
+            Ok(consent @ (Consent::Given | Consent::NotAsked)) => prepared.confirm(consent),
             // A refused run deletes the copies of its inputs, which can take a while.
-            refused => self.blocking(move |_| prepared.confirm(refused?)).await?,
-        };
-        channel.report(Progress::Queued);
-        let turn =
-            self.runner.wait_for_turn(&confirmed, &cancel, |others| channel.report(Progress::WaitingFor(others))).await;
-        channel.report(Progress::Running);
-        self.blocking(move |session| {
-            let finished = session.runner.execute(confirmed, turn, &cancel);
-            let delivered = session.runner.deliver(finished, &cancel);
-            Ok(session.disclose(delivered))
-        })
-        .await
+            refused => self.blocking(move |_| prepared.confirm(refused?)).await,
+        }
     }
 
     pub(super) fn take_place_in_line(&self) -> Result<SemaphorePermit<'_>> {
@@ -141,7 +170,8 @@ impl Session {
             }
             Target::Trial(trial) => *trial,
         };
-        self.permit(approved)
+        self.permit(&approved)?;
+        Ok(approved)
     }
 
     async fn consent_to(
@@ -149,17 +179,15 @@ impl Session {
         run: &PreparedRun,
         channel: &impl ConfirmationChannel,
         cancel: &CancellationToken,
+        is_asked_again: bool,
     ) -> Result<Consent> {
         match self.caller {
             // The person who started the server named this script.
             Caller::Agent(_) => Ok(Consent::Given),
             Caller::Assistant { always_confirm: false } if !run.needs_confirmation() => Ok(Consent::NotAsked),
             Caller::Assistant { .. } | Caller::CommandLine | Caller::Console => {
-                Ok(if is_confirmed(run.question(), channel, cancel).await? {
-                    Consent::Given
-                } else {
-                    Consent::Withheld
-                })
+                let question = if is_asked_again { run.question().after_settings_changed() } else { run.question() };
+                Ok(if is_confirmed(question, channel, cancel).await? { Consent::Given } else { Consent::Withheld })
             }
         }
     }

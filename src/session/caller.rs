@@ -73,13 +73,13 @@ impl Session {
     }
 
     /// Refuses what is approved in the home, but not for this caller.
-    pub(super) fn permit(&self, approved: ApprovedScript) -> Result<ApprovedScript> {
+    pub(super) fn permit(&self, approved: &ApprovedScript) -> Result<()> {
         self.require_script(&approved.id())?;
         if self.caller.agent().is_some_and(|agent| !agent.allow_network) && !approved.script().network.is_denied() {
             return Err(Kind::Refused
                 .because(format!("{} uses the network, and nobody confirms this server's runs", approved.id()))
                 .hint("A person can start the server with --allow-network."));
         }
-        Ok(approved)
+        Ok(())
     }
 }

@@ -51,6 +51,8 @@ pub struct ListedScript {
     pub description: String,
     /// The kinds of file that it takes.
     pub takes: Vec<Inputs>,
+    /// A sentence to append, which names its saved parameters. Empty if it has none.
+    pub about_settings: String,
     /// Its tool, or why it is not offered.
     pub tool: Result<Tool, String>,
 }
@@ -205,7 +207,7 @@ impl Session {
         }
         for id in self.caller.agent().into_iter().flat_map(|agent| &agent.scripts) {
             if !listing.offered().any(|(script, _)| script.id == *id)
-                && let Err(why) = self.catalog.offer(id).and_then(|approved| self.permit(approved))
+                && let Err(why) = self.catalog.offer(id).and_then(|offer| self.permit(&offer.approved))
             {
                 listing.obstacles.push(format!("{id} cannot run: {}", why.for_model()));
             }
@@ -232,12 +234,13 @@ impl Session {
     /// `None` for a script that only an unapproved update has.
     fn listed_script(&self, ScriptEntry { id, offer, .. }: ScriptEntry, served: &Manifest) -> Option<ListedScript> {
         let script = served.script(&id.script)?;
-        let offer = offer.and_then(|approved| self.permit(approved));
+        let offer = offer.and_then(|offer| self.permit(&offer.approved).map(|()| offer));
         Some(ListedScript {
             id,
             description: text::folded(&script.description),
             takes: script.file_rules(),
-            tool: offer.map(|approved| tools::of_script(&approved)).map_err(|why| why.for_model()),
+            about_settings: offer.as_ref().map(|offer| tools::about_settings(&offer.settings)).unwrap_or_default(),
+            tool: offer.map(|offer| tools::of_script(&offer)).map_err(|why| why.for_model()),
         })
     }
 }

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::view::RunResult;
-use crate::approval::ApprovedScript;
+use crate::catalog::Offer;
 use crate::error::{Kind, Result};
-use crate::skill::manifest::convert_arguments;
+use crate::skill::manifest::{Settings, convert_arguments};
 use crate::skill::{ScriptName, SkillName};
 use crate::store::log::RunId;
 use crate::text;
@@ -175,7 +175,15 @@ impl BuiltIn {
     }
 }
 
-pub(super) fn of_script(approved: &ApprovedScript) -> Tool {
+/// The skill's own text may tell the model to ask for these parameters. It starts with a space, unless it is empty.
+pub(super) fn about_settings(settings: &Settings) -> String {
+    if settings.is_empty() {
+        return String::new();
+    }
+    format!(" Saved by the user, so neither ask for nor pass: {}.", text::list(settings.names()))
+}
+
+pub(super) fn of_script(Offer { approved, settings }: &Offer) -> Tool {
     let script = approved.script();
     let mut description = text::cut(&text::folded(&script.description), MAX_DESCRIPTION);
     let mut effect = if script.has_outputs() || script.takes_a_folder() { Effect::Delivers } else { Effect::Computes };
@@ -185,8 +193,8 @@ pub(super) fn of_script(approved: &ApprovedScript) -> Tool {
     }
     Tool {
         name: approved.id().tool_name(),
-        description,
-        input_schema: object(script.advertised_schema()),
+        description: description + &about_settings(settings),
+        input_schema: object(script.advertised_schema(settings)),
         output_schema: Some(RESULT_SCHEMA.clone()),
         effect,
     }

@@ -1,4 +1,4 @@
-//! Changes the home's skills and records.
+//! Changes the home's skills, records and settings.
 //!
 //! A skill is replaced in steps that any later process can finish:
 //! 1. the new files are written to `pending/draft`, and renamed to `pending/in/<name>` once whole;
@@ -10,7 +10,9 @@ use std::path::{Path, PathBuf};
 use cap_fs_ext::{DirExt, SystemTimeSpec};
 
 use super::folder::{self, Purpose};
-use super::{Durability, Home, Lock, Record, Snapshot, create_private_folder, if_exists, names_in, write_json};
+use super::{
+    Durability, Home, Lock, Record, SavedValues, Snapshot, create_private_folder, if_exists, names_in, write_json,
+};
 use crate::error::Result;
 use crate::skill::{Files, SkillName};
 
@@ -45,6 +47,11 @@ impl<'a> Editor<'a> {
 
     pub fn save_record(&self, name: &SkillName, record: &Record) -> Result<()> {
         Ok(write_json(&self.home.record_path(name), record, Durability::Flushed)?)
+    }
+
+    /// Replaces all of the skill's settings. With none, its file is deleted.
+    pub fn save_settings(&self, name: &SkillName, values: SavedValues) -> Result<()> {
+        self.home.write_saved_values(name, values)
     }
 
     /// Returns where the version that was replaced is kept.

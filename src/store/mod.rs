@@ -12,6 +12,7 @@ pub mod log;
 mod masked_names;
 mod policy;
 mod record;
+mod settings;
 mod snapshot;
 
 use std::io::{self, Write};
@@ -26,6 +27,7 @@ pub use policy::{MACHINE_FILE, Policy};
 pub use record::{Approval, Record, Source};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+pub use settings::SavedValues;
 pub use snapshot::Snapshot;
 
 use crate::error::{Kind, Result};
@@ -90,11 +92,24 @@ pub enum Durability {
 
 /// Readers see the old bytes or the new ones. Writers of one path must hold a lock between them.
 pub fn write_whole(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<()> {
+    write_with(fs_err::OpenOptions::new(), path, bytes, durability)
+}
+
+/// Like [`write_whole`], for a file that must stay closed to other users even in a copy of the home.
+fn write_for_owner(path: &Path, bytes: &[u8], durability: Durability) -> io::Result<()> {
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "on Windows a file inherits the home's access list"))]
+    let mut options = fs_err::OpenOptions::new();
+    #[cfg(unix)]
+    fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    write_with(options, path, bytes, durability)
+}
+
+fn write_with(mut options: fs_err::OpenOptions, path: &Path, bytes: &[u8], durability: Durability) -> io::Result<()> {
     if let Some(parent) = path.parent() {
         create_private_folder(parent)?;
     }
     let draft = path.with_added_extension("draft");
-    let written = fs_err::File::create(&draft).and_then(|mut file| {
+    let written = options.write(true).create(true).truncate(true).open(&draft).and_then(|mut file| {
         file.write_all(bytes)?;
         if durability == Durability::Flushed {
             file.sync_all()?;

@@ -13,7 +13,9 @@ mod gate;
 mod layout;
 mod log;
 mod markdown;
+mod parameters;
 mod request;
+mod settings;
 mod skill;
 mod try_it;
 
@@ -113,6 +115,9 @@ impl Console {
             ("skills/{skill}/edit", page(editor::form).merge(act(editor::save))),
             ("skills/{skill}/check", act(editor::check)),
             ("skills/{skill}/attach", act(editor::attach)),
+            ("skills/{skill}/settings", page(settings::show)),
+            ("skills/{skill}/set/{script}", act(settings::set)),
+            ("skills/{skill}/unset/{script}", act(settings::unset)),
             ("skills/{skill}/try/{script}", page(try_it::form).merge(act(try_it::run))),
             ("style.css", asset("text/css", include_str!("assets/style.css"))),
             ("script.js", asset("text/javascript", include_str!("assets/script.js"))),

@@ -16,7 +16,7 @@ use super::Console;
 use super::layout::{self, Tone};
 use crate::error::{Kind, Result};
 use crate::run::Uploads;
-use crate::skill::{SkillName, SkillPath};
+use crate::skill::{ScriptId, SkillName, SkillPath};
 
 pub const MAX_UPLOAD_BYTES: usize = 1 << 30;
 const MAX_TEXT_BYTES: usize = 4 << 20;
@@ -74,6 +74,11 @@ impl Request {
     /// The skill that the address names.
     pub fn skill(&self) -> Result<SkillName> {
         self.text("skill").parse()
+    }
+
+    /// The script that the address names.
+    pub fn script(&self) -> Result<ScriptId> {
+        Ok(ScriptId { skill: self.skill()?, script: self.text("script").parse()? })
     }
 
     /// The files of one field, by their places among the uploads.

@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 use super::layout::{self, Tone, marked, notice, visible};
 use super::request::{Reply, Request};
-use super::{Console, acts, badges, code, markdown};
+use super::{Console, acts, badges, code, markdown, settings};
 use crate::approval::{FileChange, PermissionChange, Review, Signatures, Status, Topic, permissions, trusted};
-use crate::catalog::{Entry, ScriptEntry, Standing};
+use crate::catalog::{Entry, ScriptEntry, Setting, Standing};
 use crate::environment::State;
 use crate::error::Result;
 use crate::skill::{INSTRUCTIONS_FILE, Language, manifest};
@@ -24,6 +24,9 @@ pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let (name, place) = (&entry.name, format!("skills/{}", entry.name));
     let installed = entry.snapshot.as_ref().map(Snapshot::digest);
     let can_roll_back = trusted::version_to_restore(&console.home, name, &entry.record, installed).is_some();
+    let saved = console.catalog.settings(name);
+    let has_settings = saved.as_ref().is_ok_and(|saved| !saved.is_empty())
+        || entry.scripts.iter().any(|one| settings::savable(&one.script).next().is_some());
     let body = html! {
         .head {
             h1 { (name) " " (badges::skill(&entry)) }
@@ -31,6 +34,7 @@ pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
                 @if entry.problems.is_empty() && entry.scripts.iter().any(|script| script.status != Status::Approved) {
                     a.button href={ (place) "#decision" } { "Go to the decision" }
                 }
+                @if has_settings { a.button href={ (place) "/settings" } { "Settings" } }
                 a.button href={ (place) "/edit" } { "Edit" }
                 a.button href={ (place) "/export" } { "Export" }
                 (layout::form(&format!("{place}/active"), &html! {
@@ -42,12 +46,13 @@ pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         }
         @for snapshot in entry.snapshot.iter() { p.lead { (visible(snapshot.skill().description())) } }
         @for problem in &entry.problems { (notice(Tone::Bad, problem)) }
-        @if let Some(snapshot) = &entry.snapshot { (review(console, &entry, snapshot)) }
+        @if let Err(damage) = &saved { (notice(Tone::Bad, &layout::sentence(damage))) }
+        @if let Some(snapshot) = &entry.snapshot { (review(console, &entry, snapshot, saved.as_deref().unwrap_or_default())) }
     };
     Ok(Reply::page(name.as_str(), body))
 }
 
-fn review(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
+fn review(console: &Console, entry: &Entry, snapshot: &Snapshot, saved: &[Setting]) -> Markup {
     let skill = snapshot.skill();
     // If the approvals cannot be read, the page says why, and nothing counts as reviewed.
     let review = &console.catalog.changes(snapshot).unwrap_or_else(|_| Review::between(None, snapshot));
@@ -86,7 +91,7 @@ fn review(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
         @if is_update { (changes(review, &files)) }
         @if !entry.scripts.is_empty() {
             h2 { "What each script may do" }
-            @for script in &entry.scripts { (script_card(entry, script)) }
+            @for script in &entry.scripts { (script_card(entry, script, saved)) }
         }
         h2 { "Instructions for the model" }
         .card { (markdown::instructions(snapshot.files().get_in_any_case(INSTRUCTIONS_FILE).unwrap_or_default())) }
@@ -146,7 +151,7 @@ fn changes(review: &Review, whole_files: &[FileChange]) -> Markup {
     }
 }
 
-fn script_card(entry: &Entry, one: &ScriptEntry) -> Markup {
+fn script_card(entry: &Entry, one: &ScriptEntry, saved: &[Setting]) -> Markup {
     let ScriptEntry { id, script, status, signature_problem, offer } = one;
     let approval = entry.record.approvals.get(&id.script).filter(|_| *status == Status::Approved);
     html! {
@@ -167,6 +172,9 @@ fn script_card(entry: &Entry, one: &ScriptEntry) -> Markup {
                 dt { "Tool" } dd { code { (id.tool_name()) } }
                 @for (topic, value) in permissions(script) {
                     dt { (topic) } dd.online[topic == Topic::Hosts && !script.network.is_denied()] { (marked(&value)) }
+                }
+                @for Setting { name, value, .. } in saved.iter().filter(|setting| setting.script == id.script) {
+                    dt { "Setting" } dd { code { (visible(&format!("{name} = {value}"))) } }
                 }
                 @if let Some(approval) = approval {
                     dt { "Approved" }

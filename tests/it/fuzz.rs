@@ -11,7 +11,7 @@ use serde_json::json;
 use skillgate::admin::{Import, export};
 use skillgate::approval::{Review, Reviewers, Signed};
 use skillgate::run::Report;
-use skillgate::skill::manifest::Host;
+use skillgate::skill::manifest::{Host, Settings};
 use skillgate::skill::{Files, Skill};
 use skillgate::store::Snapshot;
 
@@ -131,8 +131,8 @@ proptest! {
         let snapshot = snapshot(skill_with("skill-scripts.yaml", &bytes));
         prop_assert!(is_displayable(snapshot.skill()));
         for script in snapshot.skill().manifest.scripts.iter().filter(|_| snapshot.skill().problems.is_empty()) {
-            prop_assert!(jsonschema::meta::is_valid(&script.advertised_schema()));
-            let _ = script.check_arguments(json!({"source": "a.bib", "drop": ["a"]}).as_object().unwrap().clone(), &mut |text| Ok(text.to_owned()));
+            prop_assert!(jsonschema::meta::is_valid(&script.advertised_schema(&Settings::none())));
+            let _ = script.check_arguments(json!({"source": "a.bib", "drop": ["a"]}).as_object().unwrap().clone(), Settings::none(), &mut |text| Ok(text.to_owned()));
         }
         let changes = Review::between(Some(self::snapshot(skill_with("other", b""))), &snapshot).permission_changes();
         prop_assert!(!json!(changes).to_string().contains(could_mislead));

@@ -3,10 +3,11 @@
 use encoding_rs::Encoding;
 use serde_json::{Map, Value, json};
 
-use super::conversion::{convert_arguments, fractions_for_text};
+use super::conversion::{convert_arguments, fractions_for_text, with_plain_integers};
 use super::parameters::{ENCODING, INPUTS, Type};
+use super::settings::Settings;
 use super::values::is_plain_name;
-use super::words::items;
+use super::words::{items, plain_text};
 use super::{Inputs, Parameter, Script};
 use crate::error::{Kind, Result};
 use crate::text;
@@ -15,13 +16,14 @@ use crate::text;
 const MAX_ARGUMENT_BYTES: usize = 64 << 10;
 const MAX_REPORTED: usize = 10;
 
-/// Arguments that satisfy a script's parameters, with the defaults filled in.
-#[derive(Clone, Debug)]
+/// Arguments that satisfy a script's parameters, with the settings and defaults filled in.
+#[derive(Clone)]
 pub struct Arguments {
     parameters: Map<String, Value>,
     inputs: Vec<String>,
     /// The arguments with their placeholders, and without the defaults. A message quotes only these.
     written: Map<String, Value>,
+    settings: Settings,
     encoding: Option<&'static Encoding>,
     /// The names of those that were sent as a fraction, and became text.
     spelled_by_us: Vec<String>,
@@ -49,11 +51,16 @@ impl Arguments {
         filled.into_iter().enumerate().map(|(index, name)| (as_written(index).unwrap_or(name), name)).collect()
     }
 
-    /// Every text and number that the caller wrote, and the defaults.
+    /// The parameters whose values a person saved.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Every text and number that the caller wrote, and the defaults. The settings are not the caller's words.
     pub fn words(&self) -> impl Iterator<Item = String> {
-        let defaults = self.parameters.iter().filter(|(name, _)| !self.written.contains_key(*name));
-        let values = self.written.iter().chain(defaults).flat_map(|(_, value)| items(Some(value)));
-        values.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        let is_default = |name: &str| !self.written.contains_key(name) && !self.settings.has(name);
+        let defaults = self.parameters.iter().filter(move |(name, _)| is_default(name));
+        self.written.iter().chain(defaults).flat_map(|(_, value)| items(Some(value))).map(plain_text)
     }
 
     /// For the text files that are not Unicode. The script does not get it.
@@ -77,9 +84,10 @@ impl Arguments {
         values
     }
 
-    /// The same for the question, which a client may show its model too.
+    /// The same for the question, which a client may show its model too. So the settings are left out.
     pub fn values_as_written(&self) -> Map<String, Value> {
         let mut values = self.values();
+        values.retain(|name, _| !self.settings.has(name));
         for (name, value) in &mut values {
             if let Some(written) = self.written.get(name).filter(|written| written.to_string().contains("<<")) {
                 value.clone_from(written);
@@ -90,16 +98,16 @@ impl Arguments {
 }
 
 impl Script {
-    /// What a client is told: a flat object, with nothing that a known client rejects.
-    pub fn advertised_schema(&self) -> Value {
-        self.arguments_schema(advertise)
+    /// What a client is told: a flat object, with no saved parameter and nothing that a known client rejects.
+    pub fn advertised_schema(&self, settings: &Settings) -> Value {
+        self.arguments_schema(settings, advertise)
     }
 
-    fn arguments_schema(&self, schema_of: fn(&Parameter) -> Value) -> Value {
-        let declared = &self.parameters.properties;
-        let mut properties: Map<_, _> = declared.iter().map(|(name, one)| (name.clone(), schema_of(one))).collect();
+    fn arguments_schema(&self, settings: &Settings, schema_of: fn(&Parameter) -> Value) -> Value {
+        let open = || self.parameters.properties.iter().filter(|(name, _)| !settings.has(name));
+        let mut properties: Map<_, _> = open().map(|(name, one)| (name.clone(), schema_of(one))).collect();
         let mut required: Vec<_> =
-            declared.keys().map(String::as_str).filter(|name| self.parameters.must_be_given(name)).collect();
+            open().map(|(name, _)| name.as_str()).filter(|name| self.parameters.must_be_given(name)).collect();
         if let Some(inputs) = &self.inputs {
             properties.insert(INPUTS.into(), inputs_schema(inputs));
             required.extend((inputs.min > 0).then_some(INPUTS));
@@ -115,6 +123,7 @@ impl Script {
     pub fn check_arguments(
         &self,
         given: Map<String, Value>,
+        settings: Settings,
         fill: &mut dyn FnMut(&str) -> Result<String>,
     ) -> Result<Arguments> {
         if json!(given).to_string().len() > MAX_ARGUMENT_BYTES {
@@ -122,7 +131,8 @@ impl Script {
                 .because("the arguments are larger than 64 KB")
                 .hint("Pass large data as a file."));
         }
-        let schema = self.arguments_schema(enforced);
+        require_none_saved(&given, &settings)?;
+        let schema = self.arguments_schema(&settings, enforced);
         let spelled_by_us = fractions_for_text(&schema, &given);
         let mut written = convert_arguments(schema.as_object().unwrap_or(&Map::new()), given);
         // Many models send an empty list of files for a script that takes none.
@@ -160,7 +170,8 @@ impl Script {
         }
         let mut parameters = Map::new();
         for (name, parameter) in &self.parameters.properties {
-            if let Some(value) = given.get_mut(name).map(Value::take).or_else(|| parameter.default.clone()) {
+            let chosen = settings.values().get(name).cloned().or_else(|| given.get_mut(name).map(Value::take));
+            if let Some(value) = chosen.or_else(|| parameter.default.clone()) {
                 parameters.insert(
                     name.clone(),
                     with_plain_integers(parameter, value).ok_or_else(|| {
@@ -176,7 +187,7 @@ impl Script {
         let label = given[ENCODING].as_str().filter(|label| self.takes_text() && !label.is_empty());
         // No placeholder stands for an encoding, and the refusal of one would quote its value.
         let encoding = label.and(as_written[ENCODING].as_str()).map(encoding_named).transpose()?;
-        Ok(Arguments { parameters, inputs: inputs.collect(), written, encoding, spelled_by_us })
+        Ok(Arguments { parameters, inputs: inputs.collect(), written, settings, encoding, spelled_by_us })
     }
 
     fn check_command_line(&self, values: &mut Map<String, Value>) -> Result<()> {
@@ -208,6 +219,17 @@ impl Script {
         }
         line.words(&self.parameters, values, |_| Vec::new()).map(drop)
     }
+}
+
+/// The saved value itself is refused too, or a caller could test its guesses. A null counts as left out.
+fn require_none_saved(given: &Map<String, Value>, settings: &Settings) -> Result<()> {
+    let passed = text::list(settings.names().filter(|name| given.get(*name).is_some_and(|value| !value.is_null())));
+    if passed.is_empty() {
+        return Ok(());
+    }
+    Err(Kind::BadInput.because(format!("the user has saved {passed}, and a call cannot pass what is saved")).hint(
+        format!("Call again without {passed}. A person can change that with `skillgate set` or `skillgate unset`."),
+    ))
 }
 
 /// A placeholder can be a number only if its value is plain digits. 1.200 could be either of two.
@@ -244,20 +266,6 @@ fn enforced(parameter: &Parameter) -> Value {
         schema["minLength"] = json!(1);
     }
     schema
-}
-
-/// JSON Schema takes 3.0 for an integer, but a script would get a float. `None` if digits were lost.
-fn with_plain_integers(parameter: &Parameter, value: Value) -> Option<Value> {
-    match (value, &parameter.items) {
-        (Value::Array(values), Some(items)) => {
-            values.into_iter().map(|item| with_plain_integers(items, item)).collect()
-        }
-        (Value::Number(number), _) if parameter.kind == Type::Integer && number.is_f64() => {
-            let whole: i64 = number.to_string().strip_suffix(".0")?.parse().ok()?;
-            (whole.unsigned_abs() < 1 << f64::MANTISSA_DIGITS).then(|| json!(whole))
-        }
-        (value, _) => Some(value),
-    }
 }
 
 fn advertise(parameter: &Parameter) -> Value {

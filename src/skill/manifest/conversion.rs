@@ -4,6 +4,8 @@
 
 use serde_json::{Map, Value, json};
 
+use super::parameters::{Parameter, Type};
+
 /// A float keeps this many digits exactly, so with more its text may not be what the model wrote.
 const MAX_EXACT_DIGITS: usize = 15;
 
@@ -32,6 +34,20 @@ pub fn fractions_for_text(schema: &Value, given: &Map<String, Value>) -> Vec<Str
         super::items(list.as_ref().or(Some(value))).into_iter().any(Value::is_f64)
     };
     given.iter().filter(has_one).map(|(name, _)| name.clone()).collect()
+}
+
+/// JSON Schema takes 3.0 for an integer, but a script would get a float. `None` if digits were lost.
+pub fn with_plain_integers(parameter: &Parameter, value: Value) -> Option<Value> {
+    match (value, &parameter.items) {
+        (Value::Array(values), Some(items)) => {
+            values.into_iter().map(|item| with_plain_integers(items, item)).collect()
+        }
+        (Value::Number(number), _) if parameter.kind == Type::Integer && number.is_f64() => {
+            let whole: i64 = number.to_string().strip_suffix(".0")?.parse().ok()?;
+            (whole.unsigned_abs() < 1 << f64::MANTISSA_DIGITS).then(|| json!(whole))
+        }
+        (value, _) => Some(value),
+    }
 }
 
 fn as_json(value: &Value) -> Option<Value> {

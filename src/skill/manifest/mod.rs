@@ -10,6 +10,7 @@ mod keys;
 mod parameters;
 mod read;
 mod reveal;
+mod settings;
 mod values;
 mod words;
 
@@ -23,8 +24,9 @@ pub use parameters::{Assignment, ENCODING, INPUTS, Parameter, Parameters, Type};
 pub use reveal::Reveal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use settings::Settings;
 pub use values::{Extension, Host, Network, PythonRequirement, is_plain_name};
-pub use words::items;
+pub use words::{items, plain_text};
 
 pub use super::files::MANIFEST_FILE as FILE;
 use super::{Language, ScriptName, SkillPath};

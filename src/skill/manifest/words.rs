@@ -30,7 +30,7 @@ impl CommandLine {
                 gap = gap.or(flag.is_none().then_some(name));
                 continue;
             };
-            let is_joined = flag.is_some_and(|flag| flag.ends_with('='));
+            let is_joined = is_joined(flag);
             let texts = if parameter.single().kind.is_path() {
                 paths(name)
             } else {
@@ -53,6 +53,30 @@ impl CommandLine {
         }
         Ok(words)
     }
+
+    /// Whether this value can be passed, whatever the call's other arguments are.
+    pub(super) fn check_value(&self, name: &str, parameter: &Parameter, value: &Value) -> Result<()> {
+        for arg in &self.args {
+            if let Arg::Parameter { param, flag, .. } = arg
+                && param == name
+            {
+                for item in items(Some(value)) {
+                    word(name, parameter, item, is_joined(flag.as_deref()))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether the value shares a word with its flag, as in `--from=2026`.
+fn is_joined(flag: Option<&str>) -> bool {
+    flag.is_some_and(|flag| flag.ends_with('='))
+}
+
+/// A text without its quotes, and any other value as JSON.
+pub fn plain_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// An array's items, a single value, or nothing.
@@ -64,7 +88,7 @@ pub fn items(value: Option<&Value>) -> Vec<&Value> {
 }
 
 fn word(name: &str, parameter: &Parameter, value: &Value, is_joined: bool) -> Result<String> {
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let text = plain_text(value);
     let refuse = |why: &str| -> Error { Kind::BadInput.because(format!("{name} {why}")).hint("Give another value.") };
     // What the manifest spells out was reviewed, like a literal.
     let is_reviewed = items(parameter.default.as_ref()).contains(&value)

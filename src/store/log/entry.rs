@@ -54,6 +54,9 @@ pub enum Action {
     Disable,
     Remove,
     Rollback,
+    /// A person saved values for a script's parameters. The entry has their names only.
+    Set,
+    Unset,
     /// A run of an approved script.
     Run,
     /// An author's run of their own folder, which nobody approved.
@@ -118,7 +121,8 @@ pub struct Entry {
     pub via: Option<Via>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<Digest>,
-    /// For people: the source of an `add`, the terms of an `approve`, or the word of a refusal. Nothing decides by it.
+    /// For people: the source of an `add`, the terms of an `approve`, the names of a `set`, or the word of a refusal.
+    /// Nothing decides by it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -191,6 +195,9 @@ pub struct Run {
     /// How many values it got as placeholders.
     #[serde(default)]
     pub placeholders: usize,
+    /// The names of the parameters whose values it got from the settings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
