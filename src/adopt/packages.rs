@@ -1,14 +1,12 @@
 //! Pins the packages that a skill's scripts need, with uv.
 
-use std::path::Path;
-
-use pep508_rs::{Requirement, VerbatimUrl, VersionOrUrl};
 use serde::Deserialize;
 
 use crate::environment::{Interpreter, Progress};
 use crate::error::{Error, Kind, Result};
 use crate::runtime::python::discovery;
-use crate::runtime::python::uv::Uv;
+use crate::runtime::python::locking::Locker;
+use crate::skill::LockFile;
 use crate::skill::manifest::PythonRequirement;
 use crate::store::Home;
 use crate::text;
@@ -28,7 +26,8 @@ pub struct Locked {
     pub left_out: Vec<(Wanted, Error)>,
 }
 
-/// A lock holds from the Python that it was made for upward, so the manifest asks for that one at least.
+/// A lock starts at the manifest's lowest Python, for which a package may have no version. So a draft asks for the
+/// installed one at least.
 pub fn python_for_lock(needed: PythonRequirement) -> PythonRequirement {
     let Some(Interpreter { version: [major, minor, _], .. }) = discovery::find(&needed) else { return needed };
     let canonical = needed.canonical();
@@ -41,15 +40,11 @@ pub fn lock(home: &Home, python: &PythonRequirement, wanted: &[Wanted], progress
     if wanted.is_empty() {
         return Ok(Locked { text: "# No packages.\n".to_owned(), left_out: Vec::new() });
     }
-    let uv = Uv::new(home, "the scripts need packages")?;
-    let interpreter = discovery::find(python).ok_or_else(|| {
-        Kind::NotReady
-            .because(format!("packages are locked for an installed Python, and none matches {python}"))
-            .hint("Install one, for example with `uv python install`.")
-    })?;
-    let temporary = tempfile::Builder::new().prefix("skillgate-lock-").tempdir()?;
-    let folder = dunce::canonicalize(temporary.path())?;
-    let resolve = |wanted: &[Wanted]| resolve(&uv, &folder, &interpreter, wanted);
+    let locker = Locker::new(home, python)?;
+    let resolve = |wanted: &[Wanted]| {
+        let wishes = wanted.iter().map(|package| package.requirement.parse()).collect::<Result<Vec<_>>>()?;
+        locker.lock(&wishes, &LockFile::default())
+    };
     progress(&format!("Locking {}", text::count(wanted.len(), "package")));
     let mut left_out = Vec::new();
     let text = match resolve(wanted) {
@@ -71,19 +66,4 @@ pub fn lock(home: &Home, python: &PythonRequirement, wanted: &[Wanted], progress
     let marks =
         guesses.map(|package| text::line(&format!("# guess: {}, as {}", package.requirement, package.origin)) + "\n");
     Ok(Locked { text: marks.chain([text]).collect(), left_out })
-}
-
-fn resolve(uv: &Uv, folder: &Path, interpreter: &Interpreter, wanted: &[Wanted]) -> Result<String> {
-    let mut lines = String::new();
-    for Wanted { requirement, .. } in wanted {
-        // uv would fetch and build a URL, and expand a variable.
-        let parsed = (!requirement.contains(['$', '\n', '\r', '/', '\\'])).then(|| requirement.parse().ok()).flatten();
-        match parsed {
-            Some(Requirement::<VerbatimUrl> { version_or_url: Some(VersionOrUrl::Url(_)), .. }) | None => {
-                return Err(Kind::BadInput.because("it is not a package from the index"));
-            }
-            Some(_) => lines.extend([requirement, "\n"]),
-        }
-    }
-    uv.lock(folder, interpreter, &lines)
 }

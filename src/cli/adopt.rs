@@ -6,7 +6,7 @@ use crate::admin::{Addition, read_draft, scaffold};
 use crate::adopt::{self, Draft, Locked, Skipped, Wanted};
 use crate::error::{Kind, Result};
 use crate::skill::manifest::{self, PythonRequirement};
-use crate::skill::{Files, LockFile, lock_file};
+use crate::skill::{Files, LockFile, package_list};
 use crate::store::{Home, folder};
 use crate::text;
 
@@ -37,9 +37,8 @@ pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
     let is_installed = dunce::canonicalize(folder)?.starts_with(home.root());
     let draft = adopt::draft(home, files)?;
     if has_manifest && !needs_lock(files, &draft) {
-        return Err(
-            folder::already_there(&path).hint("Move it away to get a new draft, or the lock file to get a new lock.")
-        );
+        return Err(folder::already_there(&path)
+            .hint("Move it away to get a new draft. `skillgate lock DIR` changes the packages."));
     }
     if has_manifest {
         say(&format!("{} stays as it is.", path.display()));
@@ -111,8 +110,7 @@ pub fn lock(
     for (Wanted { requirement, origin, .. }, why) in left_out {
         terminal::warn(&format!("{requirement} is left out, though {origin}: {}", why.cause()));
     }
-    let name = if LockFile::find(files).is_some() { lock_file::OTHER_FILE } else { lock_file::FILE };
-    Ok(Some((name, text.into_bytes())))
+    Ok(Some((package_list::file_for_lock(files), text.into_bytes())))
 }
 
 /// `None` if there are guesses and nobody to ask.

@@ -12,6 +12,7 @@ mod doctor;
 mod enable;
 mod export;
 mod list;
+mod lock;
 mod log;
 mod new;
 mod paths;
@@ -100,6 +101,8 @@ enum Command {
     Connect(connect::Args),
     /// Make a new skill that runs as it is
     New(new::Args),
+    /// Pin a skill's packages, for every Python that its manifest allows
+    Lock(lock::Args),
     /// Report every problem in a skill's folder
     Check(check::Args),
     /// Run a script from your own folder in the sandbox, and see all its output
@@ -151,6 +154,7 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
         Command::Demo => demo::run(),
         Command::Add(args) => add::run(&home()?, &args),
         Command::New(args) => new::run(&args),
+        Command::Lock(args) => lock::run(&home()?, &args),
         Command::Check(args) => check::run(&args),
         Command::Try(args) => trial::run(&home()?, args),
         Command::Adopt(args) => adopt::run(&home()?, &args),

@@ -27,5 +27,6 @@ pub fn run(Args { folder: root }: &Args) -> Result<()> {
     folder::write_new(&root.join(scaffold::SCHEMA_FILE), scaffold::SCHEMA.as_bytes())?;
     let (root, script) = (root.display(), scaffold::SCRIPT);
     say(&format!("Made {root}. It runs as it is:\n  skillgate try {root} {script} --workdir . -i FILE.txt"));
+    say(&format!("If your script needs packages:\n  skillgate lock {root} PACKAGE..."));
     Ok(())
 }

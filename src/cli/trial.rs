@@ -77,7 +77,9 @@ fn admit(
     if !allow_network {
         ask_about_hosts(&trial.script().network)?;
     }
-    with_progress(|progress| Admin::new(home).build_for_trial(&trial).run(progress))?;
+    with_progress(|progress| Admin::new(home).build_for_trial(&trial).run(progress))
+        // `rebuild` is for an installed skill, and each trial builds again by itself.
+        .map_err(|error| error.hint("Once that is put right, run `skillgate try` again."))?;
     Ok(trial)
 }
 

@@ -1,4 +1,4 @@
-//! requirements.txt, as `uv pip compile --generate-hashes` writes it.
+//! requirements.txt, as `skillgate lock` or `uv pip compile --generate-hashes` writes it.
 //!
 //! Invariant: every package is pinned and hashed, and no option or URL survives. The installer is given
 //! [`LockFile::canonical`], never the author's file.
@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use pep440_rs::Operator;
 use pep508_rs::{Requirement, VerbatimUrl, VersionOrUrl};
 
+use super::manifest::{PythonRequirement, python_version_text};
 use super::{Digest, Files, Problem};
 use crate::text;
 
@@ -16,11 +17,16 @@ pub const FILE: &str = "requirements.txt";
 pub const OTHER_FILE: &str = "skill-scripts.lock";
 const MAX_BYTES: usize = 4 << 20;
 const MAX_REQUIREMENT_BYTES: usize = 1000;
-const RELOCK: &str = "Lock it with `skillgate adopt DIR` or `uv pip compile --generate-hashes --universal`.";
+const RELOCK: &str = "Lock the packages with `skillgate lock DIR`.";
+const HEADER_START: &str = "# Locked by skillgate for Python ";
+/// The comment at the top of uv's own lock files repeats its command line.
+const UV_OPTION: &str = "--python-version";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LockFile {
     packages: BTreeSet<Package>,
+    /// The lowest Python that it was made for, if a comment says so. Only advice rests on it.
+    lowest_python: Option<[u64; 3]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,15 +57,36 @@ impl LockFile {
         let mut packages = BTreeSet::new();
         if bytes.len() > MAX_BYTES {
             problems.push(Problem::new(name, "it is larger than 4 MB", RELOCK));
-            return Self { packages };
+            return Self::default();
         }
-        for (line, entry) in entries(&encoding_rs::UTF_8.decode(bytes).0) {
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        for (line, entry) in entries(&text) {
             match Package::parse(&entry) {
                 Ok(package) => drop(packages.insert(package)),
                 Err(why) => problems.push(Problem::new(format!("{name}: line {line}"), why, RELOCK)),
             }
         }
-        Self { packages }
+        Self { packages, lowest_python: lowest_python_in(&text) }
+    }
+
+    /// The first line of a lock file that skillgate writes.
+    pub fn header(lowest_python: [u64; 3]) -> String {
+        let version = python_version_text(lowest_python);
+        format!("{HEADER_START}{version} and later, on every system. To change it, use `skillgate lock`.\n")
+    }
+
+    /// The Python that it was made for, if that is later than `version`.
+    pub fn python_later_than(&self, version: [u64; 3]) -> Option<String> {
+        self.lowest_python.filter(|lowest| *lowest > version && !self.is_empty()).map(python_version_text)
+    }
+
+    /// It builds on its author's machine, and fails on one that has only an earlier Python.
+    pub fn warning_for(&self, python: &PythonRequirement) -> Option<String> {
+        let locked_for = self.python_later_than(python.lowest()?)?;
+        Some(format!(
+            "the packages are locked for Python {locked_for} and later, but the manifest allows {python}; run \
+             `skillgate lock DIR`, or write `python: \">={locked_for}\"`"
+        ))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -84,8 +111,16 @@ impl LockFile {
     }
 }
 
+fn lowest_python_in(text: &str) -> Option<[u64; 3]> {
+    let mut comments = text.lines().take_while(|line| line.starts_with('#'));
+    let rest =
+        comments.find_map(|line| line.strip_prefix(HEADER_START).or_else(|| Some(line.split_once(UV_OPTION)?.1)))?;
+    let version = rest.trim_start_matches([' ', '=']).split_whitespace().next()?;
+    version.parse::<PythonRequirement>().ok()?.lowest()
+}
+
 /// The entries without comments and with continuations joined, each with the line on which it starts.
-fn entries(text: &str) -> Vec<(usize, String)> {
+pub(super) fn entries(text: &str) -> Vec<(usize, String)> {
     let mut entries: Vec<(usize, String)> = Vec::new();
     let mut continues = false;
     for (number, line) in (1..).zip(text.lines()) {
@@ -105,6 +140,19 @@ fn entries(text: &str) -> Vec<(usize, String)> {
 impl Package {
     pub fn requirement(&self) -> &str {
         &self.requirement
+    }
+
+    /// In its normal form, such as `python-dateutil`.
+    pub fn name(&self) -> &str {
+        self.requirement.split_once("==").map_or(&self.requirement, |(name, _)| name)
+    }
+
+    /// The requirement with its marker, and without its version.
+    pub fn unpinned(&self) -> String {
+        match self.requirement.split_once(" ; ") {
+            Some((_, marker)) => format!("{} ; {marker}", self.name()),
+            None => self.name().to_owned(),
+        }
     }
 
     pub fn hashes_digest(&self) -> Digest {

@@ -10,6 +10,7 @@ mod language;
 pub mod lock_file;
 pub mod manifest;
 mod name;
+pub mod package_list;
 mod sources;
 mod yaml;
 
@@ -72,6 +73,10 @@ impl Skill {
         if let Some(bytes) = files.get_in_any_case(manifest::FILE) {
             skill.manifest = Manifest::parse(bytes, files, &mut skill.problems);
             skill.lock_file = LockFile::of(files, &mut skill.problems);
+            skill
+                .warnings
+                .extend(skill.manifest.python.iter().filter_map(|python| skill.lock_file.warning_for(python)));
+            skill.warnings.extend(package_list::warning_of_unlocked(files, &skill.lock_file));
             skill.problems.extend(sources::misread_scripts(&skill.manifest, files));
             skill.warnings.extend(sources::own_modules_in_preload(&skill.manifest, files));
             skill.warnings.extend(sources::unknown_metrics_in_reveal(&skill.manifest, files));

@@ -98,7 +98,9 @@ fn a_build_can_write_only_its_environment_and_cache() {
 fn a_source_distribution_is_not_built() {
     let index = PackageIndex::new();
     index.add("t", &index.publish("tool", "tool-1.0.zip", &[("tool-1.0/setup.py", "open('ran', 'w')")]), "");
-    index.assert_failed(&index.approve("t"), "has no wheel");
+    let ran = index.approve("t");
+    index.assert_failed(&ran, "has no wheel");
+    assert!(regex::Regex::new(r"with Python 3\.\d+\.\d+ at ").unwrap().is_match(&ran.stderr), "{ran:?}");
 }
 
 #[test]

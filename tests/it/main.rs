@@ -26,6 +26,7 @@ mod inputs;
 mod lifetime;
 mod limits;
 mod load;
+mod locking;
 mod log;
 mod long_runs;
 mod manifest;
@@ -48,6 +49,9 @@ mod review;
 mod schemas;
 mod scripts;
 mod served_text;
+mod settings;
+mod settings_changes;
+mod settings_secrecy;
 mod support;
 mod text_inputs;
 #[cfg(unix)]

@@ -1,3 +1,4 @@
+# `skillgate lock DIR PACKAGE...` pins packages for all of these versions. Run it again if you lower this.
 python: ">=3.9"
 scripts:
   - name: count_words

@@ -10,13 +10,12 @@ use std::time::{Duration, Instant};
 
 use crate::environment::Interpreter;
 use crate::process;
-use crate::skill::manifest::PythonRequirement;
+use crate::skill::manifest::{OLDEST_PYTHON, PythonRequirement};
 use crate::store::names_in;
 
 const DESCRIBE: &str = include_str!("describe_python.py");
 /// A wrapper that hangs is passed over.
 const PATIENCE: Duration = Duration::from_secs(20);
-const OLDEST: [u64; 3] = [3, 8, 0];
 const SYSTEM_FOLDERS: [&str; 5] = [
     "/usr/local/bin",
     "/usr/bin",
@@ -81,7 +80,7 @@ fn describe(executable: &Path) -> Option<Interpreter> {
     }
     serde_json::from_slice::<Interpreter>(&python.wait_with_output().ok()?.stdout)
         .ok()
-        .filter(|found| found.version >= OLDEST)
+        .filter(|found| found.version >= OLDEST_PYTHON)
 }
 
 /// Where programs are looked for: PATH without version managers' shims, then their folders and the system's.
@@ -112,7 +111,7 @@ fn pythons_in(folder: &Path) -> Vec<PathBuf> {
         return Vec::new();
     }
     // Naming the candidates is quicker than listing /usr/bin.
-    let versioned = (OLDEST[1]..=20).rev().map(|minor| format!("python3.{minor}"));
+    let versioned = (OLDEST_PYTHON[1]..=20).rev().map(|minor| format!("python3.{minor}"));
     let names = std::iter::once(if cfg!(windows) { "python.exe" } else { "python3" }.to_owned()).chain(versioned);
     names.map(|name| folder.join(name)).filter(|python| python.is_file()).collect()
 }

@@ -2,6 +2,7 @@
 
 pub mod discovery;
 mod hooks;
+pub mod locking;
 mod recipe;
 pub mod uv;
 mod venv;

@@ -37,20 +37,7 @@ impl Recipe for PythonRecipe {
             Some(installed) => installed,
             None => self.download_python(home, folder, progress)?,
         };
-        let root = venv_in(folder);
-        venv::create(&root, &interpreter)?;
-        require_start_in_sandbox(home, folder, &interpreter)?;
-        if !self.lock_file().is_empty() {
-            let uv = Uv::new(home, "the skill needs packages")?;
-            let packages = text::count(self.lock_file().packages().count(), "package");
-            progress(&format!("Downloading and installing {packages}"));
-            uv.install_packages(folder, &root, self.lock_file())?;
-            progress("Compiling bytecode");
-            uv.compile(folder, &root, &interpreter)?;
-            // The state file must not reach the disk before the packages do.
-            #[cfg(target_os = "linux")]
-            rustix::fs::syncfs(std::fs::File::open(folder)?).map_err(std::io::Error::from)?;
-        }
+        self.fill(home, folder, &interpreter, progress).map_err(|error| error.about(self.describe(&interpreter)))?;
         Ok(interpreter)
     }
 
@@ -79,6 +66,33 @@ impl PythonRecipe {
         &self.skill.skill().lock_file
     }
 
+    fn fill(&self, home: &Home, folder: &Path, interpreter: &Interpreter, progress: Progress) -> Result<()> {
+        let root = venv_in(folder);
+        venv::create(&root, interpreter)?;
+        require_start_in_sandbox(home, folder, interpreter)?;
+        if !self.lock_file().is_empty() {
+            let uv = Uv::new(home, "the skill needs packages")?;
+            let packages = text::count(self.lock_file().packages().count(), "package");
+            progress(&format!("Downloading and installing {packages}"));
+            uv.install_packages(folder, &root, self.lock_file())?;
+            progress("Compiling bytecode");
+            uv.compile(folder, &root, interpreter)?;
+            // The state file must not reach the disk before the packages do.
+            #[cfg(target_os = "linux")]
+            rustix::fs::syncfs(std::fs::File::open(folder)?).map_err(std::io::Error::from)?;
+        }
+        Ok(())
+    }
+
+    /// For a failed build. A lock file for a later Python is the likeliest cause, and uv does not say so.
+    fn describe(&self, interpreter: &Interpreter) -> String {
+        let used = format!("with Python {} at {}", interpreter.version_text(), interpreter.executable.display());
+        match self.lock_file().python_later_than(interpreter.version) {
+            Some(locked_for) => format!("{used}, though the packages are locked for {locked_for} and later"),
+            None => used,
+        }
+    }
+
     /// It goes into the environment's own folder, and so is removed with it.
     fn download_python(&self, home: &Home, folder: &Path, progress: Progress) -> Result<Interpreter> {
         let versions: BTreeSet<_> = discovery::installed().map(|python| python.version).collect();
@@ -104,6 +118,6 @@ fn require_start_in_sandbox(home: &Home, folder: &Path, interpreter: &Interprete
     }
     let said = text::cut(&text::folded(&String::from_utf8_lossy(&outcome.stderr)), 300);
     Err(Kind::NotReady
-        .because(format!("{} does not start in the sandbox ({said})", interpreter.executable.display()))
+        .because(format!("it does not start in the sandbox ({said})"))
         .hint("Put another Python first on PATH."))
 }

@@ -19,7 +19,7 @@ use crate::{process, text};
 const TIMEOUT_SECONDS: u64 = 3600;
 pub const INSTALL_UV: &str = "Install it with `pipx install uv` or `pip install uv` (other ways: docs.astral.sh/uv).";
 
-/// The user's settings for certificates, proxies and indexes. None of them can make uv run code.
+/// The user's variables for certificates, proxies and indexes. None of them can make uv run code.
 const SETTINGS: [&str; 15] = [
     "SSL_CERT_",
     "SSL_CLIENT_CERT",
@@ -108,12 +108,22 @@ impl Uv {
         }
     }
 
-    /// Pins `requirements` for every system, to versions that have wheels. Fails as `bad_input` if there are none.
-    pub fn lock(&self, folder: &Path, interpreter: &Interpreter, requirements: &str) -> Result<String> {
+    /// Pins `requirements` for every system and every Python from `lowest_python` on, to versions that have wheels.
+    /// Fails as `bad_input` if there are none.
+    pub(super) fn lock(
+        &self,
+        folder: &Path,
+        interpreter: &Interpreter,
+        lowest_python: &str,
+        requirements: &str,
+        preferred: &str,
+    ) -> Result<String> {
         fs_err::write(folder.join("wanted.in"), requirements)?;
-        let [major, minor, _] = interpreter.version;
-        let (python, floor) = (interpreter.executable.to_string_lossy(), format!("{major}.{minor}"));
-        let compile = ["pip", "compile", "wanted.in", "--python", &python, "--python-version", &floor];
+        // uv prefers the versions that it finds in its output file.
+        fs_err::write(folder.join("pins.txt"), preferred)?;
+        let python = interpreter.executable.to_string_lossy();
+        let compile =
+            ["pip", "compile", "wanted.in", "-o", "pins.txt", "--python", &python, "--python-version", lowest_python];
         let how = ["--universal", "--generate-hashes", "--only-binary", ":all:", "--no-header", "--no-annotate"];
         let printed = self.run(folder, &[compile.as_slice(), &how].concat()).map_err(|error| {
             let is_unsolvable = error.cause().contains("No solution found") && !error.cause().contains("network");
@@ -178,11 +188,13 @@ fn explain(report: &str) -> Error {
     let said: String = words.collect();
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
     let hosts = || text::list(&hosts);
-    let relock = "Its author must write requirements.txt again with `uv pip compile --generate-hashes --universal`.";
-    let (why, hint) = if has(&["no usable wheels", "no wheels", "no binary distribution"]) {
+    let relock = "Its author must lock the packages again, with `skillgate lock DIR`.";
+    let (why, hint) = if has(&["does not satisfy Python", "requires Python"]) {
+        ("a package needs another Python".to_owned(), relock)
+    } else if has(&["no usable wheels", "no wheels", "no binary distribution"]) {
         (
             "a package has no wheel for this Python and system".to_owned(),
-            "Its author must pin a version that has one, or ask for another Python.",
+            "Its author must lock a version that has one with `skillgate lock DIR`, or ask for another Python.",
         )
     } else if has(&["Hash mismatch"]) {
         (

@@ -25,7 +25,7 @@ pub use reveal::Reveal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use settings::Settings;
-pub use values::{Extension, Host, Network, PythonRequirement, is_plain_name};
+pub use values::{Extension, Host, Network, OLDEST_PYTHON, PythonRequirement, is_plain_name, python_version_text};
 pub use words::{items, plain_text};
 
 pub use super::files::MANIFEST_FILE as FILE;

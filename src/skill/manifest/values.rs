@@ -12,6 +12,13 @@ use crate::error::{Error, Kind, Result};
 use crate::skill::checked_string;
 use crate::text;
 
+pub const OLDEST_PYTHON: [u64; 3] = [3, 8, 0];
+
+/// Such as 3.9 for the first release of that line, and else 3.9.2.
+pub fn python_version_text([major, minor, micro]: [u64; 3]) -> String {
+    if micro == 0 { format!("{major}.{minor}") } else { format!("{major}.{minor}.{micro}") }
+}
+
 /// A version such as "3.12", or a range such as ">=3.9".
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PythonRequirement {
@@ -22,6 +29,14 @@ pub struct PythonRequirement {
 impl PythonRequirement {
     pub fn allows(&self, version: [u64; 3]) -> bool {
         self.specifiers.contains(&Version::new(version))
+    }
+
+    /// The lowest version that it allows and skillgate can run, if there is one.
+    pub fn lowest(&self) -> Option<[u64; 3]> {
+        const MAX_PART: u64 = 99;
+        let [major, oldest_minor, _] = OLDEST_PYTHON;
+        let of_minor = |minor| (0..=MAX_PART).map(move |micro| [major, minor, micro]);
+        (oldest_minor..=MAX_PART).flat_map(of_minor).find(|version| self.allows(*version))
     }
 
     /// The same text however the requirement was spaced or abbreviated.
