@@ -42,7 +42,7 @@ pub fn run(home: &Home, Args { folder, packages, upgrade }: &Args) -> Result<()>
 
     let locker = Locker::new(home, python)?;
     let to_keep = if *upgrade { &LockFile::default() } else { before };
-    let locked = with_progress(|progress| {
+    let pins = with_progress(|progress| {
         progress(&format!("Locking {}", text::count(wishes.len(), "package")));
         locker.lock(&wishes, to_keep).map_err(|error| explain(error, &locker))
     })?;
@@ -55,9 +55,9 @@ pub fn run(home: &Home, Args { folder, packages, upgrade }: &Args) -> Result<()>
         say("That list starts from all that was locked. You may delete the names that your scripts do not import.");
     }
     let name = package_list::file_for_lock(files);
-    let path = write(folder, files, name, &locked)?;
+    let path = write(folder, files, name, &pins)?;
     say(&format!("Locked them in {path}, for Python {} and later on every system.", locker.lowest_python()));
-    print_changes(before, &LockFile::parse(name, locked.as_bytes(), &mut Vec::new()));
+    print_changes(before, &LockFile::parse(name, pins.as_bytes(), &mut Vec::new()));
     Ok(())
 }
 
