@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, World, assert_fails, files_in, read, text_of, write};
+use crate::support::{Client, Ran, World, assert_fails, files_in, read, text_of, write};
 
 pub const ACCOUNT: &str = "DE89370400440532013000";
 pub const PAYS: &str = "parameters:
@@ -16,7 +16,7 @@ pub const PAYS: &str = "parameters:
 pub const ECHO: &str = "print(json.dumps(parameters), file=sys.stderr); done()";
 
 impl World {
-    pub fn set(&self, values: &[&str]) -> crate::support::Ran {
+    pub fn set(&self, values: &[&str]) -> Ran {
         self.cli(&[&["set", "t/main"], values].concat())
     }
 
@@ -78,14 +78,12 @@ fn a_value_that_a_call_could_not_pass_is_not_saved() {
         (&["limit=1", "limit=2"], "twice"),
         (&["tags=a", "tags=b", "tags=c"], "more than 2"),
         (&["acount=DE1"], "These can be: account, limit, tags, note"),
-        (&[&format!("note={}", "x".repeat(70_000))], "64 KB"),
-    ]
-    .into_iter()
-    // Windows takes no such command line.
-    .filter(|(values, _)| cfg!(unix) || values[0].len() < 1000)
-    {
+    ] {
         world.set(values).fails("bad_input").says(why);
     }
+    // Windows takes no command line of this length.
+    #[cfg(unix)]
+    world.set(&[&format!("note={}", "x".repeat(70_000))]).fails("bad_input").says("64 KB");
     world.set(&["note=fine", "limit=0"]).fails("bad_input").says("Nothing was saved");
     world.cli(&["set", "t/other", "note=fine"]).fails("bad_input");
     assert_eq!(world.saved(), json!({}));
