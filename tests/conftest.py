@@ -39,3 +39,8 @@ def skillgate(tmp_path):
 @pytest.fixture(scope="module")
 def module_skillgate(tmp_path_factory):
     return Skillgate(tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture(scope="session")
+def session_skillgate(tmp_path_factory):
+    return Skillgate(tmp_path_factory.mktemp("session"))

@@ -29,8 +29,15 @@ class Home:
         for path, text in {**own, "main.py": code, **(files or {})}.items():
             (source / path).write_text(text)
         self.cli("add", source)
-        self.cli("approve", name, "--no-confirm", "--digest", json.loads(self.cli("show", name, "--json"))["digest"])
+        self._approve(name)
         return source / "main.py"
+
+    def install_sample(self, name: str) -> None:
+        self.cli("add", f"sample:{name}")
+        self._approve(name)
+
+    def _approve(self, name: str) -> None:
+        self.cli("approve", name, "--no-confirm", "--digest", json.loads(self.cli("show", name, "--json"))["digest"])
 
     def python_with(self, package: str) -> Path:
         """An environment's own interpreter, so that a bare run has the same Python, packages and bytecode."""

@@ -16,7 +16,7 @@ scripts:
         decimals: { type: integer, minimum: 0, maximum: 4, default: 2 }
         skip_blank: { type: boolean, default: true }
       required: [columns]
-    inputs: { min: 1, max: 12, extensions: [".csv"], max_mb: 5, text: true }
+    inputs: { min: 1, max: 12, extensions: [".csv", ".xlsx"], max_mb: 5, text: true, binary: [".xlsx"] }
     outputs: { extensions: [".xlsx"] }
     reveal: [total]
     timeout_seconds: 120

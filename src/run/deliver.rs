@@ -8,6 +8,8 @@ use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
 
+use serde_json::{Map, Value};
+
 use super::execute::{Execution, FinishedRun, may_go_on};
 use super::masking::Masking;
 use super::notices::{self, Handover};
@@ -18,7 +20,7 @@ use super::renames::Renames;
 use super::report::Report;
 use super::runner::Runner;
 use super::staging::{self, Staged};
-use super::{harvest, repeats};
+use super::{harvest, repeats, report};
 use crate::error::{Error, Result};
 use crate::sandbox::{Ending, Outcome};
 use crate::skill::manifest::Stdout;
@@ -64,6 +66,12 @@ impl DeliveredRun {
     /// Gives `work` the run's masking. It may be called twice, and only its last result counts.
     pub fn masked<T>(&self, work: impl Fn(&mut Masking) -> T) -> T {
         self.masking.borrow_mut().together(&self.run, work)
+    }
+
+    /// The metrics that the script printed beside its reason for failing.
+    pub fn metrics_of_failure(&self) -> Map<String, Value> {
+        let (stdout, _) = harvest::printed(&self.run.folder.stdout(), report::MAX_STDOUT).unwrap_or_default();
+        report::metrics_of_failure(&stdout)
     }
 
     /// Under `stdout: masked`, the start of what the script printed, if it printed anything.

@@ -71,6 +71,11 @@ impl Report {
     }
 }
 
+/// The metrics beside an `error`. They are not passed on, but `reveal` lets the reason quote them.
+pub fn metrics_of_failure(stdout: &[u8]) -> Map<String, Value> {
+    serde_json::from_slice::<Printed>(stdout).ok().and_then(|printed| printed.metrics).unwrap_or_default()
+}
+
 /// Whether parsing stopped at `NaN` or `Infinity`, which Python's `json` writes unasked.
 fn is_at_non_number(stdout: &[u8], error: &serde_json::Error) -> bool {
     let line = stdout.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1)).unwrap_or_default();

@@ -116,7 +116,11 @@ fn failure(delivered: &DeliveredRun, error: &Error) -> Error {
         delivered.masked(|masking: &mut Masking| masking.text(&text, context, limit))
     };
     let error = match error.kind() {
-        Kind::Script => Kind::Script.because(masked(error.cause(), Context::Report, MAX_MESSAGE)),
+        Kind::Script => {
+            let metrics = delivered.renames().rewriter().object(&delivered.metrics_of_failure());
+            delivered.masked(|masking| masking.reveal(&metrics));
+            Kind::Script.because(masked(error.cause(), Context::Report, MAX_MESSAGE))
+        }
         _ => error.clone(),
     };
     let mut error = match delivered.exit_code() {

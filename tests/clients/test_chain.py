@@ -22,7 +22,7 @@ def chain(skillgate, repository):
     tapped.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, tap))} "$@"\n')
     tapped.chmod(0o755)
     for skill in ("csv-tools", "spending-report"):
-        skillgate("add", repository / "sample-skills" / skill)
+        skillgate("add", f"sample:{skill}")
     skillgate.approve("csv-tools")
 
     def run():

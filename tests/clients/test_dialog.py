@@ -25,7 +25,7 @@ def screen():
 @pytest.fixture
 def connect(skillgate, repository, screen):
     """Starts a server on the display. Gives a function that starts a call, and returns it once its dialog is open."""
-    skillgate("add", repository / "sample-skills/csv-tools")
+    skillgate("add", "sample:csv-tools")
     skillgate.approve("csv-tools")
     shutil.copy(repository / "sample-skills/csv-tools/example.csv", skillgate.work)
     server = StdioServerParameters(command=skillgate.program, args=skillgate.serve_arguments(), env=screen.variables)

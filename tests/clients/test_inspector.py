@@ -58,9 +58,9 @@ def answer(done):
     [([], TOOL), (["--compact"], "run_skill_script"), (["--detach-after", "45"], "wait_for_run")],
     ids=["plain", "compact", "detached"],
 )
-def test_every_schema_is_portable(skillgate, repository, inspector, flags, expected):
+def test_every_schema_is_portable(skillgate, inspector, flags, expected):
     for sample in ["sepa-transfers", "csv-tools", "euro-rates"]:
-        skillgate("add", repository / "sample-skills" / sample)
+        skillgate("add", f"sample:{sample}")
         skillgate.approve(sample)
 
     done = inspector("tools/list", "--strict", flags=flags)
@@ -73,7 +73,7 @@ def test_every_schema_is_portable(skillgate, repository, inspector, flags, expec
 def test_every_sample_passes_the_skills_extensions_checks(skillgate, repository, inspector):
     samples = sorted(skill.parent.name for skill in repository.glob("sample-skills/*/SKILL.md"))
     for sample in samples:
-        skillgate("add", repository / "sample-skills" / sample)
+        skillgate("add", f"sample:{sample}")
 
     done = inspector("skills/list", "--verify", "--require-digests")
 

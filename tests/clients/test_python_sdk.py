@@ -17,9 +17,8 @@ ISO_SCHEMA = Path(sepaxml.__file__).parent / "schemas/pain.001.001.09.xsd"
 
 
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
-def test_a_payment_list_becomes_a_bank_file_unseen(skillgate, repository, payment, private_cells, mode, version):
-    archive = shutil.make_archive(skillgate.root / "skill", "zip", repository / "sample-skills", "sepa-transfers")
-    skillgate("add", archive)
+def test_a_payment_list_becomes_a_bank_file_unseen(skillgate, payment, private_cells, mode, version):
+    skillgate("add", "sample:sepa-transfers")
     skillgate.approve("sepa-transfers")
     wire = skillgate.root / "wire.log"
     tapped = [str(Path(__file__).with_name("wiretap.py")), str(wire), skillgate.program, *skillgate.serve_arguments()]

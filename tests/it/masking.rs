@@ -132,6 +132,15 @@ fn what_is_revealed_passes_everywhere_and_the_person_is_told_first() {
 }
 
 #[test]
+fn an_error_may_quote_a_revealed_metric_and_no_other() {
+    let code = "print(json.dumps({'error': f\"No {row['name']} or {rows[1]['name']}\", \
+        'metrics': {'first': row['name'], 'second': rows[1]['name']}}))";
+    let revealed = told(&world("reveal: [first]", code)).to_string();
+    assert!(revealed.contains("No Ingrid Okafor or <<") && !revealed.contains("Bianchi"), "{revealed}");
+    assert!(!told(&world("", code)).to_string().contains("Okafor"));
+}
+
+#[test]
 fn masked_stdout_is_a_file_and_the_summary_even_of_a_failure() {
     let keys = "parameters: { properties: { list: { type: file }, code: { type: integer } } }\n\
         args: [{ param: list }, { param: code }]\nstdout: masked\noutputs: { extensions: [.txt] }\nexit_messages: { 3: Not valid }";

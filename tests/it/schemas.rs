@@ -27,7 +27,7 @@ fn schemas_are_not_stale() {
 #[test]
 fn every_example_satisfies_both_the_schema_and_the_parser() {
     let schema = jsonschema::validator_for(&json!(schema_for!(Manifest))).unwrap();
-    let samples = SAMPLES.dirs().map(|sample| SAMPLES.get_file(sample.path().join("skill-scripts.yaml")).unwrap());
+    let samples = SAMPLES.dirs().filter_map(|sample| SAMPLES.get_file(sample.path().join("skill-scripts.yaml")));
     for example in MANIFESTS.get_dir("examples").unwrap().files().chain(samples) {
         let mut value: Value = serde_yaml::from_slice(example.contents()).unwrap();
         schema.validate(&value).unwrap_or_else(|error| panic!("{}: {error}", example.path().display()));

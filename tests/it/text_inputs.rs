@@ -141,3 +141,16 @@ fn a_file_that_is_saved_again_and_again_is_read_whole_or_refused() {
     }
     assert_eq!(world.run(&["-i", "pay.csv"]).summary(), "[1, 8388608]");
 }
+
+#[test]
+fn a_binary_kind_of_file_is_left_as_it_is() {
+    let code = "done(' '.join(open(path, 'rb').read().hex() for path in inputs))";
+    let world = World::with("inputs: { max: 2, text: true, binary: [.xlsx] }\nreveal: all", code);
+    for name in ["book.XLSX", "list.csv"] {
+        write(world.work.join(name), b"\xff\xfea\0");
+    }
+    world.run(&["-i", "book.XLSX", "-i", "list.csv"]).ok().says("fffe6100 61");
+
+    let alone = world.source("alone", "inputs: { binary: [.xlsx] }", "");
+    world.cli(&["check", alone.to_str().unwrap()]).fails("bad_input").says("without `text`");
+}

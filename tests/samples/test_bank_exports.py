@@ -25,7 +25,7 @@ UNDERSTOOD = {
     "fee that the balance confirms": "Date,Amount,Fee,State,Balance\n2024-03-04,1000.00,0.00,COMPLETED,1000.00\n"
     "2024-03-05,-891.00,9.00,COMPLETED,100.00\n2024-03-06,-50.00,0.00,REVERTED,",
     "fee already in the amount": "Date,Amount,Fee,Balance\n2024-03-04,1000.00,0.00,1000.00\n2024-03-05,-900.00,9.00,100.00",
-    "fee and balance under unknown headings": "Date,Amount,X,Y\n2024-03-04,1000.00,0.00,1000.00\n"
+    "fee and balance under unknown headings": "Date,Amount,X,Y\n2024-03-03,5.00,0.00,5.00\n2024-03-04,995.00,0.00,1000.00\n"
     "2024-03-05,-891.00,9.00,100.00",
     "status under another heading": "Buchungstag;Betrag;Info\n05.03.24;-50,00;Umsatz vorgemerkt\n"
     "04.03.24;100,00;Umsatz gebucht",

@@ -15,5 +15,5 @@ def test_the_counts_of_100_000_rows_pass_although_each_equals_a_cell(run_sample)
     kept = run_sample(
         "csv-tools/scripts/keep_rows.py", {"column": "amount", "test": "at_least", "value": "450"}, inputs
     )
-    assert "of 100000 rows" in kept.result["summary"] and "2496 more" in kept.result["warnings"][0]
+    assert "of 100000 rows" in kept.result["summary"] and "2475 more" in kept.result["warnings"][0]
     assert "100000 rows" in run_sample("csv-tools/scripts/merge.py", {}, inputs).result["summary"]

@@ -154,7 +154,7 @@ fn file(folders: &Folders, written: &str, name: &str, rule: &manifest::Inputs) -
         let why = format!("is larger than this script's limit of {} MB", rule.max_mb);
         return Err(refuse(written, &why, "Split it into smaller files."));
     }
-    Ok(Contents::File { source, stamp, is_text: rule.text })
+    Ok(Contents::File { source, stamp, is_text: rule.is_text(&file_name(name)) })
 }
 
 /// The names inside the folder are the user's data, so no message quotes one.

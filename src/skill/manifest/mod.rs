@@ -143,22 +143,30 @@ pub struct Inputs {
     /// Hands the script each file as UTF-8, whatever encoding it was saved in.
     #[schemars(default)]
     pub text: bool,
+    /// The kinds of file that `text` leaves as they are, such as ".xlsx".
+    #[schemars(with = "Option<Vec<Extension>>")]
+    pub binary: Vec<Extension>,
 }
 
 impl Inputs {
     pub fn accepts(&self, name: &str) -> bool {
         self.extensions.is_empty() || self.extensions.iter().any(|extension| extension.matches(name))
     }
+
+    pub fn is_text(&self, name: &str) -> bool {
+        self.text && !self.binary.iter().any(|extension| extension.matches(name))
+    }
 }
 
 impl fmt::Display for Inputs {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { min, max, extensions, max_mb, text } = self;
+        let Self { min, max, extensions, max_mb, text, binary } = self;
         let number = if min == max { min.to_string() } else { format!("{min} to {max}") };
         let (noun, each) = if *max == 1 { ("file", "") } else { ("files", " each") };
         let kinds = if extensions.is_empty() { "any type".to_owned() } else { text::list(extensions) };
-        let kind = if *text { "text " } else { "" };
-        write!(formatter, "{number} {kind}{noun} ({kinds}) of at most {max_mb} MB{each}")
+        let kind = if *text && binary.is_empty() { "text " } else { "" };
+        let but = if binary.is_empty() { String::new() } else { format!(", as text except {}", text::list(binary)) };
+        write!(formatter, "{number} {kind}{noun} ({kinds}) of at most {max_mb} MB{each}{but}")
     }
 }
 

@@ -246,6 +246,7 @@ impl Parameter {
             extensions: extensions.clone().unwrap_or_default(),
             max_mb: max_mb.unwrap_or(MAX_INPUT_MB),
             text: text.unwrap_or_default(),
+            binary: Vec::new(),
         })
     }
 

@@ -158,8 +158,12 @@ fn read_inputs(fields: &mut Fields) -> Inputs {
     let max = fields.whole_number("max", min.max(1)..=MAX_INPUT_FILES).unwrap_or(min.max(1));
     let extensions = fields.extensions();
     let max_mb = fields.whole_number("max_mb", 1..=MAX_INPUT_MB).unwrap_or(MAX_INPUT_MB);
-    let text = fields.optional("text", "true").unwrap_or_default();
-    Inputs { min, max, extensions: extensions.unwrap_or_default(), max_mb, text }
+    let text: bool = fields.optional("text", "true").unwrap_or_default();
+    let binary: Vec<_> = fields.optional("binary", "[\".xlsx\"]").unwrap_or_default();
+    if !text && !binary.is_empty() {
+        fields.problem("binary", "it means nothing without `text`", "Add `text: true`, or remove the key.");
+    }
+    Inputs { min, max, extensions: extensions.unwrap_or_default(), max_mb, text, binary }
 }
 
 fn read_hidden(fields: &mut Fields) -> Vec<String> {
