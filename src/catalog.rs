@@ -194,7 +194,8 @@ impl Catalog {
         Ok(settings)
     }
 
-    /// Changes whenever a skill, a record, an environment, a setting or the configuration does. It reads no file's contents.
+    /// Changes whenever a skill, a record, an environment, a setting or the configuration does. It reads no file's
+    /// contents.
     pub fn stamp(&self) -> Stamp {
         self.stamp_down_to(usize::MAX, 1)
     }
