@@ -127,7 +127,17 @@ def back_to_back(home: Home) -> None:
 
 
 def main() -> None:
-    speed = [trivial, pandas, start, large_input, back_to_back, masked_call, masked_large_input, tables, spending_report]
+    speed = [
+        trivial,
+        pandas,
+        start,
+        large_input,
+        back_to_back,
+        masked_call,
+        masked_large_input,
+        tables,
+        spending_report,
+    ]
     parts = {part.__name__: part for part in [*speed, waiting_calls, large_calls, many_skills, idle]}
     for name in sys.argv[1:] or parts:
         root = Path(tempfile.mkdtemp())

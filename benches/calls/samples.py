@@ -22,7 +22,9 @@ def write_export(path: Path, rows: int, is_german: bool = False, has_total: bool
         for number in range(rows):
             day, cents = date(2026, 1, 1) + timedelta(generator.randrange(365)), generator.randint(-300_000, 100_000)
             supplier, category = f"Supplier {generator.randrange(5000)}", generator.choice(["Food", "Rent", "Office"])
-            print(f"{day:{day_format}}", supplier, category, written(cents), f"Invoice {number}", sep=separator, file=file)
+            print(
+                f"{day:{day_format}}", supplier, category, written(cents), f"Invoice {number}", sep=separator, file=file
+            )
             total += cents
         if has_total:
             print("Summe", "", "", written(total), "", sep=separator, file=file)
@@ -33,11 +35,23 @@ def tables(home: Home) -> None:
     files = {"plain": (10**6, False, False), "german": (10**6, True, False), "total": (10**6, True, True)}
     for name, (rows, is_german, has_total) in {**files, "small": (200, True, True)}.items():
         write_export(home.work / f"{name}.csv", rows, is_german, has_total)
-    on_command_line = ["run", "tables/query", f"--workdir={home.work}", "-i", "plain.csv", f"-psql={GROUPING.format('t1')}"]
-    client, copy = home.serve(), f"COPY ({GROUPING.format(repr(str(home.work / 'plain.csv')))}) TO '{home.root}/out.csv'"
+    on_command_line = [
+        "run",
+        "tables/query",
+        f"--workdir={home.work}",
+        "-i",
+        "plain.csv",
+        f"-psql={GROUPING.format('t1')}",
+    ]
+    client, copy = (
+        home.serve(),
+        f"COPY ({GROUPING.format(repr(str(home.work / 'plain.csv')))}) TO '{home.root}/out.csv'",
+    )
     query = {"tool": "tables__query", "sql": GROUPING.format("t1")}
     runners = {
-        "group 1,000,000 rows, bare engine": bare(home.python_with("duckdb"), "-c", f"import duckdb; duckdb.sql({copy!r})"),
+        "group 1,000,000 rows, bare engine": bare(
+            home.python_with("duckdb"), "-c", f"import duckdb; duckdb.sql({copy!r})"
+        ),
         "query": calling(client, **query, inputs=["plain.csv"]),
         "query, German spellings": calling(client, **query, inputs=["german.csv"]),
         "query, with a totals row": calling(client, **query, inputs=["total.csv"]),
@@ -53,6 +67,8 @@ def spending_report(home: Home) -> None:
     client, runners = home.serve(), {}
     for rows in (200, 100_000):
         write_export(home.work / f"{rows}.csv", rows, is_german=True)
-        runners[f"report, {rows} rows"] = calling(client, "spending_report__report", currency="EUR", inputs=[f"{rows}.csv"])
+        runners[f"report, {rows} rows"] = calling(
+            client, "spending_report__report", currency="EUR", inputs=[f"{rows}.csv"]
+        )
     race(5, 0.5, runners)
     client.close()

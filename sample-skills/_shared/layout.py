@@ -55,8 +55,9 @@ def read_rows(lines: Iterable[str], separator: str, first_line: int = 1, strict:
 
     def remembered() -> Iterator[str]:
         nonlocal latest
-        for latest in islice(lines, first_line - 1, None):
-            yield latest
+        for line in islice(lines, first_line - 1, None):
+            latest = line
+            yield line
 
     reader = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=strict)
     while True:
@@ -88,6 +89,10 @@ def find_separator(sample: Callable[[str], list[Row]], starts_with_header: bool)
     """The one that splits the most rows in a row. A decimal comma loses, since it does not split the header."""
     samples = {each: sample(each) for each in SEPARATORS.values()}
     regular = [each for each, rows in samples.items() if _score(rows)[1] == len(rows) > 1]
+    # Without a header, decimal commas split every row alike too.
+    if regular[:1] == [","] and len(regular) == 2:
+        with_commas = [cell for row in samples[regular[1]] for cell in row.cells if "," in cell]
+        regular = regular[1:] if all(map(is_figure, with_commas)) else regular
     if len(regular) == 1:
         return regular[0]
     if starts_with_header:

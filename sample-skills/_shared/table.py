@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from itertools import islice, takewhile
+from itertools import islice
 
 import labels
 from layout import ROWS_SEARCHED, SEPARATORS, Row, find_header, find_separator, open_quote, read_rows
@@ -67,8 +67,10 @@ class Table:
     def used_columns(self) -> list[int]:
         """Spreadsheets save columns that hold nothing, not even a heading."""
         unused = {index for index, heading in enumerate(self.headings) if not heading}
-        for row in takewhile(lambda _: unused, self.rows()):
+        for row in self.rows():
             unused = {index for index in unused if not row.cell(index)}
+            if not unused:
+                break
         return [index for index in range(len(self.headings)) if index not in unused]
 
     def checked_rows(self, remark_on_totals: bool = False) -> Iterator[Row]:

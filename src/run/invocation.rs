@@ -37,6 +37,12 @@ pub fn stage(
     let command = runtime::of(script.language).command(&entry, environment)?;
     let mut variables = variables(folder, environment)?;
     variables.extend(command.variables);
+    if approved.snapshot().skill().lock_file.has("duckdb") {
+        // DuckDB takes its size from these. Without them it opens /proc/self/cgroup, and fails since it may not.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        variables.insert("SLURM_CPUS_ON_NODE".into(), cores.to_string());
+        variables.insert("SLURM_MEM_PER_NODE".into(), script.limits.memory_mb.to_string());
+    }
     let mut readable = environment.map(|lease| lease.paths().readable.clone()).unwrap_or_default();
     readable.push(folder.skill());
     let mut reach = Reach::Nothing;

@@ -69,6 +69,10 @@ impl LockFile {
         Self { packages, lowest_python: lowest_python_in(&text) }
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.packages.iter().any(|package| package.name() == name)
+    }
+
     /// The first line of a lock file that skillgate writes.
     pub fn header(lowest_python: [u64; 3]) -> String {
         let version = python_version_text(lowest_python);

@@ -58,7 +58,9 @@ class Office:
                 self.spent[supplier] += amount
         lines = ["Umsatzanzeige;Datei erstellt am: 31.12.2026", "", f"IBAN;{ACCOUNT}", f"Kunde;{HOLDER}", ""]
         lines.append("Buchung;Auftraggeber/Empfänger;Verwendungszweck;Betrag;Währung")
-        lines += [f"{day:02}.12.2026;{who};{text};{german(sum_)};EUR" for day, (who, text, sum_) in enumerate(bookings, 3)]
+        lines += [
+            f"{day:02}.12.2026;{who};{text};{german(sum_)};EUR" for day, (who, text, sum_) in enumerate(bookings, 3)
+        ]
         (self.folder / "umsaetze.csv").write_bytes("\r\n".join(lines).encode("windows-1252"))
 
     def _write_payroll(self):

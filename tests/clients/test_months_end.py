@@ -78,7 +78,9 @@ def test_a_months_end_is_done_unseen(skillgate):
         return ElicitResult(action="accept", content={"confirm": True})
 
     async def converse():
-        async with Client(StdioServerParameters(command=sys.executable, args=tapped), elicitation_callback=say_yes) as c:
+        async with Client(
+            StdioServerParameters(command=sys.executable, args=tapped), elicitation_callback=say_yes
+        ) as c:
             return await Model(c).do_the_months_end()
 
     released, chart, invoices, paid = asyncio.run(converse())

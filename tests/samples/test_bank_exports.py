@@ -5,7 +5,8 @@ import random
 import pytest
 
 UNDERSTOOD = {
-    "type column": "Date,Description,Amount,Transaction Type\n3/25/2024,Pay,1000.00,credit\n3/26/2024,Rent,900.00,debit",
+    "type column": "Date,Description,Amount,Transaction Type\n"
+    "3/25/2024,Pay,1000.00,credit\n3/26/2024,Rent,900.00,debit",
     "mark without a heading": 'Buchungstag;Umsatz;" "\n04.03.2024;1.000,00;H\n05.03.2024;900,00;S',
     "dutch": "Datum;Naam;Af Bij;Bedrag (EUR)\n20240304;Werk;Bij;1000,00\n20240305;Huur;Af;900,00",
     "sign in its own column": "Dato;Tegn;Beløb\n04.03.2024;+;1000,00\n05.03.2024;-;900,00",
@@ -24,8 +25,10 @@ UNDERSTOOD = {
     "amount, fee and net": "Date,Amount,Fee,Net\n2024-03-04,103.00,3.00,100.00",
     "fee that the balance confirms": "Date,Amount,Fee,State,Balance\n2024-03-04,1000.00,0.00,COMPLETED,1000.00\n"
     "2024-03-05,-891.00,9.00,COMPLETED,100.00\n2024-03-06,-50.00,0.00,REVERTED,",
-    "fee already in the amount": "Date,Amount,Fee,Balance\n2024-03-04,1000.00,0.00,1000.00\n2024-03-05,-900.00,9.00,100.00",
-    "fee and balance under unknown headings": "Date,Amount,X,Y\n2024-03-03,5.00,0.00,5.00\n2024-03-04,995.00,0.00,1000.00\n"
+    "fee already in the amount": "Date,Amount,Fee,Balance\n"
+    "2024-03-04,1000.00,0.00,1000.00\n2024-03-05,-900.00,9.00,100.00",
+    "fee and balance under unknown headings": "Date,Amount,X,Y\n2024-03-03,5.00,0.00,5.00\n"
+    "2024-03-04,995.00,0.00,1000.00\n"
     "2024-03-05,-891.00,9.00,100.00",
     "status under another heading": "Buchungstag;Betrag;Info\n05.03.24;-50,00;Umsatz vorgemerkt\n"
     "04.03.24;100,00;Umsatz gebucht",

@@ -22,7 +22,8 @@ _FOREIGN = re.compile(
     r"|NZD|PLN|RON|RSD|RUB|SEK|SGD|UAH|USD|ZAR|Kč|zł|(?i:chf|gbp|usd|dollars?|francs|pounds))(?![^\W\d_])"
 )
 _OTHER_UNIT = re.compile(
-    r"(?:^\W*|\(|amount |betrag )(?:cents?|ct)\W*$|\bin (?:(?:euro ?)?cents?|ct|thousands?|tausend|tsd)\b|\b[tk](?:eur\b|€)",
+    r"(?:^\W*|\(|amount |betrag )(?:cents?|ct)\W*$"
+    r"|\bin (?:(?:euro ?)?cents?|ct|thousands?|tausend|tsd)\b|\b[tk](?:eur\b|€)",
     re.IGNORECASE,
 )
 _DECIMALS = re.compile(r"[.,](?:[0-9]{1,2}(?![0-9])|-)")

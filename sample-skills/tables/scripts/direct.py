@@ -52,7 +52,9 @@ def load(table: Table, path: Path) -> Source | None:
     guard = f"CASE WHEN {key} IS NULL OR ends_with({key}, {heading}) THEN {_IRREGULAR} ELSE true END"
     for title in table.above:
         table.remark("skipped as a title above the header", title.line)
-    rows_sql = f"{csv_rows(path, len(samples), table.separator, table.header_line)} WHERE {guard}"
+    with path.open("rb") as file:
+        line_end = r"\r\n" if file.readline(_LAST_BYTES).endswith(b"\r\n") else r"\n"
+    rows_sql = f"{csv_rows(path, len(samples), table.separator, table.header_line, line_end)} WHERE {guard}"
     return Source(path, rows_sql, columns, are_surely_headings(table))
 
 

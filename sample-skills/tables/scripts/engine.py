@@ -15,12 +15,12 @@ from typing import TypeVar
 import careful
 import direct
 import duckdb
-from duckdb import DuckDBPyConnection as Connection
 from outcome import Job, Refusal
 from sheets import Sheet
 from source import Column, Source, literal, quoted
 
 T = TypeVar("T")
+Connection = duckdb.DuckDBPyConnection
 
 _MACROS = {
     # Each number with two decimals, whichever mark it has. The day and month of a date are none.

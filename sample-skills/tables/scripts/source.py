@@ -41,10 +41,11 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def csv_rows(path: Path, width: int, separator: str = ",", lines_skipped: int = 0) -> str:
+def csv_rows(path: Path, width: int, separator: str = ",", lines_skipped: int = 0, line_end: str = r"\r\n") -> str:
     """Columns of text named c0, c1 and so on. Nothing is left to the engine's guesses."""
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
     return (
         f"read_csv({literal(path)}, auto_detect = false, header = false, skip = {lines_skipped}, "
+        f"new_line = {literal(line_end)}, "
         f"""delim = {literal(separator)}, quote = '"', escape = '"', columns = {{{columns}}})"""
     )

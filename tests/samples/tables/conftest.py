@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -51,7 +52,9 @@ def call(tables_home, tmp_path):
             command.append(f"--input={content.name if isinstance(content, Path) else f'{number}.csv'}")
         command += [f"--param={name}={value}" for name, value in parameters.items()]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300)
-        return Answer(done.stdout + done.stderr, {} if done.returncode else json.loads(done.stdout), tmp_path)
+        # The command line also shows the person the original, behind a bar.
+        told = done.stdout + re.sub(r"(?m)^ *\| .*", "", done.stderr)
+        return Answer(told, {} if done.returncode else json.loads(done.stdout), tmp_path)
 
     return call
 

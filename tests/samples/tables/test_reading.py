@@ -15,7 +15,8 @@ ROWS = [
 ]
 SAME_TABLE = {
     "clean": CLEAN,
-    "german": "Liste;;;\n;;;\nDay;Who;Zip;Amount\n01.02.24;Müller;01067;1.234,50 €\n\n13.02.24; Okafor ;80331;0,10- €\n",
+    "german": "Liste;;;\n;;;\n"
+    "Day;Who;Zip;Amount\n01.02.24;Müller;01067;1.234,50 €\n\n13.02.24; Okafor ;80331;0,10- €\n",
     "day first": 'Day\tWho\tZip\tAmount\r01/02/2024\tMüller\t01067\t"1,234.50"\r13/02/2024\tOkafor\t80331\t(0.10)\r',
     "month first": CLEAN.replace("2024-02-01", "2/1/2024").replace("2024-02-13", "2/13/2024"),
     "labelled total": CLEAN + "Total,,,1234.40\n",
