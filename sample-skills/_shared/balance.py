@@ -1,4 +1,4 @@
-"""Checks that a statement's amounts lead from each balance to the next, in one pass and in any order of rows."""
+"""Checks a statement's amounts against its balances, in one pass and in any order of rows."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from decimal import Decimal
 
 # The rows may run forwards or backwards in time, and a card's balance rises with spending.
 _READINGS = [(is_forwards, sign) for sign in (1, -1) for is_forwards in (True, False)]
+_LINES_KEPT = 1000
 
 
 class BalanceCheck:
@@ -54,11 +55,17 @@ class Tally:
         self._checks: defaultdict[str, BalanceCheck] = defaultdict(lambda: BalanceCheck(is_signed))
         self._count = 0
         self._first = self._last = (0, Decimal(0))
+        self._lines_with_balance = (0, 0)
+        self._bare_lines: list[int] = []
         # From rows such as "Opening balance".
         self.stated_balances: list[Decimal] = []
 
     def add(self, line: int, amount: Decimal, currency: str, balance: Decimal | None) -> None:
         self._checks[currency].add(line, amount, balance)
+        if balance is not None:
+            self._lines_with_balance = (self._lines_with_balance[0] or line, line)
+        elif len(self._bare_lines) < _LINES_KEPT:
+            self._bare_lines.append(line)
         self._count += 1
         self._last = (line, amount)
         if self._count == 1:
@@ -76,11 +83,21 @@ class Tally:
     def is_proven(self) -> bool:
         return not self.failing_line and any(check.balances > 1 for check in self._checks.values())
 
-    def lines_that_sum_up(self) -> list[int]:
+    @property
+    def first_and_last_line(self) -> list[int]:
+        return [self._first[0], self._last[0]]
+
+    @property
+    def has_a_sum_at_an_end(self) -> bool:
         """A first or last row that equals the sum of all others is probably their total, whatever its label."""
-        if self._count < 3 or len(self._checks) > 1:
-            return []
-        return [line for line, amount in (self._first, self._last) if amount and 2 * amount == self._sum]
+        ends = (self._first[1], self._last[1])
+        return self._count > 2 and len(self._checks) == 1 and any(each and 2 * each == self._sum for each in ends)
+
+    @property
+    def lines_outside_the_balances(self) -> list[int]:
+        """Rows without a balance before or after all those with one. If there are more between them, it is the rule."""
+        first, last = self._lines_with_balance
+        return [] if first == last or any(first < line < last for line in self._bare_lines) else self._bare_lines
 
     @property
     def agrees_with_stated_balances(self) -> bool:

@@ -13,9 +13,10 @@ BALANCE = re.compile(
     r"(?:(?:opening|closing|starting|beginning|ending|previous|final|daily|available) balance"
     r"|balance(?: (?:brought|carried))?(?: forward| [bc]/f)?|(?:brought|carried) forward"
     r"|(?:anfangs|end|schluss|tages|eröffnungs|begin|eind)?saldo(?:vortrag)?|(?:anfangs|end)bestand"
-    r"|(?:alter |neuer )?(?:kontostand|saldo))(?: (?:as of|on|at|am|vom|per))?[\W0-9]*",
+    r"|(?:alter |neuer |ancien |nouveau )?(?:kontostand|saldo|solde))(?: (?:as of|on|at|am|vom|per))?[\W0-9]*",
     re.IGNORECASE,
 )
 BALANCE_WORD = re.compile(r"balance|saldo|solde|kontostand", re.IGNORECASE)
 # A quick first look at a row in lower case. Each of the labels above holds one of these.
-ANY_WORD = re.compile("balance|sald|solde|kontostand|bestand|forward|tota|sum|gesamt|ergebnis")
+WORDS = ("balance", "sald", "solde", "kontostand", "bestand", "forward", "tota", "sum", "gesamt", "ergebnis", "bertrag")
+ANY_WORD = re.compile("|".join(WORDS))

@@ -15,7 +15,7 @@ ROWS_SEARCHED = 200
 # A number, date, account or address, unlike the headings "Q1", "2nd try" and "Sales 2024".
 _FIGURE = re.compile(r"(?:[A-Z]{3} ?)?\W*[0-9][\W0-9TZ]*(?:[A-Z]{3})?|[A-Z]{2}[0-9]{2}[A-Z0-9 ]{11,}|\S+@\S+\.\w+")
 _PERIOD = re.compile(r"(?:19|20)[0-9]{2}(?:-[01][0-9])?")
-_DRAWN = " -=_*+|\x1a"
+_DRAWN = re.compile(r"[- =_*+|`]{3,}|\x1a?")
 _ASK_FOR_HEADER = "Ask the user which line names the columns, then set `header_line` (0 if none does)."
 
 # The input's size is the limit; the module's own would pass for a quoting fault.
@@ -71,7 +71,7 @@ def read_rows(lines: Iterable[str], separator: str, first_line: int = 1, strict:
                 raise open_quote(first_line + before) from None
             cells, misquoted = next(csv.reader([latest], delimiter=separator, skipinitialspace=True)), True
         cells = list(map(str.strip, cells))
-        if "".join(cells).strip(_DRAWN):
+        if not _DRAWN.fullmatch("".join(cells)):
             if "'" in latest or reader.line_num > before + 1:
                 # This undoes the apostrophe that keeps a spreadsheet from taking text for a formula.
                 cells = [cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell for cell in cells]

@@ -13,28 +13,22 @@ from typing import NamedTuple
 
 import labels
 from balance import Tally
-from dates import Dates
-from figures import CURRENCIES, SHARED_SIGNS, Ambiguous, Number, Numbers, parse_number
+from dates import Dates, readings
+from exclusions import Exclusions, SummaryRow
+from figures import CURRENCIES, PLAIN, SHARED_SIGNS, Ambiguous, Number, Numbers, parse_number
 from layout import Row
 from outcome import Input, Job, Refusal, Unusable, numbered
-from roles import BOOKED, CREDIT, DEBIT, NOT_BOOKED, Roles, is_header
+from roles import CREDIT, DEBIT, NEITHER, Roles, is_header
 from survey import Column, split_mark
 from table import folded, open_csv
 
 _MAX_COLUMNS_TRIED = 4
-_ASK_ABOUT_ROW = (
-    "Line {} may be a balance or a total, and no transaction. Ask the user, then set `balance_rows` to skip or count."
-)
 
 
 class Transaction(NamedTuple):
     day: date
     amount: Decimal
     currency: str
-
-
-class SummaryRow(Exception):
-    """The row states a balance or a total."""
 
 
 class Ledger:
@@ -45,25 +39,37 @@ class Ledger:
             raise Refusal("The `currency` parameter is not a currency code such as EUR or USD.")
         self.table = table = open_csv(job, file, lambda cells: is_header(cells, parameters))
         self.roles = Roles(table)
-        self._of = self.roles.of
+        self._of, self.cell = self.roles.of, self.roles.cell
+        self._exclusions = Exclusions(table, self.roles)
         self._numbers = [
             Numbers(parameters.get("decimal_mark"), partial(table.cells, index)) for index in range(len(table.headings))
         ]
         self._dates = Dates(parameters.get("date_order"), partial(table.cells, self._of["date"].index))
-        self._words = {
-            key: set(map(folded, parameters.get(f"{key}_values", []))) for key in ("debit", "credit", "booked")
-        }
+        self._words = {key: set(map(folded, parameters.get(f"{key}_values", []))) for key in ("debit", "credit")}
         self._is_signed = self.roles.is_signed
         self._amounts_have_signs = "amount" in self._of and self._of["amount"].has_negatives
         self._sign_of_credits: int | None = None
         self._fee_sign = 0
-        self._lines_skipped: set[int] = set()
         # Some programs end every row, but not the header, with a separator.
         self._width = max(len(table.headings), min((len(row.cells) for row in islice(table.rows(), 200)), default=0))
+        self._check_titles()
         self._settle_other_amounts()
         self.roles.ask_about_marks()
-        if parameters.get("balance_rows") == "skip":
-            self._lines_skipped = set(self._tally().lines_that_sum_up())
+        if {"balance", "status"} <= self._of.keys() and "pending_rows" not in parameters and self._tally().failing_line:
+            # Some services take a pending payment off the balance at once.
+            self._exclusions.counts_pending = True
+            self._exclusions.counts_pending = self._tally().is_proven
+
+    def _check_titles(self) -> None:
+        for row in self.table.above:
+            has_amount = any(number and number.mark for number in map(parse_number, row.cells))
+            if has_amount and any(map(readings, row.cells)) and not any(map(labels.BALANCE_WORD.search, row.cells)):
+                if "header_line" not in self._parameters:
+                    raise Refusal(
+                        f"Line {row.line} looks like a transaction, but stands above the header in line "
+                        f"{self.table.header_line}. Ask the user, then set `header_line` (0 if there is none)."
+                    )
+                self.leave_out(row, Unusable("the row stands above the header"))
 
     def entries(self) -> Iterator[tuple[Row, Transaction | Unusable | SummaryRow]]:
         """Each row with what it is. After the last, this refuses a file whose sum does not stand up."""
@@ -76,9 +82,17 @@ class Ledger:
                 "(`fee_column`, `direction_column`, `status_column`). If rows are missing or of several accounts, "
                 "put the balance into `ignore_columns`."
             )
-        if not self._parameters.get("balance_rows") and not tally.is_proven:
-            for line in tally.lines_that_sum_up():
-                raise Refusal(_ASK_ABOUT_ROW.format(line))
+        if tally.lines_outside_the_balances and "pending_rows" not in self._parameters:
+            raise Refusal(
+                f"Unlike the others, {numbered('line', tally.lines_outside_the_balances)} gives no balance, and so may "
+                "not be booked yet. Ask the user, then set `pending_rows` to count, or put it into `skip_lines`."
+            )
+        if self._parameters.get("balance_rows") != "count" and not tally.is_proven and tally.has_a_sum_at_an_end:
+            raise Refusal(
+                f"One of {numbered('line', tally.first_and_last_line)} equals the sum of all others. It may be a total, "
+                "or the two may be the opening and the closing balance. Ask the user, then put what is no transaction "
+                "into `skip_lines`, or set `balance_rows` to count."
+            )
         if not tally.agrees_with_stated_balances:
             self.table.remark("the sum is not the difference between the opening and the closing balance")
 
@@ -113,8 +127,7 @@ class Ledger:
             self._fee_sign = fee.usual_sign if self._parameters.get("fees") == "added" else -fee.usual_sign
         if not others:
             return
-        settled = dict(self._of)
-        balances = [settled["balance"]] if "balance" in settled else [each for each in others if each.kind != "fee"]
+        balances = [self._of["balance"]] if "balance" in self._of else [each for each in others if each.kind != "fee"]
         fees = [] if fee else [(column, sign) for column in others for sign in (-1, 1)]
         agreeing = []
         for balance in balances if len(others) <= _MAX_COLUMNS_TRIED else []:
@@ -141,22 +154,20 @@ class Ledger:
         sizes = {abs(number.value) for each in own for number in each.numbers}
         return column.kind != "fee" and all(abs(number.value) in sizes for number in column.numbers)
 
-    def cell(self, row: Row, role: str) -> str:
-        return row.cell(self._of[role].index) if role in self._of else ""
-
     def overflows(self, row: Row) -> bool:
         return len(row.cells) > self._width or any(row.cells[len(self.table.headings) :])
 
     def _read(self, row: Row, tally: Tally) -> Transaction:
         if len(row.cells) != len(self.table.headings) and (self.overflows(row) or self._looks_split(row)):
             raise Unusable("the cells do not line up with the header, as when one holds the separator without quotes")
-        if self._is_summary(row):
+        try:
+            self._exclusions.check(row)
+        except SummaryRow:
             with suppress(Unusable, Ambiguous):
                 if any(map(labels.BALANCE.fullmatch, row.cells)):
                     tally.stated_balances.append(self._amount(row)[0])
-            raise SummaryRow("skipped as a balance or a total")
-        self._check_status(row)
-        day = self._day(self.cell(row, "date"))
+            raise
+        day = self._day(row)
         amount, unit, column = self._amount(row)
         is_in_euros = bool(self.cell(row, "amount_eur"))
         fee = self._fee_sign * self._number(row, "fee").value if self.cell(row, "fee") else 0
@@ -176,38 +187,12 @@ class Ledger:
         index = (self._of.get("amount") or self._of["debit"]).index
         return bool(re.fullmatch("-?[0-9]+,[0-9]{2}", self.table.separator.join(row.cells[index : index + 2])))
 
-    def _is_summary(self, row: Row) -> bool:
-        if row.line in self._lines_skipped:
-            return True
-        if not labels.ANY_WORD.search(" ".join(row.cells).lower()):
-            return False
-        is_total = any(map(labels.TOTAL.fullmatch, row.cells))
-        choice = self._parameters.get("balance_rows")
-        if not any(map(str.isdigit, self.cell(row, "date"))):
-            return is_total or any(map(labels.BALANCE_WORD.search, row.cells))
-        if any(map(labels.BALANCE.fullmatch, row.cells)):
-            return choice != "count"
-        # A petrol station is called Total, and a shop New Balance. A balance column puts such rows to the test.
-        is_doubtful = is_total or any(labels.BALANCE_WORD.search(cell) and len(cell) < 40 for cell in row.cells)
-        if is_doubtful and not choice and not self.cell(row, "balance"):
-            raise Refusal(_ASK_ABOUT_ROW.format(row.line))
-        return is_doubtful and choice == "skip"
-
-    def _check_status(self, row: Row) -> None:
-        if "status" not in self._of:
-            return
-        status, booked = folded(self.cell(row, "status")), self._words["booked"]
-        if status not in booked if booked else NOT_BOOKED.fullmatch(status):
-            raise Unusable("the status says that it is not booked")
-        if status and not booked and not BOOKED.fullmatch(status):
-            raise Ambiguous(
-                f"the status in column {self._of['status'].number} is not understood. Ask the user, then set "
-                "`booked_values` to the statuses that count, or put the column into `ignore_columns`"
-            )
-
-    def _day(self, cell: str) -> date:
+    def _day(self, row: Row) -> date:
+        cell = self.cell(row, "date")
         if day := self._dates.read(cell):
             return day
+        if is_header(row.cells, self._parameters):
+            raise self.table.second_header(row)
         if re.fullmatch("[0-9]{5}(?:[.,][0-9]+)?", cell):
             raise Unusable("the date is a spreadsheet's day number; the skill `tables` reads the workbook itself")
         raise Unusable("the date is not a calendar date" if cell else "the date is missing")
@@ -262,7 +247,9 @@ class Ledger:
             if not (debit | credit) & self._of["direction"].words and len(self._of["direction"].words) > 1:
                 raise Ambiguous("and in all others, the direction is none of `debit_values` and `credit_values`")
             return -1 if mark in debit or (not debit and mark not in credit) else 1
-        if mark in DEBIT | CREDIT or (not mark and self._amounts_have_signs):
+        if mark == NEITHER:
+            raise Unusable("it is marked as moving no money")
+        if mark in DEBIT or mark in CREDIT or (not mark and self._amounts_have_signs):
             return -1 if mark in DEBIT else 1 if mark else 0
         raise Ambiguous(
             f"the direction in column {self._of['direction'].number} is not understood. Ask the user, then set "
@@ -270,7 +257,11 @@ class Ledger:
         )
 
     def _currency_of(self, row: Row, unit: str, column: Column) -> str:
-        cell = self.cell(row, "currency").upper().rstrip(".") if column is not self._of.get("amount_eur") else ""
+        cell = (
+            self.cell(row, "currency").translate(PLAIN).upper().rstrip(".")
+            if column is not self._of.get("amount_eur")
+            else ""
+        )
         if cell and cell not in CURRENCIES and cell not in SHARED_SIGNS:
             raise Unusable("the currency is not a known code such as EUR or USD")
         signs = {unit, CURRENCIES.get(cell, cell), column.unit} - {""}

@@ -72,10 +72,9 @@ class Findings:
         message = f"No row can be {verb}, so no file was written ({counted(self.count, 'row')} left out)."
         for sentence in self.sentences():
             # An error is cut at 500 characters, and has no warnings beside it.
-            if len(message) + len(sentence) > 470:
-                return Refusal(f"{message} There are more causes.")
-            message += f" {sentence}"
-        return Refusal(message)
+            if len(message) + len(sentence) < 430:
+                message += f" {sentence}"
+        return Refusal(f"{message} If a column was mistaken, its `_column` parameter names it.")
 
 
 class Input(NamedTuple):

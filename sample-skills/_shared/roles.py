@@ -6,20 +6,23 @@ import re
 from collections.abc import Callable
 
 from figures import parse_number
+from layout import Row
 from outcome import Refusal, numbered
 from survey import Column, read_heading, survey
 from table import Table, folded
 
 DEBIT = {"d", "dr", "db", "debit", "dbit", "s", "soll", "af", "-", "out", "expense", "ausgabe", "ausgang", "belastung"}
 CREDIT = {"c", "cr", "credit", "crdt", "h", "haben", "bij", "+", "in", "income", "einnahme", "eingang", "gutschrift"}
+DEBIT |= {"withdrawal", "sent", "outgoing"}
+CREDIT |= {"deposit", "received", "incoming"}
+# PayPal's mark for a row that moves no money.
+NEITHER = "memo"
 BOOKED = re.compile(
     "(umsatz )?(gebucht|abgeschlossen|ausgeführt|bezahlt|booked|completed?|posted|(un)?cleared|settled|reconciled"
     "|paid|executed|success(ful)?|succeeded)"
 )
-NOT_BOOKED = re.compile(
-    "(umsatz )?(vorgemerkt|ausstehend|storniert|abgelehnt|fehlgeschlagen|pending|reverted|declined|denied|rejected"
-    "|failed|cancell?ed|void(ed)?|scheduled)"
-)
+PENDING = re.compile("(umsatz )?(vorgemerkt|ausstehend|pending|scheduled)")
+FAILED = re.compile("storniert|abgelehnt|fehlgeschlagen|reverted|declined|denied|rejected|failed|cancell?ed|void(ed)?")
 _INCOME = re.compile(r"\b(income|salary|refunds?|deposit|einnahmen?|einkommen|gehalt|erstattung)\b")
 _NAMED = ("date", "amount", "debit", "credit", "fee", "direction", "status", "balance", "currency", "category")
 _FEW = 8
@@ -37,7 +40,7 @@ def is_header(cells: list[str], parameters: dict[str, object]) -> bool:
 class Roles:
     def __init__(self, table: Table) -> None:
         self._table = table
-        self.columns, self.row_count = survey(table)
+        self.columns, self.row_count, self.titles = survey(table)
         named = {role: table.column(f"{role}_column") for role in _NAMED}
         self.of = {role: self.columns[index] for role, index in named.items() if index is not None}
         self._ignored = set(table.columns("ignore_columns"))
@@ -51,8 +54,8 @@ class Roles:
             self._take("category", [each for each in self.columns if each.kind == "category"][:1])
         self._take("balance", [each for each in self.free() if each.kind == "balance" and each.numbers])
 
-    def index(self, role: str) -> int | None:
-        return self.of[role].index if role in self.of else None
+    def cell(self, row: Row, role: str) -> str:
+        return row.cell(self.of[role].index) if role in self.of else ""
 
     def free(self, fits: Callable[[Column], object] = bool) -> list[Column]:
         """The columns that have no role yet and are not ignored."""
@@ -72,11 +75,12 @@ class Roles:
         if "date" in self.of:
             return
         dated = self.free(lambda column: column.holds_dates)
-        known = self._headed("date") or self._headed("value date")
-        if not known and not dated:
+        known = [*self._headed("date"), *self._headed("value date")]
+        candidates = [column for column in known if column.holds_dates] or dated or known
+        if not candidates:
             raise Refusal("No column holds dates. Ask the user, then set `date_column` to its heading or number.")
-        self.of["date"] = next((column for column in known if column.holds_dates), (known or dated)[0])
-        if not known and len(dated) > 1:
+        self.of["date"] = candidates[0]
+        if candidates[0] not in known and len(dated) > 1:
             self._table.remark(f"the dates are those of column {dated[0].number}; `date_column` takes another")
 
     def _find_amount(self) -> None:
@@ -92,10 +96,12 @@ class Roles:
         if self._headed("debit") and self._headed("credit"):
             self._take("debit", self._headed("debit"))
             self._take("credit", self._headed("credit"))
+            if self.of["credit"].usual_sign < 0:
+                self._table.remark("most credits have a minus, and were taken as money in all the same")
         elif len(amounts) == 2 and len(euros) == 1 and not self.is_converted:
             self._take("amount_eur", euros)
             self._take("amount", [column for column in amounts if column not in euros])
-        elif amounts or (len(money) == 1 and money[0].kind in ("unknown", "net", "debit", "credit")):
+        elif amounts or (len(money) == 1 and money[0].kind in ("unknown", "net")):
             self._take("amount", amounts or money)
         elif not self.take_net_amount(money):
             seen = f"; there are amounts in {_columns(money)}" if money else ""
@@ -125,6 +131,11 @@ class Roles:
         found = self._headed("currency")
         if not found and not amount.unit:
             found = self.free(lambda column: column.holds_currencies and column.kind != "harmless")
+        # Such as "Charged currency" after an ignored "Charged amount", which belong together.
+        of_others = {index + 1 for index in self._ignored if self.columns[index].holds_money}
+        found = [
+            each for each in found if each.index not in of_others or len(self._table.names[each.index].split()) == 1
+        ]
         # Some banks put a second currency column beside the balance.
         beside = [column for offset in (1, -1) for column in found if column.index == amount.index + offset]
         are_alike = all(len(column.words) == 1 and column.words == found[0].words for column in found)
@@ -137,18 +148,25 @@ class Roles:
             # Unlike those of a transaction, the "debit" and "credit" of a card say nothing about the sign.
             is_of_card = re.search("card|karte|method|account", self._table.names[column.index])
             has_both = column.words & DEBIT and column.words & CREDIT
-            return bool(column.words <= DEBIT | CREDIT and not is_of_card and (has_both or is_mark_of_one(column)))
+            return bool(
+                column.words <= {*DEBIT, *CREDIT, NEITHER} and not is_of_card and (has_both or is_mark_of_one(column))
+            )
 
         def is_mark_of_one(column: Column) -> bool:
-            return column.kind in ("type", "unknown") and bool(column.words - {"-", "+", "in"}) and not self.is_signed
+            return (
+                column.kind in ("type", "unknown")
+                and bool(column.words - {"-", "+", "in", NEITHER})
+                and not self.is_signed
+            )
 
         def is_status(column: Column) -> bool:
-            is_unbooked = [bool(NOT_BOOKED.fullmatch(word)) for word in column.words]
+            is_unbooked = (PENDING.fullmatch(word) or FAILED.fullmatch(word) for word in column.words)
             if column.kind == "status":
                 # In an address, a state is a place.
                 is_place = self._table.names[column.index] == "state" and all(len(word) == 2 for word in column.words)
                 return bool(column.cells) and not is_place
-            return any(is_unbooked) and len(column.words) <= _FEW and column.kind not in ("harmless", "category")
+            is_other = column.kind in ("harmless", "category") or column.holds_dates
+            return any(is_unbooked) and len(column.words) <= _FEW and not is_other
 
         if "debit" not in self.of:
             marks = self.free(is_direction)
@@ -167,17 +185,20 @@ class Roles:
         balance_would_tell = "balance" in self.of and not self.of["balance"].has_blanks
 
         def is_doubtful(column: Column) -> bool:
-            if column.kind in ("harmless", "currency") or column.holds_dates or column.holds_currencies:
+            if column.kind == "currency" or column.holds_dates or column.holds_currencies:
                 return False
             is_mark = column.words <= {"0", "1", "-1", "2"} or not any(re.search("[0-9]", w) for w in column.words)
             if not is_mark or not column.words:
                 return False
+            # A tick in some rows is two values.
+            values = len(column.words) + (column.has_blanks and len(column.words) == 1)
             if self.is_signed:
-                repeats = 2 <= len(column.words) <= min(self.row_count - 1, 4)
-                return column.kind == "unknown" and repeats and not balance_would_tell
+                return column.kind == "unknown" and 2 <= values <= min(self.row_count - 1, 4) and not balance_would_tell
+            if column.kind == "harmless":
+                return len(column.words) == 2 and self.row_count >= 4
             if column.kind == "category":
                 return len(column.words) > 1 and any(map(_INCOME.search, column.words))
-            return 2 <= len(column.words) <= (100 if column.kind == "type" else _FEW)
+            return 2 <= values <= (100 if column.kind == "type" else _FEW)
 
         category = [self.of["category"]] if "category" in self.of else []
         candidates = self.free() + [each for each in category if each.index not in self._ignored]

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import cached_property
+from typing import NamedTuple
 
 from dates import readings
 from figures import CURRENCIES, SHARED_SIGNS, Number, parse_number
+from layout import Row, is_figure
 from table import Table, folded
 
 # Headings only save questions: a column with another one is judged by its cells, or asked about.
@@ -16,17 +18,17 @@ _HEADINGS = {
     "date": "date|datum|booking(date)?|buchung(stag|sdatum)?|(transaction|completed|posted|posting)date|belegdatum",
     "value date": "valuedate|wertstellung(sdatum)?|valuta(datum)?",
     "direction": "(debit|credit|soll|haben|dr|cr){2}(indicator|kennzeichen|kz)?|sh|dc|afbij|direction|sign|vorzeichen",
-    "debit": "debits?(amount)?|soll|(paid|money)out|withdrawals?|belastung|ausgang|ausgaben?|outflow|débit",
+    "debit": "debits?(amount)?|soll|(paid|money)out|withdrawals?|belastung|lastschrift|ausgang|ausgaben?|outflow|débit",
     "credit": "credits?(amount)?|haben|(paid|money)in|deposits?|gutschrift|eingang|einnahmen?|inflow|crédit",
     "amount": "(transaction|billing)?amount|(buchungs)?betrag|umsatz|bedrag|montant|importe|importo|kwota|belopp",
     "total": "total|summe",
     "net": "net(to|amount|betrag)?",
     "balance": ".*(balance|saldo|solde|kontostand).*|guthaben|runningbal",
     "fee": ".*(fee|gebühr|gebuehr|entgelt|commission|provision|spesen|frais).*|charges?",
-    "harmless": ".*(original|foreign|fremdw|ursprung|exchange|kurs|description|beschreibung|zweck|purpose|refer|payee"
+    "harmless": ".*(orig|oorspr|local|foreign|fremdw|ursprung|exchange|kurs|description|beschreibung|zweck|purpose|refer|payee"
     "|payer|empfänger|auftraggeber|begünstigte|beguenstigte|merchant|name|account|konto|iban|bic|time|zeit|city|country"
     "|address|number|nummer|member).*|(ecb)?rate|vat|mwst|ust|quantity|menge|text|memo|notes?|notiz|details|comment"
-    "|item|supplier|vendor|lieferant|labels?|tags?|no|nr|id",
+    "|(sub|master)category|category.+|item|supplier|vendor|lieferant|labels?|tags?|no|nr|id",
     "currency": ".*(currency|währung|waehrung)(code)?|ccy|whg|wkz",
     "category": "category|kategorie",
     "status": ".*status|state",
@@ -34,6 +36,7 @@ _HEADINGS = {
 }
 _PATTERNS = {kind: re.compile(pattern) for kind, pattern in _HEADINGS.items()}
 _VALUES_KEPT = 200
+_WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def read_heading(cell: str) -> tuple[str, str]:
@@ -104,16 +107,34 @@ class Column:
         return 0 < len(self.cells) <= 2 * count
 
 
-def survey(table: Table) -> tuple[list[Column], int]:
-    """The columns, and the number of rows."""
+class Survey(NamedTuple):
+    columns: list[Column]
+    row_count: int
+    # The first rows that are a single cell of words, such as the title of a section.
+    titles: list[Row]
+
+
+def survey(table: Table) -> Survey:
     columns = [Column(index, heading) for index, heading in enumerate(table.headings)]
-    growing, count = [(column.index, column.cells) for column in columns], 0
-    for count, row in enumerate(table.intact_rows(), 1):
-        for index, cells in growing:
-            cells.add(row.cell(index))
+    growing, count, titles = columns, 0, []
+    # Of a long column of numbers, one cell of each shape is kept too, so that a late sign or mark is not missed.
+    shapes: dict[int, set[str]] = {}
+    for row in table.intact_rows():
+        if not any(row.cells[1:]) and not is_figure(row.cells[0]):
+            titles += [row] if len(titles) < _VALUES_KEPT else []
+            continue
+        for column in growing:
+            column.cells.add(row.cell(column.index))
+        for index, seen in shapes.items():
+            if (shape := row.cell(index).translate(_WITHOUT_DIGITS)) not in seen and len(seen) < _VALUES_KEPT:
+                seen.add(shape)
+                columns[index].cells.add(row.cell(index))
+        count += 1
         if count % _VALUES_KEPT == 0:
-            growing = [(index, cells) for index, cells in growing if len(cells) < _VALUES_KEPT]
+            full = [column for column in growing if len(column.cells) >= _VALUES_KEPT]
+            growing = [column for column in growing if column not in full]
+            shapes |= {each.index: set() for each in full if any(parse_number(split_mark(c)[0]) for c in each.cells)}
     for column in columns:
         column.has_blanks = "" in column.cells
         column.cells.discard("")
-    return columns, count
+    return Survey(columns, count, titles)

@@ -37,16 +37,38 @@ class Table:
         else:
             self.headings = [""] * max((len(row.cells) for row in islice(read(1), ROWS_SEARCHED)), default=0)
         self.names = [folded(heading) for heading in self.headings]
+        self._skipped = self._lines_to_skip()
+
+    def _lines_to_skip(self) -> list[range]:
+        ranges = []
+        for item in self.job.parameters.get("skip_lines", []):
+            label, _, lines = item.rpartition(":")
+            if len(self.job.inputs) > 1 and not label:
+                raise Refusal(f"With several files, each of `skip_lines` starts with its own, as in {self.label}:5.")
+            if label in ("", self.label) or not self.label:
+                first, *last = map(int, lines.split("-"))
+                ranges.append(range(first, max([first, *last]) + 1))
+        return ranges
 
     def rows(self) -> Iterator[Row]:
-        """The rows below the header as they are, without repeats of it."""
-        size = len(self.headings[0]) if self.headings else 0
+        """The rows below the header as they are, without repeats of it and those in `skip_lines`."""
+        names = set(self.names)
         for row in islice(self._read(self.header_line or 1), bool(self.header_line), None):
-            if len(row.cells[0]) != size or not self._repeats_header(row):
-                yield row
+            if self._skipped and any(row.line in lines for lines in self._skipped):
+                continue
+            if row.cells[0].casefold() in names or row.cells[0] == self.headings[0]:
+                cells = [folded(row.cell(index)) for index in range(len(self.names))]
+                if cells == self.names and any(cells):
+                    continue
+                if len(set(cells) & names - {""}) > max(len(names) // 2, 1):
+                    raise self.second_header(row)
+            yield row
 
-    def _repeats_header(self, row: Row) -> bool:
-        return all(folded(row.cell(index)) == name for index, name in enumerate(self.names)) and any(self.names)
+    def second_header(self, row: Row) -> Refusal:
+        return Refusal(
+            f"Line {row.line} is a second header, with other columns than the first. Read one list at a time: "
+            f"the first with `skip_lines` {row.line}-9999999, and the second with `header_line` {row.line}."
+        )
 
     def cells(self, index: int) -> Iterator[str]:
         return (row.cell(index) for row in self.rows())

@@ -14,6 +14,10 @@ scripts:
           type: integer
           description: "The line that names the columns, or 0 for none. Only if a run asks."
           minimum: 0
+        skip_lines: &skip_lines
+          type: array
+          items: { type: string, pattern: "^(.+:)?[0-9]{1,9}(-[0-9]{1,9})?$" }
+          description: "Lines that the user says are no data, such as 5 or 8-12. With several files, such as a.csv:5."
         match_columns:
           type: string
           description: "by_position takes the same columns under other headings. Only if a run asks."
@@ -48,6 +52,7 @@ scripts:
           enum: [dot, comma]
         separator: *separator
         header_line: *header_line
+        skip_lines: *skip_lines
       required: [column, test]
     inputs: { min: 1, max: 1, extensions: [".csv", ".tsv", ".txt"], text: true }
     outputs: { extensions: [".csv"] }

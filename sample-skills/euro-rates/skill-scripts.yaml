@@ -50,6 +50,14 @@ scripts:
           type: string
           description: "What to do with rows that may be a balance or a total. Only if a run asks."
           enum: [skip, count]
+        pending_rows:
+          type: string
+          description: "Counts the rows that are not booked yet, which are otherwise left out."
+          enum: [count]
+        skip_lines:
+          type: array
+          items: { type: string, pattern: "^(.+:)?[0-9]{1,9}(-[0-9]{1,9})?$" }
+          description: "Lines that the user says are no data, such as 5 or 8-12. With several files, such as a.csv:5."
         separator:
           type: string
           description: "What separates the cells. Only if a run asks."

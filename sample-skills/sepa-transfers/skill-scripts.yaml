@@ -50,6 +50,10 @@ scripts:
           type: integer
           description: "The line that names the columns, or 0 for none. Only if a run asks."
           minimum: 0
+        skip_lines:
+          type: array
+          items: { type: string, pattern: "^(.+:)?[0-9]{1,9}(-[0-9]{1,9})?$" }
+          description: "Lines that the user says are no data, such as 5 or 8-12."
       required: [execution_date, debtor_account, debtor_name]
     inputs: { min: 1, max: 1, extensions: [".csv", ".tsv", ".txt"], text: true }
     outputs: { extensions: [".xml"] }

@@ -24,8 +24,12 @@ scripts:
           pattern: "^(t[0-9_]+ *= *)?[0-9]{1,9}(, *t[0-9_]+ *= *[0-9]{1,9})*$"
         totals_rows: &totals_rows
           type: string
-          description: "What to do with rows that may be a total. Only if a run asks."
-          enum: [skip, keep]
+          description: "What to do with rows that may be a total. keep_all also keeps those that surely are. Only if a run asks."
+          enum: [skip, keep, keep_all]
+        skip_lines: &skip_lines
+          type: array
+          items: { type: string, pattern: "^(.+:)?[0-9]{1,9}(-[0-9]{1,9})?$" }
+          description: "Lines that the user says are no data, such as 5 or 8-12. With several files, such as t2:5."
     inputs: &tables
       min: 1
       max: 100
@@ -44,7 +48,7 @@ scripts:
       properties:
         sql:
           type: string
-          description: "One SELECT. Put headings in double quotes. A workbook's further sheets are t1_2, t1_3 and so on. To match texts, amounts_in(text) lists the amounts in one, and codes_in(text) its invoice numbers and the like."
+          description: "One SELECT. Put headings in double quotes. A workbook's further sheets are t1_2, t1_3 and so on. The skill's instructions have a query that matches invoices with a bank export."
         name: &name
           type: string
           description: "The file's name, without its extension."
@@ -58,6 +62,7 @@ scripts:
         separator: *separator
         header_line: *header_line
         totals_rows: *totals_rows
+        skip_lines: *skip_lines
       required: [sql]
     inputs: *tables
     outputs: { extensions: [".csv", ".xlsx"] }
@@ -84,6 +89,7 @@ scripts:
         separator: *separator
         header_line: *header_line
         totals_rows: *totals_rows
+        skip_lines: *skip_lines
     inputs: { min: 1, max: 1, extensions: *extensions, text: true, binary: *binary }
     outputs: { extensions: [".png", ".svg"] }
     limits: *limits

@@ -45,8 +45,6 @@ pub struct Delivery {
     pub files: Vec<LoggedFile>,
     /// What could make someone miss a file, or use the wrong one. The names in these are masked already.
     pub file_warnings: Vec<String>,
-    /// How what the script got differed from what the caller gave.
-    pub input_warnings: Vec<String>,
 }
 
 impl DeliveredRun {
@@ -66,6 +64,11 @@ impl DeliveredRun {
     /// Gives `work` the run's masking. It may be called twice, and only its last result counts.
     pub fn masked<T>(&self, work: impl Fn(&mut Masking) -> T) -> T {
         self.masking.borrow_mut().together(&self.run, work)
+    }
+
+    /// How what the script got differed from what the caller gave, which may also be why it failed.
+    pub fn input_warnings(&self) -> impl Iterator<Item = String> {
+        self.run.arguments.warnings().chain(self.run.inputs.warnings())
     }
 
     /// The metrics that the script printed beside its reason for failing.
@@ -185,8 +188,7 @@ impl Runner {
         {
             file_warnings.push(format!("A repeat of this run will not be noticed: {}.", error.kind()));
         }
-        let input_warnings = run.arguments.warnings().chain(run.inputs.warnings()).collect();
-        Ok((Delivery { report, files, file_warnings, input_warnings }, losses))
+        Ok((Delivery { report, files, file_warnings }, losses))
     }
 
     fn stage(&self, run: &PreparedRun, selection: &Selection) -> Result<(Staged, Journal, Vec<LoggedFile>)> {

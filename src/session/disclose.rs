@@ -59,7 +59,7 @@ fn note_on_masking(run: &RunId) -> String {
 }
 
 fn success(delivered: &DeliveredRun, delivery: &Delivery) -> RunResult {
-    let Delivery { report, files, file_warnings, input_warnings } = delivery;
+    let Delivery { report, files, file_warnings } = delivery;
     let script = delivered.run().approved().script();
     let names = delivered.renames().rewriter();
     let (summary, metrics) = (names.text(&report.summary), names.object(&report.metrics));
@@ -94,7 +94,7 @@ fn success(delivered: &DeliveredRun, delivery: &Delivery) -> RunResult {
             result.warnings.push(WROTE_TO_STDERR.to_owned());
         }
     }
-    result.warnings.extend_from_slice(input_warnings);
+    result.warnings.extend(delivered.input_warnings());
     result
 }
 
@@ -130,6 +130,9 @@ fn failure(delivered: &DeliveredRun, error: &Error) -> Error {
     if error.next_step().is_none() {
         error = error
             .hint(format!("Nothing was delivered. A person can read the script's output with `skillgate log {id}`."));
+    }
+    if matches!(error.kind(), Kind::Script | Kind::Exit) {
+        error = delivered.input_warnings().fold(error, |error, warning| error.and_then_say(&warning));
     }
     // A run that was cancelled, or lost its approval, tells the model nothing.
     let is_the_scripts = matches!(error.kind(), Kind::Exit | Kind::Timeout | Kind::Limit | Kind::BadResult);

@@ -154,3 +154,10 @@ fn a_binary_kind_of_file_is_left_as_it_is() {
     let alone = world.source("alone", "inputs: { binary: [.xlsx] }", "");
     world.cli(&["check", alone.to_str().unwrap()]).fails("bad_input").says("without `text`");
 }
+
+#[test]
+fn a_script_that_fails_on_a_guessed_encoding_is_told_of_the_guess() {
+    let world = World::with("inputs: { text: true }", "print(json.dumps({'error': 'No amount'}))");
+    write(world.work.join("legacy"), b"B\xe4ckerei M\xfcller;30 \x80");
+    world.run(&["-i", "legacy"]).says("No amount").says("guessed: \"legacy\" as windows-1252.");
+}

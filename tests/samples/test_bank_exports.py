@@ -37,6 +37,17 @@ UNDERSTOOD = {
     "totals row": "Date,Description,Amount\n2024-03-04,Pay,1000.00\n2024-03-05,Rent,-900.00\n,Total,100.00",
     "a shop with a balance in its name": "Date,Payee,Amount,Balance\n2024-03-04,Work,1000.00,1000.00\n"
     "2024-03-05,New Balance,-900.00,100.00",
+    "a section of pending rows": "Pending\nDate,Amount\n2024-03-06,-7.00\n\nPosted\nDate,Amount\n2024-03-04,100.00",
+    "a note about pending rows": "Pending and future payments are not in this list\nDate,Amount\n2024-03-04,100.00",
+    "pending in other cells": "Date,Post Date,Description,Amount\n2024-03-07,Pending,Shop,-7.00\n"
+    "2024-03-06,,PENDING - Shop,-8.00\n2024-03-04,2024-03-04,Pending Records Ltd,100.00",
+    "pending but in the balance": "Date,Amount,Status,Balance\n2024-03-03,5.00,Completed,5.00\n"
+    "2024-03-04,995.00,Pending,1000.00\n2024-03-05,-900.00,Completed,100.00",
+    "a memo row": "Date,Amount,Balance Impact\n2024-03-04,1000.00,Credit\n2024-03-05,-900.00,Debit\n"
+    "2024-03-05,-7.00,Memo",
+    "direction under a harmless heading": "Date,Amount,Details\n2024-03-04,1000,Deposit\n2024-03-05,900,Withdrawal",
+    "valuta as the currency": "Bokföringsdag;Belopp;Valuta\n2024/03/04;100,00;EUR",
+    "another currency beside the amount": "Date,Amount,Local amount,Local currency\n2024-03-04,100.00,110.00,USD",
     "a card's balance": "Date,Amount,Balance\n2024-03-04,1000.00,-1000.00\n2024-03-05,-900.00,-100.00",
     "a balance for each day": "Date,Amount,Balance\n2024-03-04,1000.00,1000.00\n2024-03-05,-400.00,\n"
     "2024-03-05,-500.00,100.00",
@@ -91,7 +102,28 @@ ASKED = {
     ),
     "a dated total in another language": (
         "Date,Text,Amount\n2024-03-04,Pay,1000.00\n2024-03-05,Rent,-900.00\n2024-03-31,Razem,100.00",
-        {"balance_rows": "skip"},
+        {"skip_lines": ["4"]},
+    ),
+    "balances in another language": (
+        "Date,Text,Amount\n2024-03-01,Pocatecni zustatek,50.00\n2024-03-04,Pay,1000.00\n2024-03-05,Rent,-900.00\n"
+        "2024-03-31,Zustatek,150.00",
+        {"skip_lines": ["2", "5"]},
+    ),
+    "the newest row has no balance": (
+        "Date,Amount,Balance\n2024-03-06,-7.00,\n2024-03-05,-900.00,100.00\n2024-03-04,1000.00,1000.00",
+        {"skip_lines": ["2"]},
+    ),
+    "a tick for money in": (
+        "Date,Amount,Tulo\n" + PAY_AND_RENT.format("x", ""),
+        {"direction_column": "Tulo", "credit_values": ["x"]},
+    ),
+    "a lone debit column": (
+        "Date,Debit,Got\n2024-03-04,,1000\n2024-03-05,900,",
+        {"debit_column": "2", "credit_column": "3"},
+    ),
+    "a second header with other columns": (
+        "Date,Debit,Credit\n2024-03-04,,100.00\nDate,Credit,Debit\n2024-03-05,,900.00",
+        {"skip_lines": ["3-9999999"]},
     ),
     "a petrol station": ("Date,Text,Amount\n2024-03-04,Pay,160.00\n2024-03-05,TOTAL,-60.00", {"balance_rows": "count"}),
     "two-digit years": ("Datum;Betrag\n24-03-04;1000,00\n24-03-15;-900,00", {"date_order": "year-first"}),
@@ -161,3 +193,16 @@ def test_a_heading_holds_for_the_files_that_have_it(report):
 def test_a_garbled_heading_does_not_turn_dollars_into_euros(report):
     result = report("Datum;Betrag;WÃ¤hrung\n13.12.2026;-10,00;EUR\n14.12.2026;-1000,00;USD")
     assert result["metrics"]["totals"] == {"EUR": "-10.00", "USD": "-1000.00"}
+
+
+@pytest.mark.parametrize("place", [0, 450])
+def test_one_marked_amount_counts_wherever_it_stands(report, place):
+    rows = [f"2024-03-04,{number}.00" for number in range(1, 451)]
+    rows.insert(place, "2024-03-05,101575.00 CR")
+    assert total(report("\n".join(["Date,Amount", *rows]))) == "100.00"
+
+
+def test_transactions_above_the_header_do_not_vanish(report):
+    text = "2024-03-04,Rent,-900.00\nDate,Text,Amount\n2024-03-05,Pay,100.00"
+    assert "Line 1 looks like a transaction" in report(text)["error"]
+    assert report(text, header_line=2)["metrics"]["rows_left_out"] == 1

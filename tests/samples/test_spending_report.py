@@ -38,7 +38,7 @@ def test_the_example(report, samples):
     ]
     assert [row[-1] for row in rows(run, "By month EUR")] == [1313.55, 1300.72, 1252.3, 3866.57]
     assert rows(run, "Left out") == [
-        ("1.csv", 11, "the amount is not a plain number", "2024-03-16,Bicycle repair,Transport,pending,EUR")
+        ("1.csv", 11, "not booked yet; `pending_rows` can count it", "2024-03-16,Bicycle repair,Transport,pending,EUR")
     ]
     with zipfile.ZipFile(io.BytesIO(run.files["spending-report.xlsx"])) as parts:
         assert b"'By category EUR'!$E$2:$E$5" in parts.read("xl/charts/chart1.xml")

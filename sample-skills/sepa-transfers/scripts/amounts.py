@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from figures import Ambiguous, Numbers
+from figures import CURRENCIES, Ambiguous, Numbers
 from outcome import Unusable
 
 MAX_CENTS = 99_999_999_999
@@ -39,7 +39,7 @@ def carries_euro(amount: str) -> bool:
 
 
 def is_foreign_currency(text: str) -> bool:
-    return _FOREIGN.fullmatch(text) is not None
+    return _FOREIGN.fullmatch(text) is not None or CURRENCIES.get(text, "EUR") != "EUR"
 
 
 def mentions_foreign_currency(text: str) -> bool:

@@ -73,7 +73,7 @@ class Columns:
     name: list[int]
     iban: int
     amount: int
-    # The first holds the text for the payee. Any may hold a structured reference.
+    # The first that is filled holds the text for the payee. Any may hold a structured reference.
     purposes: list[int]
     bic: int | None
     currency: int | None
@@ -125,6 +125,9 @@ def _headings(table: Table) -> list[Heading]:
     if len(set(named.values())) < len(named):
         raise Refusal("Two parameters name the same column.")
     replaced = {*named, *(["last name"] if "name" in named else []), *(["account"] if "iban" in named else [])}
+    # A first name belongs before a surname, and not before a company's name.
+    if "name" in named and headings[named["name"]].role != "last name" and table.names[named["name"]] != "name":
+        replaced.add("first name")
     ignored = table.columns("ignore_columns")
     for index, found in enumerate(headings):
         if found.role in replaced or index in ignored:
@@ -169,7 +172,9 @@ def read_header(table: Table) -> Columns:
 
     purposes = having("purpose", "reference")
     if len(purposes) > 1:
-        warnings.append(f"The purpose comes from {_numbers(purposes[:1])}, not {_numbers(purposes[1:])}.")
+        warnings.append(
+            f"The purpose comes from {_numbers(purposes[:1])}, and only if that is empty from {_numbers(purposes[1:])}."
+        )
     if not purposes and having("other" if table.header_line else "blank"):
         warnings.append("No column is known as the purpose, so the payees get no text. `purpose_column` names one.")
     if having("status"):

@@ -129,11 +129,11 @@ class PaymentList:
 
     def _purpose(self, row: Row) -> str | accounts.Reference:
         """A payment carries a structured reference or a text, and never both."""
-        cells = [row.cell(index) for index in self.columns.purposes] or [""]
+        cells = [row.cell(index) for index in self.columns.purposes if row.cell(index)] or [""]
         for cell in cells:
             reference = accounts.parse_reference(cell)
             if reference and reference.is_valid:
-                if cells[0] not in ("", cell):
+                if cells[0] != cell:
                     self._table.remark("included, with its structured reference in place of the purpose", row.line)
                 return reference
             if reference:
@@ -154,10 +154,7 @@ class PaymentList:
         if len(columns.missing_roles(row.cells, self._job.parameters)) > 1:
             return False
         if list(map(columns.heading, row.cells)) != list(map(columns.heading, self._table.headings)):
-            raise Refusal(
-                f"Line {row.line} is a second header, with other columns than the first. "
-                "Put each list in a file of its own."
-            )
+            raise self._table.second_header(row)
         return True
 
     def _is_total(self, row: Row) -> bool:

@@ -14,6 +14,8 @@ from source import Column, Source, csv_rows, literal
 from summaries import lines_to_skip
 from table import Table
 
+_CLEAN_FILE = r"delim = ',', new_line = '\r\n', max_line_size = 30000000, buffer_size = 32000000"
+
 
 def load(table: Table) -> Source:
     used, skipped = table.used_columns(), lines_to_skip(table)
@@ -43,7 +45,7 @@ def load(table: Table) -> Source:
         unit = next(iter(kind.currencies), "") if kind.holds_numbers else ""
         columns.append(Column(name, kind.type, f"CAST({value} AS {kind.type})", unit, doubt))
     path = Path(clean.name)
-    return Source(path, csv_rows(path, len(used) + 1), columns, are_surely_headings(table))
+    return Source(path, csv_rows(path, len(used) + 1, _CLEAN_FILE), columns, are_surely_headings(table))
 
 
 def _remark_on_text(table: Table, index: int, kind: Kind) -> None:
@@ -53,5 +55,5 @@ def _remark_on_text(table: Table, index: int, kind: Kind) -> None:
         figures, cast = ("numbers", "DECIMAL(18,4)") if kind.holds_numbers else ("dates", "DATE")
         cause = f"column {index + 1} is text, since not all its cells are {figures}; TRY_CAST to {cast} reads the rest"
         table.remark(cause, kind.first_text_line)
-    elif len(kind.currencies) > 1 and kind.number_count > kind.text_count:
-        table.remark(f"column {index + 1} is text, since its amounts are in several currencies")
+    elif len(kind.units) > 1 and kind.number_count > kind.text_count:
+        table.remark(f"column {index + 1} is text, since its numbers are in several currencies or units")

@@ -7,55 +7,99 @@ is then run again on the careful reader's copy. So the two ways give the same re
 from __future__ import annotations
 
 import io
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
+import labels
+from figures import parse_number
 from headings import are_surely_headings, column_names
 from kinds import Kind
 from layout import Row, read_rows
 from outcome import Refusal
-from source import Column, Source, csv_rows, literal
-from summaries import has_label
+from source import Column, Source, csv_rows, literal, quoted
+from summaries import has_label, is_dated
 from table import Table
 
 _SMALLEST_FILE = 2**18
 _FIRST_ROWS = 300
 _LAST_BYTES = 2**14
+_LABEL_WORDS = [word.encode() for word in labels.WORDS]
 _IRREGULAR = "error('irregular')"
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y")
 _FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M")]
 
 
 def load(table: Table, path: Path) -> Source | None:
-    if path.stat().st_size < _SMALLEST_FILE or not table.header_line or not all(table.headings):
+    if path.stat().st_size < _SMALLEST_FILE or not table.header_line or table.job.parameters.get("skip_lines"):
+        return None
+    if not all(table.headings) or any("\n" in heading for heading in table.headings):
         return None
     rows = _first_and_last_rows(table, path)
-    # Where there are totals, the last one is at the end.
-    if not rows or any(len(row.cells) != len(table.headings) or row.misquoted or has_label(row) for row in rows):
+    if not rows or any(len(row.cells) != len(table.headings) or row.misquoted for row in rows):
         return None
+    is_total = any(map(labels.TOTAL.fullmatch, rows[-1].cells)) and not is_dated(rows[-1])
+    total = rows.pop() if is_total and table.job.parameters.get("totals_rows") != "keep_all" else None
     samples = list(zip(*(row.cells for row in rows), strict=True))
     filled = [index for index, cells in enumerate(samples) if all(cells[:-1])]
-    if not filled or not all(samples[index][-1] for index in filled) or any("\n" in each for each in table.headings):
+    if not filled or not all(map(rows[-1].cell, filled)) or _could_be_a_sum(rows[-1], samples):
+        return None
+    if len(list(islice(_labelled_rows(table, path), 2))) != bool(total):
         return None
 
-    columns = []
+    columns, totals = [], []
     for index, name in enumerate(column_names(table, list(range(len(samples))))):
         kind = Kind(table.job.parameters, samples[index].__iter__)
         for cell in samples[index]:
             kind.add(cell, 0)
         value = _value(f"c{index}", kind, [cell for cell in samples[index] if cell])
         columns.append(Column(name, kind.type, f"CAST(CASE WHEN c{index} IS NOT NULL THEN {value} END AS {kind.type})"))
-    # A blank row or a repeat of the header would spoil even a count.
-    key, heading = f"c{filled[0]}", literal(table.headings[filled[0]])
-    guard = f"CASE WHEN {key} IS NULL OR ends_with({key}, {heading}) THEN {_IRREGULAR} ELSE true END"
+        if total and columns[-1].is_number and (stated := parse_number(total.cells[index])):
+            totals.append(f"sum({quoted(name)}) = {stated.value:f}")
+
+    # A blank row, a note or a repeat of the header would spoil even a count.
+    key, heading = f"c{filled[-1]}", literal(table.headings[filled[-1]])
+    guard = f"WHEN {key} IS NULL OR ends_with({key}, {heading}) THEN {_IRREGULAR} ELSE true"
+    check = ""
+    if total:
+        index = next(index for index, cell in enumerate(total.cells) if labels.TOTAL.fullmatch(cell))
+        guard = f"WHEN c{index} = {literal(total.cells[index])} THEN false {guard}"
+        check = f"CASE WHEN {' OR '.join(totals) or 'false'} THEN 1 ELSE {_IRREGULAR} END"
+        table.remark("the last row was skipped as a total; `totals_rows` can keep it")
     for title in table.above:
         table.remark("skipped as a title above the header", title.line)
     with path.open("rb") as file:
         line_end = r"\r\n" if file.readline(_LAST_BYTES).endswith(b"\r\n") else r"\n"
-    rows_sql = f"{csv_rows(path, len(samples), table.separator, table.header_line, line_end)} WHERE {guard}"
-    return Source(path, rows_sql, columns, are_surely_headings(table))
+    options = f"delim = {literal(table.separator)}, skip = {table.header_line}, new_line = '{line_end}'"
+    rows_sql = f"{csv_rows(path, len(samples), options)} WHERE CASE {guard} END"
+    return Source(path, rows_sql, columns, are_surely_headings(table), check)
+
+
+def _could_be_a_sum(last: Row, samples: list[tuple[str, ...]]) -> bool:
+    """A total with an unknown label has no date, and a number far beyond those of other rows."""
+    for cell, cells in zip(last.cells, samples, strict=True) if not is_dated(last) else ():
+        sizes = [abs(number.value) for number in map(parse_number, cells[:-1]) if number]
+        if (number := parse_number(cell)) and sizes and abs(number.value) > 2 * max(sizes):
+            return True
+    return False
+
+
+def _labelled_rows(table: Table, path: Path) -> Iterator[Row]:
+    """Those below the header that are labelled like a total or a balance. Only lines with such a word are parsed."""
+    with path.open("rb") as file:
+        for _ in range(table.header_line):
+            file.readline()
+        while block := (file.read(2**20) + file.readline()).lower():
+            starts = set()
+            for word in _LABEL_WORDS:
+                end = 0
+                while (found := block.find(word, end)) >= 0:
+                    start, end = block.rfind(b"\n", 0, found) + 1, block.find(b"\n", found) + 1 or len(block)
+                    starts.add((start, end))
+            lines = (block[start:end].decode().rstrip("\r\n").replace("\r", " ") for start, end in starts)
+            yield from (row for line in lines for row in read_rows([line], table.separator) if has_label(row))
 
 
 def _first_and_last_rows(table: Table, path: Path) -> list[Row]:
@@ -77,7 +121,8 @@ def _value(cell: str, kind: Kind, sample: list[str]) -> str:
             return _IRREGULAR
         # Only a cell that starts with a space or a sign, or ends in a space, can need cleaning.
         cleaned = rf"nullif(regexp_replace({cell}, '^[\s\pZ]*(?:''([-=+@]))?|[\s\pZ]+$', '\1', 'g'), '')"
-        return f"CASE WHEN {cell} < '(' OR ends_with({cell}, ' ') THEN {cleaned} ELSE {cell} END"
+        is_untidy = f"{cell} < '(' OR {cell} <> trim({cell}) OR ends_with({cell}, chr(9)) OR ends_with({cell}, chr(10))"
+        return f"CASE WHEN {is_untidy} THEN {cleaned} ELSE {cell} END"
     if kind.holds_dates:
         formats = [each for each in _FORMATS if all(_reads_alike(each, text, kind) for text in sample[::10])]
         if len(formats) != 1:

@@ -15,6 +15,7 @@ from typing import TypeVar
 import careful
 import direct
 import duckdb
+from macros import MACROS
 from outcome import Job, Refusal
 from sheets import Sheet
 from source import Column, Source, literal, quoted
@@ -22,21 +23,6 @@ from source import Column, Source, literal, quoted
 T = TypeVar("T")
 Connection = duckdb.DuckDBPyConnection
 
-_MACROS = {
-    # Each number with two decimals, whichever mark it has. The day and month of a date are none.
-    "amounts_in": r"""(words) AS list_transform(
-        list_filter(
-            regexp_extract_all(coalesce(words, ''), '[0-9]+(?:[.,''’\x{a0}\x{202f}][0-9]+)*'),
-            lambda n: regexp_full_match(n, '(?:[0-9]{1,13}|[0-9]{1,3}(?:\D[0-9]{3}){1,3})[.,][0-9]{2}')),
-        lambda n: CAST(regexp_replace(n, '\D', '', 'g') AS DECIMAL(16,0)) * 0.01)""",  # noqa: RUF001
-    # Each word with three digits or more that is no date or amount, without the signs inside it.
-    "codes_in": r"""(words) AS list_distinct(list_transform(
-        list_filter(
-            regexp_extract_all(upper(coalesce(words, '')), '[\pL0-9]+(?:[-/_.][\pL0-9]+|,[0-9][0-9]\b)*'),
-            lambda c: regexp_matches(c, '[0-9].*[0-9].*[0-9]') AND NOT regexp_full_match(c,
-                '[0-9.]+[.,][0-9]{2}|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{4}|[0-9]{4}-[0-9]{2}-[0-9]{2}')),
-        lambda c: regexp_replace(regexp_replace(c, '^(\pL+[-.])*NR\.', ''), '[-/_.]', '', 'g')))""",
-}
 _FAULTS_IN_THE_DATA: dict[type[Exception], str] = {
     duckdb.ConversionException: "a value does not fit the type that it is cast to or compared with. TRY_CAST gives "
     "NULL for such a value",
@@ -100,7 +86,8 @@ def _connect(sql: str, sources: Mapping[str, Source], with_rows: bool) -> Connec
     paths = ", ".join(literal(source.path) for source in sources.values() if with_rows)
     statements = [f"SET allowed_paths = [{paths}]", "SET enable_external_access = false"]
     statements += ["SET python_enable_replacements = false", "SET lock_configuration = true"]
-    statements += [f"CREATE MACRO {name}{body}" for name, body in _MACROS.items() if name in sql.lower()]
+    if any(name in sql.lower() for name in MACROS):
+        statements += [f"CREATE MACRO {name}{body}" for name, body in MACROS.items()]
     for name, source in sources.items():
         if with_rows:
             values = ", ".join(f"{column.expression} AS {quoted(column.name)}" for column in source.columns)
@@ -109,6 +96,9 @@ def _connect(sql: str, sources: Mapping[str, Source], with_rows: bool) -> Connec
             columns = ", ".join(f"{quoted(column.name)} {column.type}" for column in source.columns)
             statements.append(f"CREATE TABLE {name} ({columns})")
     connection.execute("; ".join(statements))
+    for name, source in sources.items():
+        if with_rows and source.check:
+            connection.sql(f"SELECT {source.check} FROM {name}").fetchall()
     return connection
 
 
@@ -131,8 +121,13 @@ def _explained(error: duckdb.Error, sql: str, sources: Mapping[str, Source]) -> 
     except duckdb.PermissionException:
         return Refusal(f"A query can read only its inputs, which are named {', '.join(sources) or 't1, t2 and so on'}.")
     except duckdb.Error as fault:
-        message = re.sub(r"\s+\^\s*$", "", " ".join(str(fault).split()))[:450]
-        may_be_read = all(source.has_sure_headings for source in sources.values())
-        return Refusal(message, **({"sql_error": message} if may_be_read else {}))
+        message = re.sub(r"\s+\^\s*$", "", " ".join(str(fault).split()))
+        # Headings that could be data are not revealed with the rest, so masking hides them.
+        unsure = [
+            column.name for source in sources.values() if not source.has_sure_headings for column in source.columns
+        ]
+        words = "|".join(rf"(?<![^\W_]){word}(?![^\W_])" for word in re.findall(r"[^\W_]+", " ".join(unsure)))
+        parts = re.split(words, message, flags=re.IGNORECASE) if words else [message]
+        return Refusal(message[:2000], sql_error=[part[:2000] for part in parts[:50]])
     cause = next((cause for kind, cause in _FAULTS_IN_THE_DATA.items() if isinstance(error, kind)), "")
     return Refusal(f"The query is valid, but fails on the data{': ' if cause else ''}{cause}.")

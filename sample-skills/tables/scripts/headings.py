@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import islice
 
 from kinds import MISSING
@@ -9,6 +10,15 @@ from layout import ROWS_SEARCHED, Row, is_figure
 from table import Table
 
 _LONGEST_NAME = 100
+# What stands above figures. The long words count inside another too, as in "Auszahlungsbetrag".
+_HEADING = re.compile(
+    r"amount|betrag|summe|total|gesamt|umsatz|saldo|balance|price|preis|kosten|zahlung|salary|gehalt|brutto|netto|datum"
+    r"|buchung|quantity|menge|anzahl|stunden|hours|number|nummer|konto|montant|importe|bedrag|revenue|budget"
+    r"|(?<![^\W_])(?:date|day|tag|month|monat|year|jahr|time|zeit|id|no|nr|zip|plz|iban|qty|count|sum|net|gross|fee|rate"
+    r"|value|wert|sales|costs?|wage|lohn|page|age|score|e-?mail|phone|eur|usd|gbp|chf|q[1-4])(?![^\W_])|[€%]"
+)
+# What a row of data has where its figure is not known yet.
+_NOT_YET = re.compile(r"\b(?:offen|open|pending|tbd|tba|unknown|unbekannt|folgt|fehlt|missing|none|keine?|yet)\b")
 
 
 def column_names(table: Table, used: list[int]) -> list[str]:
@@ -22,20 +32,31 @@ def column_names(table: Table, used: list[int]) -> list[str]:
 
 
 def are_surely_headings(table: Table) -> bool:
-    """They are if words stand above a column of figures. In a table of text alone, the first row could be anybody's."""
+    """They are if a usual heading stands above figures, or different words above several columns of them.
+
+    Any other first row could be somebody's data, as in a list without a header or a sheet of labels and values.
+    """
     if not table.header_line:
         return True
     header, rows = Row(0, table.headings), list(islice(table.rows(), ROWS_SEARCHED))
     if header.has_figures or not any(row.has_figures for row in rows):
         return False
-    # A full row above it, or a cell of it that comes again below, suggests that the row is data.
+    # A full row above it, one like those below, or a cell of it that comes again, suggests that the row is data.
     if any(row.width >= header.width for row in table.above):
+        return False
+    if any(row.line == table.header_line - 1 and _figures(row) == _figures(rows[0]) != [] for row in table.above):
         return False
     if any(heading and heading == row.cell(index) for row in rows for index, heading in enumerate(table.headings)):
         return False
-    above_figures = [
+    above_figures = {
         name
         for index, name in enumerate(table.names)
         if 2 * sum(is_figure(row.cell(index)) for row in rows) > sum(bool(row.cell(index)) for row in rows)
-    ]
-    return any(above_figures) and MISSING.isdisjoint(above_figures)
+    }
+    if not MISSING.isdisjoint(above_figures) or any(map(_NOT_YET.search, above_figures)):
+        return False
+    return len(above_figures - {""}) > 1 or any(map(_HEADING.search, above_figures))
+
+
+def _figures(row: Row) -> list[int]:
+    return [index for index, cell in enumerate(row.cells) if is_figure(cell)]

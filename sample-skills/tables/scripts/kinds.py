@@ -41,6 +41,8 @@ class Kind:
                 self.has_times = self.has_times or bool(TIME.search(cell))
             elif cell.lower() not in MISSING:
                 self.text_count += 1
+                # Beside 10.0.0.1, the cell 192.168.100.101 is no number either.
+                self._has_codes |= cell.replace(".", "").isdigit()
                 self.first_text_line = self.first_text_line or line
         except Ambiguous as doubt:
             self.doubt = self.doubt or f"in line {line}, {doubt}"
@@ -53,10 +55,11 @@ class Kind:
         self.whole_digits = max(self.whole_digits, number.value.adjusted() + 1)
         self.units.add(number.unit)
         self.marks.add(number.mark)
-        if not number.mark and not number.unit and not isinstance(cell, Exact):
-            # A postcode's leading zero would be lost, and "12E3" is more often a code than 12000.
-            self._has_codes |= (cell[0] == "0" and len(cell) > 1) or (number.is_scientific and cell.isalnum())
-            self._has_long_numbers |= number.value.adjusted() >= _LONGEST_WHOLE_NUMBER
+        if not number.unit and not isinstance(cell, Exact):
+            # The leading zero of a postcode or of 01.10 would be lost, and "12E3" is more often a code than 12000.
+            has_leading_zero = cell[0] == "0" and cell[1:2].isdigit() and number.mark != ","
+            self._has_codes |= has_leading_zero or (number.is_scientific and cell.isalnum())
+            self._has_long_numbers |= number.value.adjusted() >= _LONGEST_WHOLE_NUMBER and "," not in cell
 
     @property
     def currencies(self) -> set[str]:
@@ -66,7 +69,9 @@ class Kind:
     def holds_numbers(self) -> bool:
         """Most cells are numbers, and it is safe to respell them."""
         are_codes = self._has_codes or (self._has_long_numbers and not self.decimals) or self.whole_digits > 20
-        return self.number_count > self.text_count + self.date_count and not are_codes and len(self.currencies) < 2
+        # A bare number beside an amount in euros is euros, but beside 5% it could be 5 or 0.05.
+        has_one_unit = len(self.units if "%" in self.units else self.currencies) < 2
+        return self.number_count > self.text_count + self.date_count and not are_codes and has_one_unit
 
     @property
     def holds_dates(self) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import copy
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -44,10 +45,30 @@ class Sheet(NamedTuple):
         return Table(job, self.file.label, self._rows, header_line, [row for row in head if row.line < header_line])
 
     def _rows(self, first_line: int) -> Iterator[Row]:
+        if self.cells is None:
+            return
+        # A label that is merged over several rows is that of each. A number is not, or it would count several times.
+        left = (self.cells.start or (0, 0))[1]
+        merged: defaultdict[int, list[int]] = defaultdict(list)
+        for (top, column), (bottom, _) in (_tells_merges(self.file) and self.cells.merged_cell_ranges) or []:
+            for line in range(top + 2, min(bottom, self.cells.total_height) + 2):
+                merged[line].append(column - left)
+        above: list[str] = []
         # The rows start with the sheet's first, even if it is empty, so a line is the row's number in the workbook.
-        for line, values in enumerate(self.cells.iter_rows() if self.cells else (), 1):
-            if line >= first_line and any(cells := [_written(value) for value in values]):
-                yield Row(line, cells)
+        for line, values in enumerate(self.cells.iter_rows(preserve_errors=True), 1):
+            cells = [_written(value) for value in values]
+            for index in merged.get(line, []) if any(cells) else []:
+                if 0 <= index < len(above) and not isinstance(above[index], Exact):
+                    cells[index] = above[index]
+            if any(cells):
+                above = cells
+                if line >= first_line:
+                    yield Row(line, cells)
+
+
+def _tells_merges(file: Input) -> bool:
+    """The reader does not tell which cells of an OpenDocument file are merged."""
+    return file.path.suffix.lower() != ".ods"
 
 
 def sheets_of(job: Job) -> list[Sheet]:
@@ -66,7 +87,7 @@ def _workbook_sheets(file: Input, name: str) -> list[CalamineSheet]:
     import python_calamine as calamine
 
     try:
-        book = calamine.load_workbook(file.path)
+        book = calamine.CalamineWorkbook.from_path(file.path, load_merged_cells=_tells_merges(file))
         titles = [each.name for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
         sheets = [sheet for sheet in map(book.get_sheet_by_name, titles) if sheet.height]
     except calamine.PasswordError:
@@ -89,4 +110,8 @@ def _written(value: object) -> str:
         return Exact(f"{Decimal(f'{value:.15g}') + 0:f}")
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds")
-    return value.isoformat() if isinstance(value, date | time) else "" if value is None else str(value)
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    # What is left is an error such as #DIV/0!, which must not pass for an empty cell.
+    return value.isoformat() if isinstance(value, date | time) else str(getattr(value, "value", ""))

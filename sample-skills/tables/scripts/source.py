@@ -27,6 +27,8 @@ class Source(NamedTuple):
     rows: str
     columns: list[Column]
     has_sure_headings: bool
+    # An aggregate over the view that fails if the table was misread.
+    check: str = ""
 
 
 def is_number_type(name: str) -> bool:
@@ -41,11 +43,10 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def csv_rows(path: Path, width: int, separator: str = ",", lines_skipped: int = 0, line_end: str = r"\r\n") -> str:
+def csv_rows(path: Path, width: int, options: str) -> str:
     """Columns of text named c0, c1 and so on. Nothing is left to the engine's guesses."""
     columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(width))
     return (
-        f"read_csv({literal(path)}, auto_detect = false, header = false, skip = {lines_skipped}, "
-        f"new_line = {literal(line_end)}, "
-        f"""delim = {literal(separator)}, quote = '"', escape = '"', columns = {{{columns}}})"""
+        f"read_csv({literal(path)}, auto_detect = false, header = false, {options}, "
+        f"""quote = '"', escape = '"', columns = {{{columns}}})"""
     )

@@ -16,41 +16,61 @@ from table import Table
 
 
 def has_label(row: Row) -> bool:
-    return bool(labels.ANY_WORD.search(" ".join(row.cells).lower())) and any(
-        labels.MAYBE_TOTAL.fullmatch(cell) or labels.BALANCE.fullmatch(cell) for cell in row.cells
-    )
+    if not labels.ANY_WORD.search(" ".join(row.cells).lower()):
+        return False
+    if any(labels.TOTAL.fullmatch(cell) or _names_a_balance(cell) for cell in row.cells):
+        return True
+    return any(labels.MAYBE_TOTAL.fullmatch(c) or c.lower() == "übertrag" for c in row.cells) and not is_dated(row)
+
+
+def _names_a_balance(cell: str) -> bool:
+    return bool(labels.BALANCE.fullmatch(cell) or (len(cell) < 40 and labels.BALANCE_WORD.search(cell)))
+
+
+def is_dated(row: Row) -> bool:
+    return any(readings(cell) and not parse_number(cell) for cell in row.cells)
 
 
 def lines_to_skip(table: Table) -> set[int]:
     choice = table.job.parameters.get("totals_rows")
-    if choice == "keep":
+    first = last = next(table.rows(), None)
+    if choice == "keep_all" or not first or not last:
         return set()
-    candidates, skipped, first, last = {}, set(), None, None
+    filled = [index for index, cell in enumerate(first.cells) if cell]
+    candidates, skipped, columns = set(), set(), set()
+
+    def consider(row: Row) -> None:
+        candidates.add(row.line)
+        columns.update(index for index, cell in enumerate(row.cells) if parse_number(cell))
+
     for row in table.rows():
-        if first and _is_note(row, first):
+        # A total may have no label, or one in another language. It then has gaps, or comes last.
+        has_gaps = not all(map(row.cell, filled))
+        if has_gaps and _is_note(row, first):
             table.remark("skipped as a note", row.line)
             skipped.add(row.line)
             continue
-        first, last = first or row, row
-        if has_label(row):
-            candidates[row.line] = row
-    if not first or not last:
-        return skipped
-    # A total may have no label, or one in another language.
-    candidates[last.line] = last
-    sums = _Sums(table, {index for row in candidates.values() for index, c in enumerate(row.cells) if parse_number(c)})
-    for row in table.rows():
+        last = row
+        if has_label(row) or (has_gaps and not is_dated(row)):
+            consider(row)
+    if not is_dated(last):
+        consider(last)
+    sums = _Sums(table, columns)
+    for row in table.rows() if candidates else ():
         if row.line in skipped:
             continue
         verdict = _is_summary(row, first, sums) if row.line in candidates else False
         if verdict is None and not choice:
-            raise Refusal(f"Line {row.line} may be a totals row. Ask the user, then set `totals_rows` to skip or keep.")
-        if verdict is False:
-            sums.add(row)
-        else:
+            raise Refusal(
+                f"Line {row.line} may be a total or a balance. Ask the user, then set `totals_rows` to skip or keep, "
+                "or put such lines into `skip_lines`."
+            )
+        if verdict or (verdict is None and choice == "skip"):
             table.remark("skipped as a total or a balance; `totals_rows` can keep it", row.line)
             skipped.add(row.line)
             sums.start_group()
+        else:
+            sums.add(row)
     return skipped
 
 
@@ -65,24 +85,26 @@ def _is_summary(row: Row, first: Row, sums: _Sums) -> bool | None:
     """`None` if only the user can tell."""
     if not any(map(parse_number, row.cells)):
         return False
-    is_dated = any(readings(cell) and not parse_number(cell) for cell in row.cells)
+    dated = is_dated(row)
     has_gaps = any(cell and not row.cell(index) for index, cell in enumerate(first.cells))
-    adds_up = sums.is_matched_by(row)
+    rows_summed = sums.rows_matched_by(row)
     if any(map(labels.BALANCE.fullmatch, row.cells)):
-        return True if is_dated or has_gaps else None
+        return True if dated or has_gaps else None
+    if any(_names_a_balance(cell) or (cell.lower() == "übertrag" and not dated) for cell in row.cells):
+        return None
     if any(map(labels.TOTAL.fullmatch, row.cells)):
         # With a date and no gaps, this is the petrol station.
-        if is_dated and not has_gaps:
-            return None if adds_up and sums.rows > 1 else False
-        return True if adds_up else None
-    if is_dated:
-        return False
+        if dated and not has_gaps:
+            return None if rows_summed > 1 else False
+        return True if rows_summed else None
     if has_label(row):
-        return (True if has_gaps or sums.rows > 1 else None) if adds_up else None if has_gaps else False
-    if not adds_up or sums.rows < 2:
+        if not rows_summed:
+            return None if has_gaps else False
+        return True if has_gaps or rows_summed > 1 else None
+    if rows_summed < 2:
         return False
     has_only_numbers = all(parse_number(cell) for cell in row.cells if cell)
-    return True if has_gaps and has_only_numbers else None if has_gaps or sums.rows > 3 else False
+    return True if has_gaps and has_only_numbers else None if has_gaps or rows_summed > 3 else False
 
 
 class _Sums:
@@ -93,7 +115,7 @@ class _Sums:
         self._numbers = {index: Numbers(mark, partial(table.cells, index)) for index in columns}
         self._all: defaultdict[int, Decimal] = defaultdict(Decimal)
         self._before_group: dict[int, Decimal] = {}
-        self.rows = 0
+        self._rows = self._rows_before_group = 0
 
     def _values(self, row: Row) -> dict[int, Decimal]:
         values = {}
@@ -104,17 +126,17 @@ class _Sums:
         return values
 
     def add(self, row: Row) -> None:
-        self.rows += 1
+        self._rows += 1
         for index, value in self._values(row).items():
             self._all[index] += value
 
     def start_group(self) -> None:
-        self._before_group = dict(self._all)
+        self._before_group, self._rows_before_group = dict(self._all), self._rows
 
-    def is_matched_by(self, row: Row) -> bool:
-        """A total of rounded figures may be a cent off."""
-        return any(
-            value and abs(value - total) <= Decimal("0.01")
-            for index, value in self._values(row).items()
-            for total in (self._all[index], self._all[index] - self._before_group.get(index, 0))
-        )
+    def rows_matched_by(self, row: Row) -> int:
+        """How many rows it is the sum of, or 0. A total of rounded figures may be a cent off."""
+        for before, rows in (({}, self._rows), (self._before_group, self._rows - self._rows_before_group)):
+            for index, value in self._values(row).items():
+                if value and abs(value - self._all[index] + before.get(index, 0)) <= Decimal("0.01"):
+                    return rows
+        return 0

@@ -55,7 +55,6 @@ pub fn files(name: &str) -> Result<Files> {
 
 /// The module of each line such as `import labels` or `from table import Table`.
 fn imports(file: &'static File) -> impl Iterator<Item = &'static str> {
-    let is_python = file.path().extension().is_some_and(|extension| extension == "py");
-    let lines = file.contents_utf8().filter(|_| is_python).unwrap_or_default().lines();
+    let lines = file.contents_utf8().unwrap_or_default().lines();
     lines.filter_map(|line| line.strip_prefix("from ").or(line.strip_prefix("import "))?.split(' ').next())
 }

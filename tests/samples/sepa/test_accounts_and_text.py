@@ -139,3 +139,7 @@ def test_a_payer_outside_the_eea_needs_every_address(convert):
     payer = {"debtor_account": "GB29NWBK60161331926819", "debtor_town": "Leeds", "debtor_country": "UK"}
     assert convert(WITH_TOWNS, **payer).texts("PstlAdr/Ctry") == ["GB", "DE", "CH"]
     assert convert(CLEAN, **payer).warned("Check lines 2, 3:", "`town_column`")
+
+
+def test_a_canton_is_no_country(convert):
+    assert convert(WITH_TOWNS.replace("Schweiz", "ZG")).warned("Check line 3:", "no town and country")

@@ -47,7 +47,7 @@ def test_control_sum_is_exact(convert):
 
 @pytest.mark.parametrize(
     ("heading", "cell", "cause"),
-    [("Währung", "CHF", "not EUR"), ("currency", "", "empty"), ("", "USD", "other than EUR")],
+    [("Währung", "CHF", "not EUR"), ("currency", "", "empty"), ("", "THB", "other than EUR")],
 )
 def test_currency_column(convert, heading, cell, cause):
     content = f"name,iban,amount,{heading}\nAnna,{A},12.50,eur\nBert,{B},1.00,{cell}\n"

@@ -68,7 +68,7 @@ def test_unclear_header_stops_the_run(error, header, cause):
 
 @pytest.mark.parametrize(
     ("heading", "cause"),
-    [("Status", "status in column 5"), ("Payment date", "dates in column 5"), ("Reference", "not column 5")],
+    [("Status", "status in column 5"), ("Payment date", "dates in column 5"), ("Reference", "empty from column 5")],
 )
 def test_ignored_column_that_may_matter_warns(convert, heading, cause):
     outcome = convert(CLEAN.replace("\n", ",x\n").replace("purpose,x", f"purpose,{heading}"))
@@ -183,3 +183,17 @@ def test_whole_euros_beside_an_invoice_number(convert):
 )
 def test_open_quote_swallows_no_row(error, rows):
     assert "quotation mark in the row at line 3" in error(HEADER + ANNA + rows)
+
+
+def test_a_second_header_with_unknown_headings_swapped(convert, error):
+    content = f"Saaja;Tili;Maksu;Vero\nAnna;{A};100,00;24,00\nSaaja;Tili;Vero;Maksu\nBert;{B};48,00;200,00\n"
+    named = {"name_column": "1", "iban_column": "2", "amount_column": "Maksu"}
+    assert "Line 3 is a second header" in error(content, **named)
+    assert convert(content, **named, skip_lines=["3-9999999"]).texts("InstdAmt") == ["100.00"]
+    assert convert(content, **named, header_line=3).texts("InstdAmt") == ["200.00"]
+
+
+@pytest.mark.parametrize(("column", "paid"), [("Firma", "Beispiel GmbH"), ("Nachname", "Anna Muster")])
+def test_a_first_name_goes_only_before_a_surname(convert, column, paid):
+    content = f"Vorname;Nachname;Firma;iban;amount\nAnna;Muster;Beispiel GmbH;{A};5\n"
+    assert convert(content, name_column=column).payments[0][0] == paid

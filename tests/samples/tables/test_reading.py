@@ -1,7 +1,7 @@
 """Files as offices have them give the right table, or a question."""
 
 import zipfile
-from datetime import date
+from datetime import date, timedelta
 
 import duckdb
 import openpyxl
@@ -129,6 +129,10 @@ def large(*odd_rows):
         ("", 0),
         (";;", 0),
         ("Day;Who;Amount", 0),
+        ("Page 2 of 3;;", 0),
+        ("01.03.2024;Endsaldo;7,00", 0),
+        ("Summe;;14.997.500,00", 0),
+        ("01.03.2024;Shop 0\u00a0;5,00", 5),
         ("01.03.2024; Shop 0 ;5,00", 5),
         ("1.3.24;Shop 0;5,00- €", -5),
         ("01.03.2024;Shop 0;5.5", 5.5),
@@ -142,5 +146,47 @@ def test_a_large_file_gives_the_same_as_a_small_one(query, odd_row, more):
     assert float(total) == 29_995_000 + more
 
 
-def test_the_total_of_a_large_file_is_left_out(query):
-    assert query("SELECT sum(Amount) FROM t1", large() + ";;29.995.000,00\n").rows[1] == ["29995000.00"]
+@pytest.mark.parametrize("label", ["", "Summe"])
+def test_the_total_of_a_large_file_is_left_out_if_it_adds_up(query, label):
+    assert query("SELECT sum(Amount) FROM t1", large() + f"{label};;29.995.000,00\n").rows[1] == ["29995000.00"]
+
+
+@pytest.mark.parametrize("last_row", ["Summe;;5,00", "Razem;PLN;29.995.000,00"])
+def test_a_doubtful_total_of_a_large_file_is_asked_about(query, last_row):
+    assert "`totals_rows`" in query("SELECT sum(Amount) FROM t1", large() + last_row).error
+
+
+@pytest.mark.parametrize(
+    ("rows", "lines"),
+    [
+        ("01.03.2024;Solde au début;500\n02.03.2024;Shop;175", "2"),
+        ("01.03.2024;Shop;150\n;Übertrag;150\n02.03.2024;Shop;25", "3"),
+        ("Rent;Ulm;100\nPower;Ulm;50\nPremises;;150\nPaper;Ulm;25", "4"),
+    ],
+)
+def test_other_rows_that_sum_up_are_asked_about(query, rows, lines):
+    sql, text = "SELECT sum(Amount) FROM t1", f"A;B;Amount\n{rows}"
+    assert f"Line {lines} may be a total or a balance" in query(sql, text).error
+    assert query(sql, text, totals_rows="skip").rows[1] == query(sql, text, skip_lines=lines).rows[1] == ["175"]
+
+
+@pytest.mark.parametrize(
+    "cells", [["192.168.100.101", "10.0.0.1"], ["01.10", "02.5"], ["5%", "0.05"], ["5 USD", "5 EUR"], ["x" * 3_000_000]]
+)
+def test_what_is_not_plainly_a_number_stays_as_written(query, cells):
+    text = "n;x\n" + "".join(f"{number};{cell}\n" for number, cell in enumerate(cells))
+    assert query("SELECT left(x, 20) FROM t1", text).rows[1:] == [[cell[:20]] for cell in cells]
+
+
+def test_merged_labels_hours_and_errors_in_a_workbook(query, tmp_path):
+    book = openpyxl.Workbook()
+    rows = [["Team", "Hours", "Rate"], ["Sales", timedelta(hours=26), 5], [None, timedelta(hours=1), "#DIV/0!"]]
+    for row in [[], *rows, ["Stock", timedelta(minutes=30), 7]]:
+        book.active.append([None, *row])
+    book.active.merge_cells("B3:B4")
+    book.save(tmp_path / "book.xlsx")
+    answer = query(
+        "SELECT Team, sum(epoch(Hours::INTERVAL)) / 3600 FROM t1 GROUP BY 1 ORDER BY 1", tmp_path / "book.xlsx"
+    )
+    assert answer.rows[1:] == [["Sales", "27"], ["Stock", "0.5"]]
+    assert "line 4: column 3 is text" in answer.told

@@ -33,13 +33,16 @@ def test_describe_gives_headings_types_and_counts(call):
         ("Ingrid;Okafor\nTomasz;Bianchi\n", {}),
         ("Ingrid Okafor;n/a\nTomasz Bianchi;17,35\n", {}),
         ("Ingrid Okafor;1985;2010\nTomasz Bianchi;1990;2015\n", {}),
+        ("Client;Ingrid Okafor\nInvoice no;4711\nDue;17,35\n", {}),
+        ("Ingrid Okafor;IBAN folgt;offen\nTomasz;DE89370400440532013000;17,35\n", {}),
         (PAY, {"header_line": 2}),
     ],
 )
 def test_a_row_of_data_is_never_revealed_as_headings(call, query, text, parameters):
     described = call("describe", text, **parameters)
     assert described.result and has_no_cell(described)
-    assert has_no_cell(query("SELECT Ingri FROM t1", text, **parameters))
+    fault = query("SELECT Ingri FROM t1", text, **parameters)
+    assert "not found in FROM clause" in fault.error and has_no_cell(fault)
 
 
 def test_sums_are_exact(query):
@@ -141,3 +144,21 @@ def test_pdf_pages_become_rows_and_those_without_text_are_named(call, query, tmp
     ]
     found = query("SELECT codes_in(text), amounts_in(text) FROM t1 WHERE page = 1", answer.file)
     assert found.rows[1] == ["[RE202617]", "[4210.50]"]
+
+
+def test_the_recipe_for_invoices(query, samples):
+    # An invoice's text, the bookings that concern it, and its status.
+    cases = [
+        ("Rechnung Nr. RE-1116 Gesamt 1.500,- €", [("EREF+RE-1116SVWZ+Danke", -1500)], "paid"),
+        ("Invoice no: RE 26/0455 1 200,00 Total 2 578,11", [("Re.Nr.RE26/0455/01.12.2026", -2578.11)], "paid"),
+        ("Rechnung 7001 Kunde 555 Betrag 80,00", [("Kd 555 Rechnung 6001", -80), ("Nr 70012", -80)], "not found"),
+        ("Rechnung 7002 Betrag 80,00", [("7002", -80), ("Retoure 7002", 80)], "other amount"),
+        ("Rechnung 7003 Betrag 80,00", [("7003", -80), ("7003", -80)], "other amount"),
+        ("Rechnung 7004 Betrag 80,00", [("7004 Teil 1", -30), ("7004 Teil 2", -50)], "paid"),
+        ("Quittung 7005 Betrag 80,00", [("7005", -80)], "probably paid"),
+        ("", [], "unreadable"),
+    ]
+    pages = "file;page;text\n" + "".join(f"{n}.pdf;1;{text}\n" for n, (text, _, _) in enumerate(cases))
+    export = "Date;Purpose;Amount\n" + "".join(f"2026-12-01;{a};{b}\n" for _, found, _ in cases for a, b in found)
+    sql = re.search(r"```sql\n(.*?)```", (samples / "tables/SKILL.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    assert [row[-1] for row in sorted(query(sql, pages, export).rows[1:])] == [status for _, _, status in cases]
