@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from collections import Counter
@@ -64,7 +65,7 @@ class Client:
 
     def call(self, tool: str, **arguments: object) -> None:
         result = self.request("tools/call", {"name": tool, "arguments": arguments})
-        assert not result.get("isError") and "done" in result["content"][0]["text"], result
+        assert not result.get("isError") and re.search("done|Wrote", result["content"][0]["text"]), result
 
     def mebibytes(self, field: str) -> float:
         """VmRSS now, or VmHWM at its peak."""

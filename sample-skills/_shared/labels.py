@@ -18,5 +18,4 @@ BALANCE = re.compile(
 )
 BALANCE_WORD = re.compile(r"balance|saldo|solde|kontostand", re.IGNORECASE)
 # A quick first look at a row in lower case. Each of the labels above holds one of these.
-WORDS = ("balance", "sald", "solde", "kontostand", "bestand", "forward", "tota", "sum", "gesamt", "ergebnis", "bertrag")
-ANY_WORD = re.compile("|".join(WORDS))
+ANY_WORD = re.compile("balance|sald|solde|kontostand|bestand|forward|tota|sum|gesamt|ergebnis|bertrag")

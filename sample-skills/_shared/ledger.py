@@ -89,9 +89,9 @@ class Ledger:
             )
         if self._parameters.get("balance_rows") != "count" and not tally.is_proven and tally.has_a_sum_at_an_end:
             raise Refusal(
-                f"One of {numbered('line', tally.first_and_last_line)} equals the sum of all others. It may be a total, "
-                "or the two may be the opening and the closing balance. Ask the user, then put what is no transaction "
-                "into `skip_lines`, or set `balance_rows` to count."
+                f"One of {numbered('line', tally.first_and_last_line)} equals the sum of all others. It may be a "
+                "total, or the two may be the opening and the closing balance. Ask the user, then put what is no "
+                "transaction into `skip_lines`, or set `balance_rows` to count."
             )
         if not tally.agrees_with_stated_balances:
             self.table.remark("the sum is not the difference between the opening and the closing balance")

@@ -25,7 +25,8 @@ _HEADINGS = {
     "net": "net(to|amount|betrag)?",
     "balance": ".*(balance|saldo|solde|kontostand).*|guthaben|runningbal",
     "fee": ".*(fee|gebühr|gebuehr|entgelt|commission|provision|spesen|frais).*|charges?",
-    "harmless": ".*(orig|oorspr|local|foreign|fremdw|ursprung|exchange|kurs|description|beschreibung|zweck|purpose|refer|payee"
+    "harmless": ".*(orig|oorspr|local|foreign|fremdw|ursprung|exchange|kurs|description|beschreibung|zweck"
+    "|purpose|refer|payee"
     "|payer|empfänger|auftraggeber|begünstigte|beguenstigte|merchant|name|account|konto|iban|bic|time|zeit|city|country"
     "|address|number|nummer|member).*|(ecb)?rate|vat|mwst|ust|quantity|menge|text|memo|notes?|notiz|details|comment"
     "|(sub|master)category|category.+|item|supplier|vendor|lieferant|labels?|tags?|no|nr|id",
@@ -116,7 +117,8 @@ class Survey(NamedTuple):
 
 def survey(table: Table) -> Survey:
     columns = [Column(index, heading) for index, heading in enumerate(table.headings)]
-    growing, count, titles = columns, 0, []
+    growing, count = columns, 0
+    titles: list[Row] = []
     # Of a long column of numbers, one cell of each shape is kept too, so that a late sign or mark is not missed.
     shapes: dict[int, set[str]] = {}
     for row in table.intact_rows():

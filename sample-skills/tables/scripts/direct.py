@@ -7,12 +7,12 @@ is then run again on the careful reader's copy. So the two ways give the same re
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
+import duckdb
 import labels
 from figures import parse_number
 from headings import are_surely_headings, column_names
@@ -26,7 +26,7 @@ from table import Table
 _SMALLEST_FILE = 2**18
 _FIRST_ROWS = 300
 _LAST_BYTES = 2**14
-_LABEL_WORDS = [word.encode() for word in labels.WORDS]
+_WHOLE_LINES = r"columns = {line: 'VARCHAR'}, header = false, delim = e'\x01', quote = '', escape = ''"
 _IRREGULAR = "error('irregular')"
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y")
 _FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M")]
@@ -46,7 +46,10 @@ def load(table: Table, path: Path) -> Source | None:
     filled = [index for index, cells in enumerate(samples) if all(cells[:-1])]
     if not filled or not all(map(rows[-1].cell, filled)) or _could_be_a_sum(rows[-1], samples):
         return None
-    if len(list(islice(_labelled_rows(table, path), 2))) != bool(total):
+    with path.open("rb") as file:
+        line_end = r"\r\n" if file.readline(_LAST_BYTES).endswith(b"\r\n") else r"\n"
+    options = f"skip = {table.header_line}, new_line = '{line_end}'"
+    if _count_labelled_rows(table, path, options) != bool(total):
         return None
 
     columns, totals = [], []
@@ -70,9 +73,7 @@ def load(table: Table, path: Path) -> Source | None:
         table.remark("the last row was skipped as a total; `totals_rows` can keep it")
     for title in table.above:
         table.remark("skipped as a title above the header", title.line)
-    with path.open("rb") as file:
-        line_end = r"\r\n" if file.readline(_LAST_BYTES).endswith(b"\r\n") else r"\n"
-    options = f"delim = {literal(table.separator)}, skip = {table.header_line}, new_line = '{line_end}'"
+    options += f", delim = {literal(table.separator)}"
     rows_sql = f"{csv_rows(path, len(samples), options)} WHERE CASE {guard} END"
     return Source(path, rows_sql, columns, are_surely_headings(table), check)
 
@@ -86,20 +87,16 @@ def _could_be_a_sum(last: Row, samples: list[tuple[str, ...]]) -> bool:
     return False
 
 
-def _labelled_rows(table: Table, path: Path) -> Iterator[Row]:
-    """Those below the header that are labelled like a total or a balance. Only lines with such a word are parsed."""
-    with path.open("rb") as file:
-        for _ in range(table.header_line):
-            file.readline()
-        while block := (file.read(2**20) + file.readline()).lower():
-            starts = set()
-            for word in _LABEL_WORDS:
-                end = 0
-                while (found := block.find(word, end)) >= 0:
-                    start, end = block.rfind(b"\n", 0, found) + 1, block.find(b"\n", found) + 1 or len(block)
-                    starts.add((start, end))
-            lines = (block[start:end].decode().rstrip("\r\n").replace("\r", " ") for start, end in starts)
-            yield from (row for line in lines for row in read_rows([line], table.separator) if has_label(row))
+def _count_labelled_rows(table: Table, path: Path, options: str) -> int:
+    """Those labelled like a total or a balance, up to two. The engine finds the lines that are worth parsing."""
+    rows = f"read_csv({literal(path)}, auto_detect = false, {options}, {_WHOLE_LINES})"
+    try:
+        with duckdb.connect() as connection:
+            lines = connection.sql(f"FROM {rows} WHERE regexp_matches(line, '(?i){labels.ANY_WORD.pattern}')")
+            parsed = (row for (line,) in lines.iter_rows() for row in read_rows([line], table.separator))
+            return len(list(islice(filter(has_label, parsed), 2)))
+    except duckdb.Error:
+        return 2
 
 
 def _first_and_last_rows(table: Table, path: Path) -> list[Row]:

@@ -50,7 +50,8 @@ class Sheet(NamedTuple):
         # A label that is merged over several rows is that of each. A number is not, or it would count several times.
         left = (self.cells.start or (0, 0))[1]
         merged: defaultdict[int, list[int]] = defaultdict(list)
-        for (top, column), (bottom, _) in (_tells_merges(self.file) and self.cells.merged_cell_ranges) or []:
+        ranges = self.cells.merged_cell_ranges if _tells_merges(self.file) else None
+        for (top, column), (bottom, _) in ranges or []:
             for line in range(top + 2, min(bottom, self.cells.total_height) + 2):
                 merged[line].append(column - left)
         above: list[str] = []
@@ -87,9 +88,10 @@ def _workbook_sheets(file: Input, name: str) -> list[CalamineSheet]:
     import python_calamine as calamine
 
     try:
-        book = calamine.CalamineWorkbook.from_path(file.path, load_merged_cells=_tells_merges(file))
+        book = calamine.load_workbook(file.path)
         titles = [each.name for each in book.sheets_metadata if each.typ == calamine.SheetTypeEnum.WorkSheet]
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, titles) if sheet.height]
+        loaded = (book.get_sheet_by_name(title, load_merged_cells=_tells_merges(file)) for title in titles)
+        sheets = [sheet for sheet in loaded if sheet.height]
     except calamine.PasswordError:
         raise Refusal(f"{name}: The workbook has a password. Ask the user for a copy without one.") from None
     except calamine.CalamineError:

@@ -37,7 +37,9 @@ def lines_to_skip(table: Table) -> set[int]:
     if choice == "keep_all" or not first or not last:
         return set()
     filled = [index for index, cell in enumerate(first.cells) if cell]
-    candidates, skipped, columns = set(), set(), set()
+    candidates: set[int] = set()
+    columns: set[int] = set()
+    skipped = set()
 
     def consider(row: Row) -> None:
         candidates.add(row.line)
