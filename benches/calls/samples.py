@@ -32,6 +32,9 @@ def write_export(path: Path, rows: int, is_german: bool = False, has_total: bool
 
 def tables(home: Home) -> None:
     home.install_sample("tables")
+    write_export(home.work / "irregular.csv", 100_000, is_german=True)
+    with (home.work / "irregular.csv").open("a") as file:
+        file.write("Printed on Monday\n")
     files = {"plain": (10**6, False, False), "german": (10**6, True, False), "total": (10**6, True, True)}
     for name, (rows, is_german, has_total) in {**files, "small": (200, True, True)}.items():
         write_export(home.work / f"{name}.csv", rows, is_german, has_total)
@@ -55,6 +58,7 @@ def tables(home: Home) -> None:
         "query": calling(client, **query, inputs=["plain.csv"]),
         "query, German spellings": calling(client, **query, inputs=["german.csv"]),
         "query, with a totals row": calling(client, **query, inputs=["total.csv"]),
+        "query, 100,000 rows cell by cell": calling(client, **query, inputs=["irregular.csv"]),
         "query, 200 rows": calling(client, **query, inputs=["small.csv"]),
         "query, with skillgate run": lambda: timed(lambda: home.cli(*on_command_line)),
     }

@@ -3,7 +3,7 @@ scripts:
   - name: describe
     description: "Lists the sheets, row counts and columns (heading, type, empty cells) of CSV, Excel, OpenDocument and Parquet files, and no cell. Call it before query."
     entry: scripts/describe.py
-    preload: &preload [csv, decimal, duckdb, pathlib, tempfile, typing, unicodedata]
+    preload: &preload [_strptime, csv, decimal, duckdb, pathlib, tempfile, typing, unicodedata]
     parameters:
       properties:
         date_order: &date_order

@@ -1,18 +1,18 @@
 """Lets the engine read a large, regular CSV file itself, at its own speed.
 
-The types come from the file's first and last rows. A cell that is spelled otherwise than those fails the query, which
-is then run again on the careful reader's copy. So the two ways give the same result.
+The types come from the file's first and last rows. A cell that is spelled otherwise than those, or a row that may be no
+data, fails the query, which is then run again on the careful reader's copy.
 """
 
 from __future__ import annotations
 
 import io
+import re
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
-import duckdb
 import labels
 from figures import parse_number
 from headings import are_surely_headings, column_names
@@ -24,9 +24,9 @@ from summaries import has_label, is_dated
 from table import Table
 
 _SMALLEST_FILE = 2**18
-_FIRST_ROWS = 300
-_LAST_BYTES = 2**14
-_WHOLE_LINES = r"columns = {line: 'VARCHAR'}, header = false, delim = e'\x01', quote = '', escape = ''"
+_FIRST_ROWS = 100
+_LAST_BYTES = 2**13
+_BALANCE_WORDS = f"{labels.BALANCE_WORD.pattern}|(anfangs|end)bestand|(brought|carried) forward"
 _IRREGULAR = "error('irregular')"
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y")
 _FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M")]
@@ -46,10 +46,7 @@ def load(table: Table, path: Path) -> Source | None:
     filled = [index for index, cells in enumerate(samples) if all(cells[:-1])]
     if not filled or not all(map(rows[-1].cell, filled)) or _could_be_a_sum(rows[-1], samples):
         return None
-    with path.open("rb") as file:
-        line_end = r"\r\n" if file.readline(_LAST_BYTES).endswith(b"\r\n") else r"\n"
-    options = f"skip = {table.header_line}, new_line = '{line_end}'"
-    if _count_labelled_rows(table, path, options) != bool(total):
+    if any(map(has_label, rows)):
         return None
 
     columns, totals = [], []
@@ -62,9 +59,7 @@ def load(table: Table, path: Path) -> Source | None:
         if total and columns[-1].is_number and (stated := parse_number(total.cells[index])):
             totals.append(f"sum({quoted(name)}) = {stated.value:f}")
 
-    # A blank row, a note or a repeat of the header would spoil even a count.
-    key, heading = f"c{filled[-1]}", literal(table.headings[filled[-1]])
-    guard = f"WHEN {key} IS NULL OR ends_with({key}, {heading}) THEN {_IRREGULAR} ELSE true"
+    guard = f"WHEN {_irregular_row(table, columns, samples)} THEN {_IRREGULAR} ELSE true"
     check = ""
     if total:
         index = next(index for index, cell in enumerate(total.cells) if labels.TOTAL.fullmatch(cell))
@@ -73,7 +68,9 @@ def load(table: Table, path: Path) -> Source | None:
         table.remark("the last row was skipped as a total; `totals_rows` can keep it")
     for title in table.above:
         table.remark("skipped as a title above the header", title.line)
-    options += f", delim = {literal(table.separator)}"
+    with path.open("rb") as file:
+        line_end = r"\r\n" if file.readline(_LAST_BYTES).endswith(b"\r\n") else r"\n"
+    options = f"delim = {literal(table.separator)}, skip = {table.header_line}, new_line = '{line_end}'"
     rows_sql = f"{csv_rows(path, len(samples), options)} WHERE CASE {guard} END"
     return Source(path, rows_sql, columns, are_surely_headings(table), check)
 
@@ -87,16 +84,23 @@ def _could_be_a_sum(last: Row, samples: list[tuple[str, ...]]) -> bool:
     return False
 
 
-def _count_labelled_rows(table: Table, path: Path, options: str) -> int:
-    """Those labelled like a total or a balance, up to two. The engine finds the lines that are worth parsing."""
-    rows = f"read_csv({literal(path)}, auto_detect = false, {options}, {_WHOLE_LINES})"
-    try:
-        with duckdb.connect() as connection:
-            lines = connection.sql(f"FROM {rows} WHERE regexp_matches(line, '(?i){labels.ANY_WORD.pattern}')")
-            parsed = (row for (line,) in lines.iter_rows() for row in read_rows([line], table.separator))
-            return len(list(islice(filter(has_label, parsed), 2)))
-    except duckdb.Error:
-        return 2
+def _irregular_row(table: Table, columns: list[Column], samples: list[tuple[str, ...]]) -> str:
+    """The SQL test for a row that may be no data, and would spoil even a count.
+
+    Blank rows, notes and most totals have a gap where the sample has none. A search for labels is slow, so it is kept
+    to the column whose texts vary most, and in a table without dates also the first.
+    """
+    filled = [index for index, cells in enumerate(samples) if all(cells)]
+    tests = [f"c{index} IS NULL" for index in filled]
+    tests.append(f"c{filled[-1]} = {literal(table.headings[filled[-1]])}")
+    dated = [index for index in filled if columns[index].type in ("DATE", "TIMESTAMP")][:1]
+    tests += [f"c{index} >= ':'" for index in dated]
+    texts = [index for index, column in enumerate(columns) if column.type == "VARCHAR"]
+    searched = sorted(texts, key=lambda index: -len(set(samples[index])))[:1] + ([] if dated else [0])
+    # A row with a date may name a supplier such as Total Energies.
+    total = rf"^\s*{labels.TOTAL.pattern}\s*$" if dated else rf"\b{labels.TOTAL.pattern}\b|ergebnis|bertrag"
+    tests += [f"regexp_matches(c{index}, {literal(f'(?i){total}|{_BALANCE_WORDS}')})" for index in set(searched)]
+    return " OR ".join(tests)
 
 
 def _first_and_last_rows(table: Table, path: Path) -> list[Row]:
@@ -116,27 +120,34 @@ def _value(cell: str, kind: Kind, sample: list[str]) -> str:
     if kind.type == "VARCHAR":
         if kind.holds_numbers or kind.holds_dates:
             return _IRREGULAR
-        # Only a cell that starts with a space or a sign, or ends in a space, can need cleaning.
+        # Only a cell that starts with a space, a sign or a rare letter, or ends in a space, can need cleaning.
         cleaned = rf"nullif(regexp_replace({cell}, '^[\s\pZ]*(?:''([-=+@]))?|[\s\pZ]+$', '\1', 'g'), '')"
-        is_untidy = f"{cell} < '(' OR {cell} <> trim({cell}) OR ends_with({cell}, chr(9)) OR ends_with({cell}, chr(10))"
+        ends = " OR ".join(f"ends_with({cell}, {literal(space)})" for space in " \t\n\u00a0\u3000")
+        is_untidy = f"{cell} < '(' OR {cell} >= chr(160) OR {ends}"
         return f"CASE WHEN {is_untidy} THEN {cleaned} ELSE {cell} END"
     if kind.holds_dates:
-        formats = [each for each in _FORMATS if all(_reads_alike(each, text, kind) for text in sample[::10])]
+        shaped = [each for each in _FORMATS if _shape(datetime(2000, 1, 1).strftime(each)) == _shape(sample[0])]
+        formats = [each for each in shaped if all(_reads_alike(each, text, kind) for text in set(sample))]
         if len(formats) != 1:
             return _IRREGULAR
         # The length tells 01.02.24 from 01.02.2024, which the format alone would not.
-        size = len(datetime(2000, 1, 1).strftime(formats[0]))
+        size = len(sample[0])
         return f"CASE WHEN strlen({cell}) = {size} THEN strptime({cell}, {literal(formats[0])}) ELSE {_IRREGULAR} END"
-    pattern, plain = "-?(0|[1-9][0-9]{0,8})", cell
-    if kind.decimals and len(marks := kind.marks - {""}) == 1:
-        mark = marks.pop()
-        group = "," if mark == "." else "."
-        whole = f"0|[1-9][0-9]{{0,11}}|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}}){{1,3}}"
-        pattern = f"[-+]?({whole})([{mark}][0-9]{{1,{kind.decimals}}})?"
-        plain = (
-            f"replace(replace({cell}, '{group}', ''), '{mark}', '.')" if mark == "," else f"replace({cell}, ',', '')"
-        )
-    return f"CASE WHEN regexp_full_match({cell}, '{pattern}') THEN {plain} ELSE {_IRREGULAR} END"
+    if not kind.decimals or len(marks := kind.marks - {""}) != 1:
+        return f"CASE WHEN regexp_full_match({cell}, '-?(0|[1-9][0-9]{{0,8}})') THEN {cell} ELSE {_IRREGULAR} END"
+    mark = marks.pop()
+    group = "," if mark == "." else "."
+    whole = f"0|[1-9][0-9]{{0,11}}|[1-9][0-9]{{0,2}}([{group}][0-9]{{3}}){{1,3}}"
+    fits = f"regexp_full_match({cell}, '[-+]?({whole})([{mark}][0-9]{{1,{kind.decimals}}})?')"
+    plain = f"replace({cell}, '{group}', '')" if any(group in each for each in sample) else cell
+    plain = plain if mark == "." else f"replace(replace({cell}, '.', ''), ',', '.')"
+    # With all its decimals, a cell needs no pattern, which is slow. The cast fails if the rest is no number.
+    is_usual = f"{cell} LIKE '%{mark}{'_' * kind.decimals}'"
+    return f"CASE WHEN {is_usual} THEN {plain} WHEN {fits} THEN {plain} ELSE {_IRREGULAR} END"
+
+
+def _shape(cell: str) -> str:
+    return re.sub("[0-9]", "0", cell)
 
 
 def _reads_alike(date_format: str, cell: str, kind: Kind) -> bool:

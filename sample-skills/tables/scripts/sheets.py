@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import islice
@@ -50,13 +50,14 @@ class Sheet(NamedTuple):
         # A label that is merged over several rows is that of each. A number is not, or it would count several times.
         left = (self.cells.start or (0, 0))[1]
         merged: defaultdict[int, list[int]] = defaultdict(list)
-        ranges = self.cells.merged_cell_ranges if _tells_merges(self.file) else None
-        for (top, column), (bottom, _) in ranges or []:
+        ranges = self.cells.merged_cell_ranges if _tells_merges(self.file) else []
+        for (top, column), (bottom, _) in ranges:
             for line in range(top + 2, min(bottom, self.cells.total_height) + 2):
                 merged[line].append(column - left)
         above: list[str] = []
         # The rows start with the sheet's first, even if it is empty, so a line is the row's number in the workbook.
-        for line, values in enumerate(self.cells.iter_rows(preserve_errors=True), 1):
+        rows: Iterator[Iterable[object]] = self.cells.iter_rows(preserve_errors=True)
+        for line, values in enumerate(rows, 1):
             cells = [_written(value) for value in values]
             for index in merged.get(line, []) if any(cells) else []:
                 if 0 <= index < len(above) and not isinstance(above[index], Exact):

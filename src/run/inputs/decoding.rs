@@ -67,7 +67,7 @@ pub fn decode(mut input: impl BufRead, encoding: &'static Encoding, output: &mut
         let bytes = input.fill_buf()?;
         let is_last = bytes.is_empty();
         let (result, read, written) = decoder.decode_to_utf8_without_replacement(bytes, &mut text, is_last);
-        if matches!(result, DecoderResult::Malformed(..)) || text[..written].contains(&0) {
+        if matches!(result, DecoderResult::Malformed(..)) || memchr::memchr(0, &text[..written]).is_some() {
             return Ok(false);
         }
         output.write_all(&text[..written])?;
