@@ -42,6 +42,11 @@ class BalanceCheck:
                 self._unpaired[value] = count
 
     @property
+    def is_reversed(self) -> bool:
+        """The balance rises with money out."""
+        return {sign for _, sign in self._readings} == {-1}
+
+    @property
     def failing_line(self) -> int:
         """0 if the balances agree with the amounts."""
         is_one_chain = self._has_every_balance and sum(map(abs, self._unpaired.values())) <= 2
@@ -78,6 +83,10 @@ class Tally:
     @property
     def failing_line(self) -> int:
         return max((check.failing_line for check in self._checks.values()), default=0)
+
+    @property
+    def is_reversed(self) -> bool:
+        return any(check.is_reversed for check in self._checks.values())
 
     @property
     def is_proven(self) -> bool:

@@ -60,11 +60,13 @@ class Exclusions:
         is_total = any(map(labels.TOTAL.fullmatch, row.cells))
         choice = self._parameters.get("balance_rows")
         if not any(map(str.isdigit, self._roles.cell(row, "date"))):
-            return is_total or any(map(labels.BALANCE_WORD.search, row.cells))
+            return is_total or any(
+                labels.BALANCE.fullmatch(cell) or labels.MAYBE_BALANCE.search(cell) for cell in row.cells
+            )
         if any(map(labels.BALANCE.fullmatch, row.cells)):
             return choice != "count"
         # A petrol station is called Total, and a shop New Balance. A balance column puts such rows to the test.
-        is_doubtful = is_total or any(labels.BALANCE_WORD.search(cell) and len(cell) < 40 for cell in row.cells)
+        is_doubtful = is_total or any(labels.MAYBE_BALANCE.search(cell) and len(cell) < 40 for cell in row.cells)
         if is_doubtful and not choice and not self._roles.cell(row, "balance"):
             raise Ambiguous("the label may be that of a balance or a total. Ask the user, then set `balance_rows`")
         return is_doubtful and choice == "skip"

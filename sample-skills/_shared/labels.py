@@ -16,6 +16,11 @@ BALANCE = re.compile(
     r"|(?:alter |neuer |ancien |nouveau )?(?:kontostand|saldo|solde))(?: (?:as of|on|at|am|vom|per))?[\W0-9]*",
     re.IGNORECASE,
 )
-BALANCE_WORD = re.compile(r"balance|saldo|solde|kontostand", re.IGNORECASE)
+# Alone, the English word is as often a product's or a shop's.
+MAYBE_BALANCE = re.compile(
+    r"saldo|solde|kontostand|balance (?:as |at |on |b/|c/|forward|brought|carried)|(?:open|clos|start|end|begin|runn)"
+    r"(?:ing)? balance|(?:new|old|account|statement|current|ledger|total|initial|previous|day|daily|month) balance",
+    re.IGNORECASE,
+)
 # A quick first look at a row in lower case. Each of the labels above holds one of these.
 ANY_WORD = re.compile("balance|sald|solde|kontostand|bestand|forward|tota|sum|gesamt|ergebnis|bertrag")

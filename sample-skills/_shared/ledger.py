@@ -63,7 +63,7 @@ class Ledger:
     def _check_titles(self) -> None:
         for row in self.table.above:
             has_amount = any(number and number.mark for number in map(parse_number, row.cells))
-            if has_amount and any(map(readings, row.cells)) and not any(map(labels.BALANCE_WORD.search, row.cells)):
+            if has_amount and any(map(readings, row.cells)) and not labels.ANY_WORD.search(" ".join(row.cells).lower()):
                 if "header_line" not in self._parameters:
                     raise Refusal(
                         f"Line {row.line} looks like a transaction, but stands above the header in line "
@@ -81,6 +81,12 @@ class Ledger:
                 f"{self._of['balance'].number}. Ask the user. A column may hold a fee, a direction or a status "
                 "(`fee_column`, `direction_column`, `status_column`). If rows are missing or of several accounts, "
                 "put the balance into `ignore_columns`."
+            )
+        is_told = self._parameters.keys() & {"debit_column", "debit_values", "credit_values"}
+        if tally.is_reversed and self._of.keys() & {"debit", "direction"} and not is_told:
+            raise Refusal(
+                "The balance rises with the debits. On a card they are money out, but in bookkeeping money in. Ask the "
+                "user, then set `debit_column` and `credit_column`, or `debit_values`, with debit meaning money out."
             )
         if tally.lines_outside_the_balances and "pending_rows" not in self._parameters:
             raise Refusal(

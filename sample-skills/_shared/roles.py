@@ -19,7 +19,7 @@ CREDIT |= {"deposit", "received", "incoming"}
 NEITHER = "memo"
 BOOKED = re.compile(
     "(umsatz )?(gebucht|abgeschlossen|ausgeführt|bezahlt|booked|completed?|posted|(un)?cleared|settled|reconciled"
-    "|paid|executed|success(ful)?|succeeded)"
+    "|unreconciled|erfolgreich|paid|executed|success(ful)?|succeeded)"
 )
 PENDING = re.compile("(umsatz )?(vorgemerkt|ausstehend|pending|scheduled)")
 FAILED = re.compile("storniert|abgelehnt|fehlgeschlagen|reverted|declined|denied|rejected|failed|cancell?ed|void(ed)?")

@@ -18,20 +18,23 @@ _HEADINGS = {
     "date": "date|datum|booking(date)?|buchung(stag|sdatum)?|(transaction|completed|posted|posting)date|belegdatum",
     "value date": "valuedate|wertstellung(sdatum)?|valuta(datum)?",
     "direction": "(debit|credit|soll|haben|dr|cr){2}(indicator|kennzeichen|kz)?|sh|dc|afbij|direction|sign|vorzeichen",
-    "debit": "debits?(amount)?|soll|(paid|money)out|withdrawals?|belastung|lastschrift|ausgang|ausgaben?|outflow|débit",
-    "credit": "credits?(amount)?|haben|(paid|money)in|deposits?|gutschrift|eingang|einnahmen?|inflow|crédit",
+    "debit": "debits?(amount)?|(umsatz)?soll|spent|(paid|money)out|withdrawals?"
+    "|belastung|lastschrift|ausgang|ausgaben?|outflow|débit",
+    "credit": "credits?(amount)?|(umsatz)?haben|received|(paid|money)in|deposits?"
+    "|gutschrift|eingang|einnahmen?|inflow|crédit",
     "amount": "(transaction|billing)?amount|(buchungs)?betrag|umsatz|bedrag|montant|importe|importo|kwota|belopp",
     "total": "total|summe",
     "net": "net(to|amount|betrag)?",
     "balance": ".*(balance|saldo|solde|kontostand).*|guthaben|runningbal",
     "fee": ".*(fee|gebühr|gebuehr|entgelt|commission|provision|spesen|frais).*|charges?",
-    "harmless": ".*(orig|oorspr|local|foreign|fremdw|ursprung|exchange|kurs|description|beschreibung|zweck"
+    "harmless": ".*(orig|oorspr|local|foreign|fremdw|ursprung|exchange|kurs|descri|beschreibung|zweck"
+    "|omschrijving|libell|concepto|paidby"
     "|purpose|refer|payee"
     "|payer|empfänger|auftraggeber|begünstigte|beguenstigte|merchant|name|account|konto|iban|bic|time|zeit|city|country"
     "|address|number|nummer|member).*|(ecb)?rate|vat|mwst|ust|quantity|menge|text|memo|notes?|notiz|details|comment"
     "|(sub|master)category|category.+|item|supplier|vendor|lieferant|labels?|tags?|no|nr|id",
     "currency": ".*(currency|währung|waehrung)(code)?|ccy|whg|wkz",
-    "category": "category|kategorie",
+    "category": "category|kategorie?|cat[eé]gorie|categor[ií]a",
     "status": ".*status|state",
     "type": ".*(type|typ|kind)|.*art|buchungstext|vorgang",
 }

@@ -48,6 +48,7 @@ UNDERSTOOD = {
     "direction under a harmless heading": "Date,Amount,Details\n2024-03-04,1000,Deposit\n2024-03-05,900,Withdrawal",
     "valuta as the currency": "Bokföringsdag;Belopp;Valuta\n2024/03/04;100,00;EUR",
     "another currency beside the amount": "Date,Amount,Local amount,Local currency\n2024-03-04,100.00,110.00,USD",
+    "balance as an ordinary word": "Date,Description,Amount\n2024-03-04,Balance yoga class,100.00",
     "a card's balance": "Date,Amount,Balance\n2024-03-04,1000.00,-1000.00\n2024-03-05,-900.00,-100.00",
     "a balance for each day": "Date,Amount,Balance\n2024-03-04,1000.00,1000.00\n2024-03-05,-400.00,\n"
     "2024-03-05,-500.00,100.00",
@@ -116,6 +117,10 @@ ASKED = {
     "a tick for money in": (
         "Date,Amount,Tulo\n" + PAY_AND_RENT.format("x", ""),
         {"direction_column": "Tulo", "credit_values": ["x"]},
+    ),
+    "a balance that rises with the debits": (
+        "Date,Debit,Credit,Balance\n2024-03-04,1000.00,,1000.00\n2024-03-05,,900.00,100.00",
+        {"debit_column": "Credit", "credit_column": "Debit"},
     ),
     "a lone debit column": (
         "Date,Debit,Got\n2024-03-04,,1000\n2024-03-05,900,",

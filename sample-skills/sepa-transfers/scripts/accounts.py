@@ -34,7 +34,7 @@ _IBAN = re.compile(r"(?:IBAN:?)?([A-Z]{2}[0-9]{2}[A-Z0-9]{11,30})", re.ASCII | r
 _BIC = re.compile(r"[A-Z0-9]{4}[A-Z]{2}[A-Z0-9]{2}(?:[A-Z0-9]{3})?", re.ASCII | re.IGNORECASE)
 _NO_BIC = {"", "N/A", "NULL", "NOTPROVIDED"}
 _ISO_REFERENCE = re.compile(r"RF[0-9]{2}[A-Z0-9]{1,21}", re.ASCII | re.IGNORECASE)
-_BELGIAN_REFERENCE = re.compile(r"[+*]{3}([0-9]{3})/?([0-9]{4})/?([0-9]{5})[+*]{3}")
+_BELGIAN_REFERENCE = re.compile(r"[+*]{3}(?:[0-9]/?){12}[+*]{3}|[0-9]{3}/[0-9]{4}/[0-9]{5}")
 
 
 class Reference(NamedTuple):
@@ -75,10 +75,15 @@ def parse_reference(text: str) -> Reference | None:
     compact = _SPACING.sub("", text)
     if _ISO_REFERENCE.fullmatch(compact):
         return Reference("ISO", compact.upper(), _has_right_check_digits(compact.upper()))
-    if match := _BELGIAN_REFERENCE.fullmatch(compact):
-        digits = "".join(match.groups())
+    if _BELGIAN_REFERENCE.fullmatch(compact):
+        digits = re.sub("[^0-9]", "", compact)
         return Reference("BBA", digits, int(digits[10:]) == (int(digits[:10]) % 97 or 97))
     return None
+
+
+def is_qr_iban(iban: str) -> bool:
+    """Swiss banks keep the institution numbers 30000 to 31999 for payments with a QR reference."""
+    return iban[:2] in ("CH", "LI") and iban[4:6] in ("30", "31")
 
 
 def parse_bic(text: str) -> str | None:

@@ -122,6 +122,7 @@ class PaymentList:
             (name.lost_symbols, "symbols that SEPA does not allow dropped from the name"),
             (name.respelled, "the name respelled in plain letters, so the bank's name check may report a close match"),
             (iban == self._order.debtor_iban, "the debtor's own account as the payee's"),
+            (accounts.is_qr_iban(iban), "a Swiss QR-IBAN, which the bank may refuse in a SEPA transfer"),
             (needs_address and not address, _NO_ADDRESS),
         ]:
             if applies:

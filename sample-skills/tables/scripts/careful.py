@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from headings import are_surely_headings, column_names
+from headings import column_names, unsure_names
 from kinds import Kind
 from source import Column, Source, csv_rows, literal
 from summaries import lines_to_skip
@@ -23,7 +23,7 @@ def load(table: Table) -> Source:
     def cells(index: int) -> Iterator[str]:
         return (row.cell(index) for row in table.rows() if row.line not in skipped)
 
-    kinds = {index: Kind(table.job.parameters, partial(cells, index)) for index in used}
+    kinds = {index: Kind(table.job.parameters, partial(cells, index), table.names[index]) for index in used}
     for row in table.checked_rows():
         if row.line not in skipped:
             for index, kind in kinds.items():
@@ -45,7 +45,12 @@ def load(table: Table) -> Source:
         unit = next(iter(kind.currencies), "") if kind.holds_numbers else ""
         columns.append(Column(name, kind.type, f"CAST({value} AS {kind.type})", unit, doubt))
     path = Path(clean.name)
-    return Source(path, csv_rows(path, len(used) + 1, _CLEAN_FILE), columns, are_surely_headings(table))
+    return Source(
+        path,
+        csv_rows(path, len(used) + 1, _CLEAN_FILE),
+        columns,
+        unsure_names(table, [column.name for column in columns]),
+    )
 
 
 def _remark_on_text(table: Table, index: int, kind: Kind) -> None:

@@ -28,8 +28,7 @@ def describe(job: Job) -> tuple[str, dict[str, object]]:
         if len(described) > room:
             job.warnings.append(f"{sheet.name}: Only {counted(room, 'column')} fit here. In SQL, #1 is the first.")
         columns[sheet.name] = described[:room]
-        if source.has_sure_headings:
-            headings[sheet.name] = [column.name for column in source.columns[:room]]
+        headings[sheet.name] = [each.name for each in source.columns[:room] if each.name not in source.unsure_names]
         room -= len(columns[sheet.name])
     if not lines:
         raise Refusal(job.warnings[0])

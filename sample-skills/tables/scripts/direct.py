@@ -15,7 +15,7 @@ from pathlib import Path
 
 import labels
 from figures import parse_number
-from headings import are_surely_headings, column_names
+from headings import column_names, unsure_names
 from kinds import Kind
 from layout import Row, read_rows
 from outcome import Refusal
@@ -26,7 +26,7 @@ from table import Table
 _SMALLEST_FILE = 2**18
 _FIRST_ROWS = 100
 _LAST_BYTES = 2**13
-_BALANCE_WORDS = f"{labels.BALANCE_WORD.pattern}|(anfangs|end)bestand|(brought|carried) forward"
+_BALANCE_WORDS = "balance|saldo|solde|kontostand|(anfangs|end)bestand|(brought|carried) forward"
 _IRREGULAR = "error('irregular')"
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y")
 _FORMATS = [day + time for day in _DAYS for time in ("", " %H:%M:%S", "T%H:%M:%S", " %H:%M")]
@@ -51,7 +51,7 @@ def load(table: Table, path: Path) -> Source | None:
 
     columns, totals = [], []
     for index, name in enumerate(column_names(table, list(range(len(samples))))):
-        kind = Kind(table.job.parameters, samples[index].__iter__)
+        kind = Kind(table.job.parameters, samples[index].__iter__, table.names[index])
         for cell in samples[index]:
             kind.add(cell, 0)
         value = _value(f"c{index}", kind, [cell for cell in samples[index] if cell])
@@ -72,7 +72,7 @@ def load(table: Table, path: Path) -> Source | None:
         line_end = r"\r\n" if file.readline(_LAST_BYTES).endswith(b"\r\n") else r"\n"
     options = f"delim = {literal(table.separator)}, skip = {table.header_line}, new_line = '{line_end}'"
     rows_sql = f"{csv_rows(path, len(samples), options)} WHERE CASE {guard} END"
-    return Source(path, rows_sql, columns, are_surely_headings(table), check)
+    return Source(path, rows_sql, columns, unsure_names(table, [column.name for column in columns]), check)
 
 
 def _could_be_a_sum(last: Row, samples: list[tuple[str, ...]]) -> bool:

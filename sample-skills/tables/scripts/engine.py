@@ -56,7 +56,7 @@ def _load(job: Job, sheet: Sheet, may_read_directly: bool) -> tuple[Source, bool
         table = sheet.open(job)
         source = direct.load(table, sheet.file.path) if may_read_directly and sheet.cells is None else None
         loaded = source or careful.load(table)
-        if not loaded.has_sure_headings:
+        if loaded.unsure_names and "header_line" not in job.parameters:
             table.remark(
                 "taken as the header, though it could be data; if so, set `header_line` to 0", table.header_line
             )
@@ -70,7 +70,7 @@ def _parquet(sheet: Sheet) -> Source:
             described = connection.sql(f"DESCRIBE FROM {rows}").fetchall()
     except duckdb.Error:
         raise Refusal("The file is damaged, or not Parquet.") from None
-    return Source(sheet.file.path, rows, [Column(name, kind, quoted(name)) for name, kind, *_ in described], True)
+    return Source(sheet.file.path, rows, [Column(name, kind, quoted(name)) for name, kind, *_ in described], [])
 
 
 def _connect(sql: str, sources: Mapping[str, Source], with_rows: bool) -> Connection:
@@ -123,9 +123,7 @@ def _explained(error: duckdb.Error, sql: str, sources: Mapping[str, Source]) -> 
     except duckdb.Error as fault:
         message = re.sub(r"\s+\^\s*$", "", " ".join(str(fault).split()))
         # Headings that could be data are not revealed with the rest, so masking hides them.
-        unsure = [
-            column.name for source in sources.values() if not source.has_sure_headings for column in source.columns
-        ]
+        unsure = [name for source in sources.values() for name in source.unsure_names]
         words = "|".join(rf"(?<![^\W_]){word}(?![^\W_])" for word in re.findall(r"[^\W_]+", " ".join(unsure)))
         parts = re.split(words, message, flags=re.IGNORECASE) if words else [message]
         return Refusal(message[:2000], sql_error=[part[:2000] for part in parts[:50]])

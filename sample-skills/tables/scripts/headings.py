@@ -1,4 +1,4 @@
-"""The columns' names in SQL, and whether they are surely headings. Only then may the model read them."""
+"""The columns' names in SQL, and which of them are surely headings. The model may read only those."""
 
 from __future__ import annotations
 
@@ -17,6 +17,18 @@ _HEADING = re.compile(
     r"|(?<![^\W_])(?:date|day|tag|month|monat|year|jahr|time|zeit|id|no|nr|zip|plz|iban|qty|count|sum|net|gross|fee|rate"
     r"|value|wert|sales|costs?|wage|lohn|page|age|score|e-?mail|phone|eur|usd|gbp|chf|q[1-4])(?![^\W_])|[€%]"
 )
+_PERSON = re.compile(r"[^\W\d_]{2,}(?:[ ,.'-]+[^\W\d_]+)*[ ,]+[^\W\d_]{2,}")
+# A heading made only of these tells nothing about anybody, wherever it stands.
+_USUAL = """
+name first last full title type kind status category group class team department role job owner manager employee staff
+customer client supplier vendor company contact address street city town state region country email mail phone mobile
+task priority due start end week item product article asset serial model version description notes note comment comments
+assigned to by of project location room unit code reference account bank cost center centre payment method transaction
+vorname nachname firma anrede titel abteilung mitarbeiter kunde lieferant strasse straße ort stadt land telefon adresse
+aufgabe priorität artikel bezeichnung beschreibung bemerkung notiz kategorie projekt standort raum einheit art text
+woche
+"""
+_USUAL_WORDS = set(_USUAL.split())
 # What a row of data has where its figure is not known yet.
 _NOT_YET = re.compile(r"\b(?:offen|open|pending|tbd|tba|unknown|unbekannt|folgt|fehlt|missing|none|keine?|yet)\b")
 
@@ -31,8 +43,18 @@ def column_names(table: Table, used: list[int]) -> list[str]:
     return list(names.values())
 
 
-def are_surely_headings(table: Table) -> bool:
-    """They are if a usual heading stands above figures, or different words above several columns of them.
+def unsure_names(table: Table, names: list[str]) -> list[str]:
+    """Those that could be somebody's data. Even in a header, people's names may head the columns."""
+    unusual = [name for name in names if not _USUAL_WORDS.issuperset(re.findall(r"[^\W_]+", name.lower()))]
+    if not _is_surely_a_header(table):
+        return unusual
+    return [
+        name for name in unusual if _PERSON.fullmatch(name) and name.istitle() and not _HEADING.search(name.lower())
+    ]
+
+
+def _is_surely_a_header(table: Table) -> bool:
+    """It is if a usual heading stands above figures, or different words above several columns of them.
 
     Any other first row could be somebody's data, as in a list without a header or a sheet of labels and values.
     """

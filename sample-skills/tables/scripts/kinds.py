@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import time
 from typing import Any
@@ -11,6 +12,10 @@ from figures import Ambiguous, Exact, Number, Numbers
 
 # What people and programs write for "no value".
 MISSING = {"-", "--", "\u2013", "\u2014", "n/a", "#n/a", "na", "null", "nan", "none", "k.a.", "?"}
+# Under such a heading, 4.1 and 4.10 are different things.
+_OUTLINE_HEADING = re.compile(
+    r"(.*\W)?(version|release|account|konto|code|section|pos|position|wbs|id|no|nr|number)\W*"
+)
 # A whole number of more digits is an account, a phone number or the like.
 _LONGEST_WHOLE_NUMBER = 9
 # After this many more texts than figures, the rest of the column cannot matter.
@@ -20,7 +25,8 @@ _ENOUGH_TEXT = 1000
 class Kind:
     """Takes every cell of a column through `add`, and then knows its type."""
 
-    def __init__(self, parameters: Mapping[str, Any], cells: Callable[[], Iterable[str]]) -> None:
+    def __init__(self, parameters: Mapping[str, Any], cells: Callable[[], Iterable[str]], heading: str) -> None:
+        self._may_be_outline = bool(_OUTLINE_HEADING.fullmatch(heading))
         self.numbers = Numbers(parameters.get("decimal_mark"), cells)
         self.dates = Dates(parameters.get("date_order"), cells)
         self.number_count = self.date_count = self.text_count = self.first_text_line = 0
@@ -58,7 +64,8 @@ class Kind:
         if not number.unit and not isinstance(cell, Exact):
             # The leading zero of a postcode or of 01.10 would be lost, and "12E3" is more often a code than 12000.
             has_leading_zero = cell[0] == "0" and cell[1:2].isdigit() and number.mark != ","
-            self._has_codes |= has_leading_zero or (number.is_scientific and cell.isalnum())
+            is_outline = self._may_be_outline and number.mark == "."
+            self._has_codes |= has_leading_zero or is_outline or (number.is_scientific and cell.isalnum())
             self._has_long_numbers |= number.value.adjusted() >= _LONGEST_WHOLE_NUMBER and "," not in cell
 
     @property

@@ -26,7 +26,8 @@ class Source(NamedTuple):
     # What follows FROM in the view of the table.
     rows: str
     columns: list[Column]
-    has_sure_headings: bool
+    # The columns' names that could be data, which are not revealed.
+    unsure_names: list[str]
     # An aggregate over the view that fails if the table was misread.
     check: str = ""
 

@@ -24,7 +24,7 @@ def has_label(row: Row) -> bool:
 
 
 def _names_a_balance(cell: str) -> bool:
-    return bool(labels.BALANCE.fullmatch(cell) or (len(cell) < 40 and labels.BALANCE_WORD.search(cell)))
+    return bool(labels.BALANCE.fullmatch(cell) or (len(cell) < 40 and labels.MAYBE_BALANCE.search(cell)))
 
 
 def is_dated(row: Row) -> bool:

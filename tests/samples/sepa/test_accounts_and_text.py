@@ -81,6 +81,7 @@ def test_unusable_name(convert, name, cause):
         ({"purpose": "会社"}, None, "purpose dropped"),
         ({"iban": DEBTOR}, DEBTOR, "own account"),
         ({"iban": "CH9300762011623852957"}, "CH9300762011623852957", "outside the EEA"),
+        ({"iban": "CH4431999123000889012"}, "CH4431999123000889012", "QR-IBAN"),
     ],
 )
 def test_paid_with_a_warning(convert, cells, sent, cause):
@@ -101,6 +102,7 @@ def test_duplicates_are_paid_with_a_warning(convert):
         ("RF18 5390 0754 7034", "ISO", "RF18539007547034"),
         ("rf18539007547034", "ISO", "RF18539007547034"),
         ("+++090/9337/55493+++", "BBA", "090933755493"),
+        ("090/9337/55493", "BBA", "090933755493"),
         ("*** 090/9337/55493 ***", "BBA", "090933755493"),
     ],
 )

@@ -190,3 +190,8 @@ def test_merged_labels_hours_and_errors_in_a_workbook(query, tmp_path):
     )
     assert answer.rows[1:] == [["Sales", "27"], ["Stock", "0.5"]]
     assert "line 4: column 3 is text" in answer.told
+
+
+def test_outline_numbers_stay_apart(query):
+    text = "Account,Item,Amount\n4.1,Balance board,1.5\n4.10,Mat,2.25\n"
+    assert query("SELECT Account, Amount FROM t1", text).rows[1:] == [["4.1", "1.50"], ["4.10", "2.25"]]

@@ -35,6 +35,8 @@ def test_describe_gives_headings_types_and_counts(call):
         ("Ingrid Okafor;1985;2010\nTomasz Bianchi;1990;2015\n", {}),
         ("Client;Ingrid Okafor\nInvoice no;4711\nDue;17,35\n", {}),
         ("Ingrid Okafor;IBAN folgt;offen\nTomasz;DE89370400440532013000;17,35\n", {}),
+        ("Employee;Ingrid Okafor;Tomasz Bianchi\nSalary;4.210,50;17,35\n", {}),
+        ("Ingrid Okafor;unpaid;sick\nTomasz Bianchi;17,35;3\n", {}),
         (PAY, {"header_line": 2}),
     ],
 )
@@ -43,6 +45,11 @@ def test_a_row_of_data_is_never_revealed_as_headings(call, query, text, paramete
     assert described.result and has_no_cell(described)
     fault = query("SELECT Ingri FROM t1", text, **parameters)
     assert "not found in FROM clause" in fault.error and has_no_cell(fault)
+
+
+def test_usual_headings_are_revealed_above_text_alone(call):
+    answer = call("describe", "Task,Assigned To\nFiling,Ingrid Okafor\n")
+    assert (answer.result["metrics"]["headings"], answer.result["warnings"]) == ({"t1": ["Task", "Assigned To"]}, [])
 
 
 def test_sums_are_exact(query):
