@@ -63,7 +63,7 @@ def test_three_scripts_run_unattended_over_100_files_unseen(skillgate, chain):
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines() == [
         "Wrote merged.csv with 1000 rows and 5 columns from 100 files.",
-        "  warning: Skipped as a title above the header: 000.csv line 1, 050.csv line 1.",
+        "  warning: Check 000.csv line 1; 050.csv line 1: skipped as a title above the header.",
         "Wrote kept.csv with 400 of 1000 rows. 600 did not pass the test.",
         f"Wrote spending-report.xlsx from 400 rows in 1 file, total {sum(travel)} EUR. 0 rows left out.",
         "The report is out:spending-report.xlsx",

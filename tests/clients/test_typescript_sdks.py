@@ -65,7 +65,7 @@ def test_a_failure_is_a_result_and_not_an_exception(skillgate, sepa, play, payme
     result = play("call", TOOL, payment)["result"]
 
     assert result["isError"] and "structuredContent" not in result
-    assert result["content"][0]["text"].startswith("error: No header row")
+    assert result["content"][0]["text"].startswith("error: In the header (line 1), no column is known")
 
 
 def test_a_revoke_is_announced(skillgate, sepa, play, payment):
