@@ -12,7 +12,8 @@ PAY = "Mitarbeiter;Eintritt;Auszahlung\nIngrid Okafor;13.02.2024;4.210,50\nTomas
 
 
 def has_no_cell(answer):
-    return not re.search("Ingrid|Okafor|Tomasz|Bianchi|4.?210|17.35", answer.told)
+    # The boundaries keep a run's random id from passing for an amount.
+    return not re.search(r"Ingrid|Okafor|Tomasz|Bianchi|\b4[.,]?210\b|\b17[.,]35\b", answer.told)
 
 
 def test_describe_gives_headings_types_and_counts(call):
