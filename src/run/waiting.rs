@@ -22,8 +22,9 @@ use crate::store::{Home, folder};
 const MAX_WAITING: usize = 3;
 const LIFETIME: Duration = Duration::from_mins(5);
 const CHECK_EVERY: Duration = Duration::from_secs(1);
-/// The pause is this many times as long as the check before it.
-const PAUSE_PER_CHECK: u32 = 1000;
+/// About a thousand times what it takes to check a file and a megabyte.
+const PAUSE_PER_FILE: Duration = Duration::from_millis(10);
+const PAUSE_PER_MEGABYTE: Duration = Duration::from_secs(1);
 /// A waiting interpreter's skill is kept in memory, and compared at every check.
 const MAX_SKILL_BYTES: u64 = 8 << 20;
 
@@ -86,10 +87,8 @@ fn serve_requests(home: &Home, waiting: &Waiting, inbox: &Receiver<StartRequest>
         match inbox.recv_timeout(timeout) {
             Err(RecvTimeoutError::Disconnected) => return,
             Err(RecvTimeoutError::Timeout) => {
-                let began = Instant::now();
                 end_stale_ones(home, waiting);
-                // A large skill is checked less often, so that an idle server stays idle. Each call checks it anyway.
-                next_check = Instant::now() + (began.elapsed() * PAUSE_PER_CHECK).clamp(CHECK_EVERY, LIFETIME);
+                next_check = Instant::now() + pause_between_checks(waiting);
             }
             Ok((approved, sandbox)) => {
                 // Held throughout, so that a call that comes meanwhile waits for this one rather than starting its own.
@@ -107,6 +106,18 @@ fn serve_requests(home: &Home, waiting: &Waiting, inbox: &Receiver<StartRequest>
             }
         }
     }
+}
+
+/// A large skill is checked less often, so that an idle server stays idle. Each call checks it anyway.
+///
+/// The pause follows from the sizes. Timing a check would stretch it to minutes whenever the machine was briefly busy.
+fn pause_between_checks(waiting: &Waiting) -> Duration {
+    let pause_for = |one: &WaitingInterpreter| {
+        let files = one.approved.snapshot().files();
+        let (count, megabytes) = (u32::try_from(files.iter().count()), u32::try_from(files.size() >> 20));
+        PAUSE_PER_FILE * count.unwrap_or(u32::MAX) + PAUSE_PER_MEGABYTE * megabytes.unwrap_or(u32::MAX)
+    };
+    waiting.lock().iter().flatten().map(pause_for).sum::<Duration>().clamp(CHECK_EVERY, LIFETIME)
 }
 
 fn start(home: &Home, approved: ApprovedScript, sandbox: &Sandbox) -> Result<Option<WaitingInterpreter>> {
