@@ -29,7 +29,7 @@ fn pins(lock_file: PathBuf) -> Vec<String> {
 #[test]
 fn a_new_skill_gets_its_packages_from_one_command() {
     let (index, folder) = scaffold();
-    index.cli(&["try", "s", "count_words"]).fails("exit").says("ModuleNotFoundError");
+    index.cli(&["try", "s", "count_words", "--workdir", "work"]).fails("exit").says("ModuleNotFoundError");
     index.cli(&["lock", "s"]).fails("bad_input").says("lists no packages");
 
     index.cli(&["lock", "s", "tool"]).ok().says("for Python 3.9 and later").says("+ base==1.0");
@@ -37,10 +37,13 @@ fn a_new_skill_gets_its_packages_from_one_command() {
     assert_eq!(pins(folder.join("requirements.txt")), ["base==1.0", "tool==1.0"]);
     let checked = index.cli(&["check", "s", "--json"]).json();
     assert_eq!((&checked["problems"], &checked["warnings"]), (&json!([]), &json!([])));
-    assert_eq!(index.cli(&["try", "s", "count_words", "--json"]).json()["result"]["summary"], "42");
+    assert_eq!(
+        index.cli(&["try", "s", "count_words", "--workdir", "work", "--json"]).json()["result"]["summary"],
+        "42"
+    );
     index.cli(&["add", "s"]).ok();
     index.approve("s").ok();
-    assert_eq!(index.cli(&["run", "s/count_words"]).summary(), "42");
+    assert_eq!(index.cli(&["run", "s/count_words", "--workdir", "work"]).summary(), "42");
 }
 
 #[test]
@@ -113,7 +116,7 @@ fn an_unpinned_requirements_file_stays_and_adopt_makes_the_same_lock() {
     index.cli(&["check", "s"]).fails("bad_input").says("skillgate lock DIR");
     index.cli(&["lock", "s"]).ok().says("skill-scripts.lock");
     assert_eq!(read(folder.join("requirements.txt")), "tool\n");
-    index.cli(&["try", "s", "count_words"]).ok();
+    index.cli(&["try", "s", "count_words", "--workdir", "work"]).ok();
 
     let locked = read(folder.join("skill-scripts.lock"));
     std::fs::remove_file(folder.join("skill-scripts.lock")).unwrap();
@@ -131,11 +134,11 @@ fn a_lock_for_a_later_python_is_named_by_check_and_by_the_build_and_can_be_mende
         #    uv pip compile --generate-hashes --universal --python-version 3.98 - -o requirements.txt\n";
     write(folder.join("requirements.txt"), format!("{header}{too_new}"));
     index.cli(&["check", "s"]).ok().says("locked for Python 3.98 and later, but the manifest allows >=3.9");
-    let failed = index.cli(&["try", "s", "count_words"]);
+    let failed = index.cli(&["try", "s", "count_words", "--workdir", "work"]);
     failed.fails("not_ready").says("with Python 3.").says("locked for 3.98 and later").says("skillgate lock DIR");
 
     index.cli(&["lock", "s"]).ok();
     assert_eq!(read(folder.join("requirements.in")), "tool\n");
     index.cli(&["check", "s"]).ok().omits("locked for");
-    index.cli(&["try", "s", "count_words"]).ok();
+    index.cli(&["try", "s", "count_words", "--workdir", "work"]).ok();
 }
