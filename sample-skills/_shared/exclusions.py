@@ -66,7 +66,7 @@ class Exclusions:
         if any(map(labels.BALANCE.fullmatch, row.cells)):
             return choice != "count"
         # A petrol station is called Total, and a shop New Balance. A balance column puts such rows to the test.
-        is_doubtful = is_total or any(labels.MAYBE_BALANCE.search(cell) and len(cell) < 40 for cell in row.cells)
+        is_doubtful = is_total or any(map(labels.may_name_a_balance, row.cells))
         if is_doubtful and not choice and not self._roles.cell(row, "balance"):
             raise Ambiguous("the label may be that of a balance or a total. Ask the user, then set `balance_rows`")
         return is_doubtful and choice == "skip"

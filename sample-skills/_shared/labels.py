@@ -24,3 +24,12 @@ MAYBE_BALANCE = re.compile(
 )
 # A quick first look at a row in lower case. Each of the labels above holds one of these.
 ANY_WORD = re.compile("balance|sald|solde|kontostand|bestand|forward|tota|sum|gesamt|ergebnis|bertrag")
+
+
+def may_have_label(cells: list[str]) -> bool:
+    return ANY_WORD.search(" ".join(cells).lower()) is not None
+
+
+def may_name_a_balance(cell: str) -> bool:
+    """A longer text that mentions one is a booking's purpose."""
+    return bool(BALANCE.fullmatch(cell) or (len(cell) < 40 and MAYBE_BALANCE.search(cell)))

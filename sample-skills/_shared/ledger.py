@@ -63,7 +63,7 @@ class Ledger:
     def _check_titles(self) -> None:
         for row in self.table.above:
             has_amount = any(number and number.mark for number in map(parse_number, row.cells))
-            if has_amount and any(map(readings, row.cells)) and not labels.ANY_WORD.search(" ".join(row.cells).lower()):
+            if has_amount and any(map(readings, row.cells)) and not labels.may_have_label(row.cells):
                 if "header_line" not in self._parameters:
                     raise Refusal(
                         f"Line {row.line} looks like a transaction, but stands above the header in line "
@@ -241,7 +241,7 @@ class Ledger:
         if "direction" not in self._of:
             marks, mark = self._of["amount"].marks, split_mark(self.cell(row, "amount"))[1]
             if mark or not marks or self._amounts_have_signs:
-                return -1 if mark in DEBIT else 1 if mark else 0
+                return _sign_of(mark)
             # A statement that marks one direction leaves the other unmarked.
             if len(marks) > 1:
                 raise Unusable("the amount lacks the debit or credit mark that others have")
@@ -256,7 +256,7 @@ class Ledger:
         if mark == NEITHER:
             raise Unusable("it is marked as moving no money")
         if mark in DEBIT or mark in CREDIT or (not mark and self._amounts_have_signs):
-            return -1 if mark in DEBIT else 1 if mark else 0
+            return _sign_of(mark)
         raise Ambiguous(
             f"the direction in column {self._of['direction'].number} is not understood. Ask the user, then set "
             "`debit_values` to the cells that mean money out, or `credit_values` to those that mean money in"
@@ -282,3 +282,8 @@ class Ledger:
         if len(codes) > 1 or ("EUR" in codes and signs - codes):
             raise Unusable("the amount has two different currencies")
         return codes.pop()
+
+
+def _sign_of(mark: str) -> int:
+    """For a mark that is known to be a debit, a credit or empty."""
+    return -1 if mark in DEBIT else 1 if mark else 0

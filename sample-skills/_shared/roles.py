@@ -9,7 +9,7 @@ from figures import parse_number
 from layout import Row
 from outcome import Refusal, numbered
 from survey import Column, read_heading, survey
-from table import Table, folded
+from table import Table, roles_named_in
 
 DEBIT = {"d", "dr", "db", "debit", "dbit", "s", "soll", "af", "-", "out", "expense", "ausgabe", "ausgang", "belastung"}
 CREDIT = {"c", "cr", "credit", "crdt", "h", "haben", "bij", "+", "in", "income", "einnahme", "eingang", "gutschrift"}
@@ -30,9 +30,7 @@ _FEW = 8
 
 def is_header(cells: list[str], parameters: dict[str, object]) -> bool:
     """Whether the cells name a date and an amount."""
-    kinds = {read_heading(cell)[0] for cell in cells}
-    names = set(map(folded, cells))
-    kinds |= {role for role in _NAMED if folded(str(parameters.get(f"{role}_column", "\0"))) in names}
+    kinds = {read_heading(cell)[0] for cell in cells} | roles_named_in(cells, _NAMED, parameters)
     has_amount = "amount" in kinds or {"debit", "credit"} <= kinds
     return has_amount and bool(kinds & {"date", "value date"}) and not any(map(parse_number, cells))
 
@@ -50,8 +48,7 @@ class Roles:
         self._find_amount()
         self._find_currency()
         self._find_marks()
-        if "category" not in self.of:
-            self._take("category", [each for each in self.columns if each.kind == "category"][:1])
+        self._take("category", [each for each in self.columns if each.kind == "category"][:1])
         self._take("balance", [each for each in self.free() if each.kind == "balance" and each.numbers])
 
     def cell(self, row: Row, role: str) -> str:

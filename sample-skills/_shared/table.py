@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 
 import labels
@@ -20,6 +20,13 @@ _LONGEST_HEADER = 50_000
 def folded(text: str) -> str:
     """The same for texts that differ only in letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def roles_named_in(cells: list[str], roles: Iterable[str], parameters: Mapping[str, object]) -> set[str]:
+    """Those whose `_column` parameter gives one of the cells as its heading."""
+    names = set(map(folded, cells))
+    wanted = {role: parameters[f"{role}_column"] for role in roles if f"{role}_column" in parameters}
+    return {role for role, heading in wanted.items() if folded(str(heading)) in names}
 
 
 class Table:
@@ -99,8 +106,7 @@ class Table:
         """For scripts that pass on every cell: rows as long as the header, with a remark on whatever is odd."""
         size = len(self.headings)
         needed = Row(0, self.headings).width
-        for title in self.above:
-            self.remark("skipped as a title above the header", title.line)
+        self.remark_on_titles()
         if not self.header_line:
             self.remark("no header, so the first row is data; otherwise set `header_line`")
         for row in self.rows():
@@ -118,6 +124,10 @@ class Table:
             if remark_on_totals and labels.TOTAL.fullmatch(next(filter(None, row.cells))):
                 self.remark("looks like a totals row, but was treated like any other", row.line)
             yield row
+
+    def remark_on_titles(self) -> None:
+        for title in self.above:
+            self.remark("skipped as a title above the header", title.line)
 
     def remark(self, cause: str, line: int = 0) -> None:
         self.job.remarks.add(cause, self.label, line)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import amounts
 from outcome import Refusal, numbered
-from table import Table, folded
+from table import Table, roles_named_in
 
 REQUIRED = ("name", "iban", "amount")
 # Each has a parameter, such as `first_name_column`.
@@ -109,12 +109,11 @@ def heading(cell: str) -> Heading:
 
 
 def missing_roles(cells: list[str], parameters: Mapping[str, object]) -> list[str]:
-    roles, names = {heading(cell).role for cell in cells}, set(map(folded, cells))
+    roles = {heading(cell).role for cell in cells} | roles_named_in(cells, REQUIRED, parameters)
     if "account" in roles:
         roles.add("iban")
     if "last name" in roles:
         roles.add("name")
-    roles |= {role for role in REQUIRED if folded(str(parameters.get(f"{role}_column", "\0"))) in names}
     return [role for role in REQUIRED if role not in roles]
 
 

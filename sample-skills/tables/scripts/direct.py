@@ -66,8 +66,7 @@ def load(table: Table, path: Path) -> Source | None:
         guard = f"WHEN c{index} = {literal(total.cells[index])} THEN false {guard}"
         check = f"CASE WHEN {' OR '.join(totals) or 'false'} THEN 1 ELSE {_IRREGULAR} END"
         table.remark("the last row was skipped as a total; `totals_rows` can keep it")
-    for title in table.above:
-        table.remark("skipped as a title above the header", title.line)
+    table.remark_on_titles()
     with path.open("rb") as file:
         line_end = r"\r\n" if file.readline(_LAST_BYTES).endswith(b"\r\n") else r"\n"
     options = f"delim = {literal(table.separator)}, skip = {table.header_line}, new_line = '{line_end}'"

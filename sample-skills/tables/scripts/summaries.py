@@ -16,15 +16,11 @@ from table import Table
 
 
 def has_label(row: Row) -> bool:
-    if not labels.ANY_WORD.search(" ".join(row.cells).lower()):
+    if not labels.may_have_label(row.cells):
         return False
-    if any(labels.TOTAL.fullmatch(cell) or _names_a_balance(cell) for cell in row.cells):
+    if any(labels.TOTAL.fullmatch(cell) or labels.may_name_a_balance(cell) for cell in row.cells):
         return True
     return any(labels.MAYBE_TOTAL.fullmatch(c) or c.lower() == "übertrag" for c in row.cells) and not is_dated(row)
-
-
-def _names_a_balance(cell: str) -> bool:
-    return bool(labels.BALANCE.fullmatch(cell) or (len(cell) < 40 and labels.MAYBE_BALANCE.search(cell)))
 
 
 def is_dated(row: Row) -> bool:
@@ -92,7 +88,7 @@ def _is_summary(row: Row, first: Row, sums: _Sums) -> bool | None:
     rows_summed = sums.rows_matched_by(row)
     if any(map(labels.BALANCE.fullmatch, row.cells)):
         return True if dated or has_gaps else None
-    if any(_names_a_balance(cell) or (cell.lower() == "übertrag" and not dated) for cell in row.cells):
+    if any(labels.may_name_a_balance(cell) or (cell.lower() == "übertrag" and not dated) for cell in row.cells):
         return None
     if any(map(labels.TOTAL.fullmatch, row.cells)):
         # With a date and no gaps, this is the petrol station.
