@@ -11,13 +11,19 @@ use crate::text;
 
 /// The manifest keys that a labelled line spells out in full. Any other key is compared as it is written, so a key
 /// that is missing here shows twice, and never not at all.
-const KEYS_WITH_A_LINE: [&str; 21] = [
+const KEYS_WITH_A_LINE: [&str; 27] = [
     "python",
     "name",
     "entry",
     "stdin",
     "stdout",
+    "start_in",
+    "start_in.param",
     "network",
+    "credentials",
+    "programs",
+    "packages",
+    "state",
     "timeout_seconds",
     "inputs",
     "inputs.min",
@@ -41,12 +47,17 @@ pub enum Topic {
     Entry,
     Parameters,
     Arguments,
+    Folder,
     Stdout,
     Inputs,
     Outputs,
     Hidden,
     Reveals,
     Hosts,
+    Credentials,
+    Programs,
+    Packages,
+    State,
     Limits,
 }
 serde_plain::derive_display_from_serialize!(Topic);
@@ -67,10 +78,12 @@ pub fn permissions(script: &Script) -> Vec<(Topic, String)> {
         .properties
         .keys()
         .map(|name| if script.parameters.must_be_given(name) { name.clone() } else { format!("[{name}]") });
-    let of_parameters = script.parameters.properties.iter().filter_map(|(name, parameter)| match parameter.kind {
-        Type::Folder => Some(format!("{name}: a folder")),
-        _ => parameter.file_rule().map(|rule| format!("{name}: {rule}")),
-    });
+    let of_parameters =
+        script.parameters.properties.iter().filter_map(|(name, parameter)| match parameter.single().kind {
+            Type::Folder => Some(format!("{name}: a folder")),
+            Type::Word => Some(format!("{name}: any options, and the files and folders that they name")),
+            _ => parameter.file_rule().map(|rule| format!("{name}: {rule}")),
+        });
     let inputs: Vec<_> = script.inputs.iter().map(ToString::to_string).chain(of_parameters).collect();
     let mut lines =
         vec![(Topic::Entry, script.entry.to_string()), (Topic::Parameters, or(text::list(parameters), "none"))];
@@ -78,6 +91,7 @@ pub fn permissions(script: &Script) -> Vec<(Topic, String)> {
         let words =
             line.args.iter().map(ToString::to_string).chain(line.stdin.iter().map(|name| format!("< <{name}>")));
         lines.push((Topic::Arguments, or(words.collect::<Vec<_>>().join(" "), "none")));
+        lines.extend(line.start_in.in_words().map(|place| (Topic::Folder, format!("starts in {place}"))));
         lines.push((Topic::Stdout, line.stdout.meaning().to_owned()));
     }
     lines.extend([
@@ -86,9 +100,16 @@ pub fn permissions(script: &Script) -> Vec<(Topic, String)> {
         (Topic::Hosts, or(text::list(script.network.hosts()), "none (no network)")),
         (Topic::Limits, format!("{} s, {}", script.timeout_seconds, script.limits)),
     ]);
-    if !script.hidden.is_empty() {
-        lines.push((Topic::Hidden, text::list(&script.hidden)));
-    }
+    let credentials: Vec<_> = script.credentials.iter().map(ToString::to_string).collect();
+    let state = if script.state { "keeps its home folder between runs, with anything that it saves there" } else { "" };
+    let shown_if_set = [
+        (Topic::Credentials, credentials.join("; ")),
+        (Topic::Programs, text::list(&script.programs)),
+        (Topic::Packages, text::list(&script.packages)),
+        (Topic::State, state.to_owned()),
+        (Topic::Hidden, text::list(&script.hidden)),
+    ];
+    lines.extend(shown_if_set.into_iter().filter(|(_, value)| !value.is_empty()));
     lines.extend(script.reveal.in_words().map(|revealed| (Topic::Reveals, revealed)));
     lines.into_iter().map(|(topic, value)| (topic, text::line(&value))).collect()
 }

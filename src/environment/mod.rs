@@ -81,6 +81,16 @@ impl Lease {
         &self.paths
     }
 
+    /// What the sandbox must let a script read.
+    pub fn readable(&self) -> Vec<PathBuf> {
+        self.paths.readable.clone()
+    }
+
+    /// These go first on a script's `PATH`.
+    pub fn program_folders(&self) -> Vec<PathBuf> {
+        vec![self.paths.programs.clone()]
+    }
+
     /// Tells this build from the next.
     pub fn built_at(&self) -> SystemTime {
         self.built_at

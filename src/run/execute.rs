@@ -80,11 +80,11 @@ impl Runner {
 
     /// With a waiting interpreter, the run moves into that one's folder.
     fn start(&self, run: &mut PreparedRun, environment: Option<&Lease>, config: &Config) -> Result<Started> {
-        self.folders.require_outside(environment.map_or(&[], |lease| &lease.paths().readable))?;
+        self.folders.require_outside(&environment.map(Lease::readable).unwrap_or_default())?;
         let waiting =
             self.interpreters.as_ref().zip(environment).and_then(|(pool, lease)| pool.take(&run.approved, lease));
         let Some(mut waiting) = waiting else {
-            let mut job = invocation::stage(&run.approved, &run.folder, environment, config)?;
+            let mut job = invocation::stage(&self.home, &run.approved, &run.folder, environment, config)?;
             let (words, stdin) = invocation::stage_call(run)?;
             job.arguments.extend(words);
             return self.sandbox()?.start(&Job { stdin, ..job });

@@ -5,23 +5,24 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::inputs::Input;
+use super::network;
 use super::prepared::PreparedRun;
 use super::report::{MAX_STDOUT, Request};
 use super::run_folder::{self, RunFolder};
 use crate::approval::ApprovedScript;
 use crate::environment::Lease;
-use crate::error::{Error, Kind, Result};
-use crate::sandbox::{Job, Reach, Rules};
+use crate::error::{Kind, Result};
+use crate::runtime::Staging;
+use crate::sandbox::Job;
 use crate::skill::manifest::{CommandLine, INPUTS, Stdout, Type};
 use crate::store::folder::{self, Purpose};
-use crate::store::{Config, create_private_folder};
+use crate::store::{Config, Home, create_private_folder};
 use crate::text::with_slashes;
 use crate::{process, runtime};
 
-const CERTIFICATE_VARIABLES: [&str; 3] = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
-
 /// Writes the approved bytes into the run folder, and describes all of the job that is the same for every call.
 pub fn stage(
+    home: &Home,
     approved: &ApprovedScript,
     folder: &RunFolder,
     environment: Option<&Lease>,
@@ -37,23 +38,13 @@ pub fn stage(
     let command = runtime::of(script.language).command(&entry, environment)?;
     let mut variables = variables(folder, environment)?;
     variables.extend(command.variables);
-    if approved.snapshot().skill().lock_file.has("duckdb") {
-        // DuckDB takes its size from these. Without them it opens /proc/self/cgroup, and fails since it may not.
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        variables.insert("SLURM_CPUS_ON_NODE".into(), cores.to_string());
-        variables.insert("SLURM_MEM_PER_NODE".into(), script.limits.memory_mb.to_string());
-    }
-    let mut readable = environment.map(|lease| lease.paths().readable.clone()).unwrap_or_default();
+    let (reach, for_network) = network::stage(home, approved, folder, config)?;
+    variables.extend(for_network);
+    let staged = runtime::stage(&Staging { skill: approved.snapshot(), script, copy: &folder.skill(), environment })?;
+    variables.extend(staged.variables);
+    let mut readable = environment.map(Lease::readable).unwrap_or_default();
+    readable.extend(staged.readable);
     readable.push(folder.skill());
-    let mut reach = Reach::Nothing;
-    if !script.network.is_denied() {
-        reach = Reach::Hosts(Rules { hosts: script.network.hosts().clone(), connect_to: config.connect_to() });
-        if let Some(certificates) = &config.ca_file {
-            let copy = folder.work().join(run_folder::CERTIFICATES);
-            fs_err::copy(certificates, &copy).map_err(|error| Error::from(error).about("ca_file in config.toml"))?;
-            variables.extend(CERTIFICATE_VARIABLES.map(|name| (name.to_owned(), text(&copy))));
-        }
-    }
     Ok(Job {
         program: command.program,
         arguments: command.arguments,
@@ -122,8 +113,7 @@ fn variables(folder: &RunFolder, environment: Option<&Lease>) -> Result<BTreeMap
     variables.retain(|name, value| name == "TZ" || value.to_ascii_lowercase().replace('-', "").contains("utf8"));
     variables.entry("LANG".into()).or_insert_with(|| "C.UTF-8".into());
     variables.extend(process::system_variables());
-    let programs =
-        environment.map(|lease| lease.paths().programs.clone()).into_iter().chain(runtime::program_folders());
+    let programs = environment.into_iter().flat_map(Lease::program_folders).chain(runtime::program_folders());
     let path = std::env::join_paths(programs).map_err(|error| {
         Kind::Refused
             .because(format!("the home's path cannot be put on PATH: {error}"))

@@ -23,6 +23,7 @@ mod inputs;
 mod invocation;
 mod masking;
 mod names;
+mod network;
 mod notices;
 mod outputs;
 mod prepare;

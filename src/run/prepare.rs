@@ -6,15 +6,15 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use super::inputs::{self, Sources};
+use super::network;
 use super::prepared::PreparedRun;
 use super::run_folder::RunFolder;
 use super::runner::Runner;
 use super::settings::settings_of;
 use crate::approval::ApprovedScript;
-use crate::error::{Kind, Result};
+use crate::error::Result;
 use crate::mask::Placeholders;
 use crate::runtime;
-use crate::sandbox::Sandbox;
 use crate::store::Home;
 use crate::store::log::{RunId, Via};
 
@@ -54,9 +54,8 @@ impl Runner {
 
 /// Whether this machine has what the script needs.
 pub fn check_ready(home: &Home, approved: &ApprovedScript) -> Result<()> {
-    if let Some(why) = Sandbox::hosts_refusal().filter(|_| !approved.script().network.is_denied()) {
-        return Err(Kind::NotReady.because(why).hint("Run skillgate under WSL2 for this script."));
-    }
+    network::check_ready(home, approved)?;
+    runtime::require_packages(approved.snapshot(), approved.script())?;
     runtime::of(approved.script().language).require_installed()?;
     if let Some(environment) = runtime::environment(home, approved.snapshot()) {
         environment.require_ready(environment.state())?;

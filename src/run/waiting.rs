@@ -128,7 +128,8 @@ fn start(home: &Home, approved: ApprovedScript, sandbox: &Sandbox) -> Result<Opt
     // The lease ends with this function, so that a waiting interpreter never keeps an environment from being rebuilt.
     let environment = environment.lease()?;
     let folder = RunFolder::create(home, RunId::random())?;
-    let mut job = Job { is_held: true, ..invocation::stage(&approved, &folder, Some(&environment), &home.config()?)? };
+    let mut job =
+        Job { is_held: true, ..invocation::stage(home, &approved, &folder, Some(&environment), &home.config()?)? };
     job.variables.extend(variables);
     let (started, environment_built_at) = (sandbox.start(&job)?, environment.built_at());
     Ok(Some(WaitingInterpreter { started, folder, approved, environment_built_at, since: Instant::now() }))

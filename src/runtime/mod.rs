@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 pub use system::program_folders;
 
 use crate::environment::{Environment, Lease, Recipe};
-use crate::error::Result;
+use crate::error::{Kind, Result};
 use crate::skill::Language;
 use crate::skill::manifest::Script;
 use crate::store::{Home, Snapshot};
@@ -30,6 +30,11 @@ pub trait Runtime {
 
     /// How to run the file `entry`. The call's own arguments are added after these.
     fn command(&self, entry: &Path, environment: Option<&Lease>) -> Result<Command>;
+
+    /// What every script of a skill gets from this runtime, since a script can start another language's interpreter.
+    fn stage(&self, _staging: &Staging) -> Result<Staged> {
+        Ok(Staged::default())
+    }
 
     /// The extra variables with which the script's interpreter can start ahead of a call, if it can. It must then
     /// wait as a held [`crate::sandbox::Job`] does, and read the call's arguments from [`ARGUMENTS_FILE`].
@@ -61,6 +66,47 @@ pub struct Command {
     pub program: PathBuf,
     pub arguments: Vec<String>,
     pub variables: Variables,
+}
+
+/// A run that is about to start.
+pub struct Staging<'a> {
+    pub skill: &'a Snapshot,
+    pub script: &'a Script,
+    /// The run's read-only copy of the skill. The folder above it belongs to the run too.
+    pub copy: &'a Path,
+    pub environment: Option<&'a Lease>,
+}
+
+/// What the runtimes add to a run.
+#[derive(Default)]
+pub struct Staged {
+    pub variables: Variables,
+    pub readable: Vec<PathBuf>,
+}
+
+pub fn stage(staging: &Staging) -> Result<Staged> {
+    let mut all = Staged::default();
+    for language in Language::ALL {
+        let staged = of(language).stage(staging)?;
+        all.variables.extend(staged.variables);
+        all.readable.extend(staged.readable);
+    }
+    Ok(all)
+}
+
+/// Refuses if no lock file pins a package that the script cannot do without.
+pub fn require_packages(skill: &Snapshot, script: &Script) -> Result<()> {
+    let is_pinned = |name: &&String| skill.skill().lock_file.has(&name.to_ascii_lowercase().replace(['_', '.'], "-"));
+    let missing = crate::text::list(script.packages.iter().filter(|name| !is_pinned(name)));
+    if missing.is_empty() {
+        return Ok(());
+    }
+    Err(Kind::NotReady
+        .because(format!("{} needs {missing}, which the skill's lock file does not pin", script.name))
+        .hint(format!(
+            "A person can add that with `skillgate lock`; `skillgate show {}` names the folder.",
+            skill.name()
+        )))
 }
 
 pub fn of(language: Language) -> &'static dyn Runtime {

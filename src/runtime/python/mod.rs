@@ -9,7 +9,7 @@ mod venv;
 
 use std::path::Path;
 
-use super::{Command, Runtime, Variables};
+use super::{Command, Runtime, Staged, Staging, Variables};
 use crate::environment::{Lease, Recipe};
 use crate::error::{Kind, Result};
 use crate::skill::manifest::Script;
@@ -34,6 +34,17 @@ impl Runtime for Python {
         }
         let arguments = ["-B", "-X", "utf8", &entry.to_string_lossy()].map(str::to_owned).into();
         Ok(Command { program: environment.paths().interpreter.clone(), arguments, variables })
+    }
+
+    fn stage(&self, staging: &Staging) -> Result<Staged> {
+        let mut staged = Staged::default();
+        if staging.skill.skill().lock_file.has("duckdb") {
+            // DuckDB takes its size from these. Without them it opens /proc/self/cgroup, and fails if it may not.
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            staged.variables.push(("SLURM_CPUS_ON_NODE".into(), cores.to_string()));
+            staged.variables.push(("SLURM_MEM_PER_NODE".into(), staging.script.limits.memory_mb.to_string()));
+        }
+        Ok(staged)
     }
 
     fn variables_for_waiting(&self, script: &Script) -> Option<Variables> {

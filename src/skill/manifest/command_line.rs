@@ -11,12 +11,13 @@ use super::fields::{Fields, key_text};
 use super::{Extension, Parameters, Type};
 use crate::text;
 
-const COMPANIONS: [&str; 4] = ["stdin", "stdout", "stdout_extension", "exit_messages"];
+const COMPANIONS: [&str; 5] = ["start_in", "stdin", "stdout", "stdout_extension", "exit_messages"];
 const MAX_MESSAGE: usize = 500;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CommandLine {
     pub args: Vec<Arg>,
+    pub start_in: StartIn,
     pub stdin: Option<String>,
     pub stdout: Stdout,
     pub stdout_extension: Extension,
@@ -29,6 +30,9 @@ pub struct CommandLine {
 pub(super) struct Keys {
     /// Makes this a command-line script: its arguments, in order.
     args: Option<Vec<Arg>>,
+    /// The script's current folder: `empty` (the default), `files`, `skill`, or `{ param: NAME }` for a folder parameter.
+    #[schemars(extend("type" = ["string", "object"]))]
+    start_in: Option<serde_json::Value>,
     /// The string or file parameter that is fed to the script.
     stdin: Option<String>,
     stdout: Option<Stdout>,
@@ -51,6 +55,49 @@ pub enum Arg {
         #[schemars(default)]
         repeat: bool,
     },
+}
+
+/// What a script finds in its current folder, and so by which names it gets its files.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum StartIn {
+    /// Nothing. It gets absolute paths.
+    #[default]
+    Empty,
+    /// The copies of what the call names, each under the name that the caller typed.
+    Files,
+    /// Those, and the skill's own files.
+    Skill,
+    /// It starts inside the copy of this folder parameter.
+    Folder(String),
+}
+
+impl StartIn {
+    fn read(fields: &mut Fields, parameters: &Parameters) -> Self {
+        let Some(written) = fields.take("start_in") else { return Self::Empty };
+        let is_folder = |name: &str| parameters.properties.get(name).is_some_and(|one| one.kind == Type::Folder);
+        let alone = written.as_mapping().filter(|keys| keys.len() == 1).and_then(|keys| keys.get("param")?.as_str());
+        match (written.as_str(), alone) {
+            (Some("empty"), _) => Self::Empty,
+            (Some("files"), _) => Self::Files,
+            (Some("skill"), _) => Self::Skill,
+            (_, Some(name)) if is_folder(name) => Self::Folder(name.to_owned()),
+            _ => {
+                let fix = "Write `empty`, `files`, `skill`, or `{ param: NAME }` with a parameter of type `folder`.";
+                fields.problem("start_in", "this is not a place to start in", fix);
+                Self::Empty
+            }
+        }
+    }
+
+    /// For a reviewer. The default needs no words.
+    pub fn in_words(&self) -> Option<String> {
+        match self {
+            Self::Empty => None,
+            Self::Files => Some("a folder with the copies of its inputs".to_owned()),
+            Self::Skill => Some("a folder with the skill's files and the copies of its inputs".to_owned()),
+            Self::Folder(name) => Some(format!("the copy of <{name}>")),
+        }
+    }
 }
 
 /// Where what the script prints goes.
@@ -101,7 +148,8 @@ impl CommandLine {
             fields.problem("inputs", "a script with `args` is not told of these", "Use a parameter of type `file`.");
         }
         let stdout_extension = stdout_extension.unwrap_or_else(Extension::text);
-        let line = Self { args, stdin, stdout, stdout_extension, exit_messages: read_exit_messages(fields) };
+        let start_in = StartIn::read(fields, parameters);
+        let line = Self { args, start_in, stdin, stdout, stdout_extension, exit_messages: read_exit_messages(fields) };
         for name in parameters.properties.keys().filter(|name| line.args.len() == count && !line.uses(name)) {
             let fix = format!("Add `{{ param: {name} }}` to `args`, or remove the parameter.");
             fields.problem(&format!("parameters.properties.{name}"), "the script would never get it", &fix);
@@ -110,7 +158,7 @@ impl CommandLine {
     }
 
     fn uses(&self, name: &str) -> bool {
-        self.stdin.as_deref() == Some(name) || self.passes(name)
+        self.stdin.as_deref() == Some(name) || self.passes(name) || self.start_in == StartIn::Folder(name.to_owned())
     }
 
     pub fn passes(&self, name: &str) -> bool {

@@ -7,6 +7,7 @@ mod command_line;
 mod conversion;
 mod fields;
 mod keys;
+mod needs;
 mod parameters;
 mod read;
 mod reveal;
@@ -17,9 +18,10 @@ mod words;
 use std::fmt;
 
 pub use arguments::Arguments;
-pub use command_line::{Arg, CommandLine, Stdout};
+pub use command_line::{Arg, CommandLine, StartIn, Stdout};
 pub use conversion::convert_arguments;
 pub use keys::{Key, keys_in};
+pub use needs::{Credential, VariableName};
 pub use parameters::{Assignment, ENCODING, INPUTS, Parameter, Parameters, Type};
 pub use reveal::Reveal;
 use schemars::JsonSchema;
@@ -78,6 +80,18 @@ pub struct Script {
     /// `deny`, or `allowlist:host1,host2` with plain host names.
     #[schemars(with = "Option<String>", regex(pattern = "^(deny|allowlist:.+)$"), extend("default" = "deny"))]
     pub network: Network,
+    /// The keys that its hosts need. The script gets stand-ins, and never the values.
+    #[schemars(default)]
+    pub credentials: Vec<Credential>,
+    /// The system's programs that it starts. It is not offered until they are installed.
+    #[schemars(default)]
+    pub programs: Vec<String>,
+    /// The packages that it cannot do without. It is not offered until a lock file pins them.
+    #[schemars(default)]
+    pub packages: Vec<String>,
+    /// Keeps its `HOME` between runs. All such scripts of a skill share one.
+    #[schemars(default)]
+    pub state: bool,
     #[schemars(with = "Option<Limits>")]
     pub limits: Limits,
     /// Hidden names, such as ".env", that may go in and out of folders. Absent: only those that are part of a format.
@@ -116,7 +130,10 @@ impl Script {
 
     /// Such a script may edit its copy of the folder, which is then delivered.
     pub fn takes_a_folder(&self) -> bool {
-        self.parameters.properties.values().any(|parameter| parameter.kind == Type::Folder)
+        self.parameters
+            .properties
+            .values()
+            .any(|parameter| matches!(parameter.single().kind, Type::Folder | Type::Word))
     }
 
     /// Whether skillgate decodes any of its files, and so takes the argument `encoding` for it.

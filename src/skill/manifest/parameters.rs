@@ -56,11 +56,15 @@ pub enum Type {
     /// The name of a file, folder or prefix for a command-line script to write.
     #[serde(rename(serialize = "string"))]
     Output,
+    /// Any word of a command line, options too. One that names a file or folder of the user's brings its copy.
+    #[serde(rename(serialize = "string"))]
+    Word,
 }
 
 impl Type {
+    /// Whether a value can name a file or folder.
     pub fn is_path(self) -> bool {
-        matches!(self, Self::File | Self::Folder | Self::Output)
+        matches!(self, Self::File | Self::Folder | Self::Output | Self::Word)
     }
 }
 
@@ -194,7 +198,11 @@ impl Parameter {
             }
         }
         if self.items.as_ref().is_some_and(|items| matches!(items.kind, Type::Array | Type::Folder | Type::Output)) {
-            fields.problem("items", "an array cannot hold this type", "Use string, integer, number, boolean or file.");
+            fields.problem(
+                "items",
+                "an array cannot hold this type",
+                "Use string, integer, number, boolean, file or word.",
+            );
         }
         if self.kind == Type::Output
             && self.default.as_ref().and_then(Value::as_str).is_some_and(|name| !is_plain_name(name))
@@ -252,7 +260,7 @@ impl Parameter {
 
     /// Whether a caller can put any text at all into it.
     pub fn is_free_text(&self) -> bool {
-        matches!(self.single(), Self { kind: Type::String, pattern: None, choices: None, .. })
+        matches!(self.single(), Self { kind: Type::String | Type::Word, pattern: None, choices: None, .. })
     }
 
     /// The JSON Schema that a value must satisfy.
@@ -266,6 +274,8 @@ impl Parameter {
             self.file_rule().map(|rule| format!("{rule}, by path in the working folder, never the contents")),
             (self.kind == Type::Folder).then(|| "a folder, by its path in the working folder".to_owned()),
             (self.kind == Type::Output).then(|| "a plain name for what is made, without a folder".to_owned()),
+            (self.kind == Type::Word)
+                .then(|| "one word, unquoted; a path in the working folder passes that file".to_owned()),
             self.pattern.as_ref().map(|pattern| format!("matches {pattern}")),
             self.choices.as_ref().map(|choices| format!("one of {}", text::list(choices))),
             self.minimum.as_ref().map(|minimum| format!("at least {minimum}")),
@@ -304,7 +314,7 @@ impl Parameters {
     /// Gives each value its parameter's type. What does not fit stays text, for validation to report.
     pub fn typed(&self, assignments: &[Assignment]) -> Result<Map<String, Value>, Error> {
         let typed = |parameter: Option<&Parameter>, text: &str| match parameter.map(|parameter| parameter.kind) {
-            None | Some(Type::String | Type::File | Type::Folder | Type::Output) => json!(text),
+            None | Some(Type::String | Type::File | Type::Folder | Type::Output | Type::Word) => json!(text),
             Some(_) => serde_json::from_str(&text.to_ascii_lowercase()).unwrap_or_else(|_| json!(text)),
         };
         let mut arguments = Map::new();

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::Deserialize;
 
 use super::fields::Fields;
+use super::needs::{read_credentials, read_packages, read_programs};
 use super::{
     CommandLine, DEFAULT_TIMEOUT_SECONDS, ENCODING, FILE, Inputs, Limits, MAX_INPUT_FILES, MAX_INPUT_MB,
     MAX_TIMEOUT_SECONDS, Manifest, Outputs, Parameter, Parameters, PythonRequirement, Reveal, Script, Stdout, Type,
@@ -61,7 +62,8 @@ struct Seen {
 }
 
 fn forbid_secrets(fields: &mut Fields) {
-    fields.forbid("secrets", "scripts are never given secrets", "Remove this key.");
+    let fix = "Name each key and its host under `credentials`, and the proxy puts it into the script's requests.";
+    fields.forbid("secrets", "scripts are never given secrets", fix);
 }
 
 fn read_python(fields: &mut Fields, text: &str) -> Option<PythonRequirement> {
@@ -111,6 +113,9 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
     let timeout_seconds =
         fields.whole_number("timeout_seconds", 1..=MAX_TIMEOUT_SECONDS).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
     let network = fields.optional("network", "allowlist:api.example.com").unwrap_or_default();
+    let credentials = read_credentials(fields, &network);
+    let (programs, packages) = (read_programs(fields), read_packages(fields));
+    let state = fields.optional("state", "true").unwrap_or_default();
     let defaults = Limits::default_for(timeout_seconds);
     let limits = fields.nested("limits", |fields| Some(read_limits(fields, defaults))).unwrap_or(defaults);
     let preload = read_preload(fields, language);
@@ -129,6 +134,10 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
         outputs: outputs.unwrap_or_default(),
         timeout_seconds,
         network,
+        credentials,
+        programs,
+        packages,
+        state,
         limits,
     })
 }

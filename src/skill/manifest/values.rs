@@ -97,7 +97,8 @@ impl FromStr for Extension {
 }
 
 /// A plain host name in lower case: no scheme, port, wildcard or address.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Host(String);
 checked_string!(Host);
 
