@@ -13,6 +13,7 @@ mod rollback;
 pub mod scaffold;
 mod settings;
 mod signing;
+mod state;
 
 use std::path::PathBuf;
 
@@ -70,6 +71,8 @@ impl Admin {
     pub fn remove(&self, name: &SkillName) -> Result<Option<PathBuf>> {
         let editor = Editor::open(&self.home)?;
         self.home.require_installed(name)?;
+        // The next skill of this name must not find it.
+        self.reset_state(name)?;
         let digest = editor.snapshot(name).ok().map(|snapshot| snapshot.digest().clone());
         // The approvals and settings go first: a kill in between must not leave them for the next skill of this name.
         let record = Record { revoked: self.home.record(name).unwrap_or_default().revoked, ..Record::default() };

@@ -30,6 +30,7 @@ mod settings;
 mod show;
 mod sign;
 mod signals;
+mod state;
 mod terminal;
 mod trial;
 mod ui;
@@ -87,6 +88,8 @@ enum Command {
     Set(set::Args),
     /// Drop a saved value
     Unset(unset::Args),
+    /// Show where a skill keeps its state, or set that aside
+    State(state::Args),
     /// List the saved values
     Settings(settings::Args),
     /// Run an approved script and print what a model would get
@@ -174,6 +177,7 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
         Command::Rebuild(args) => rebuild::run(&home()?, &args),
         Command::Set(args) => set::run(&home()?, &args),
         Command::Unset(args) => unset::run(&home()?, &args),
+        Command::State(args) => state::run(&home()?, &args),
         Command::Settings(args) => settings::run(&home()?, &args),
         Command::Doctor(args) => doctor::run(&home()?, &args),
         Command::Prune(args) => prune::run(&home()?, &args),

@@ -4,6 +4,7 @@
 //! the files of one that succeeded, they are kept in the home.
 
 use std::cell::RefCell;
+use std::io;
 use std::path::Path;
 
 use tokio_util::sync::CancellationToken;
@@ -20,12 +21,12 @@ use super::renames::Renames;
 use super::report::Report;
 use super::runner::Runner;
 use super::staging::{self, Staged};
-use super::{harvest, repeats, report};
+use super::{embedded_paths, harvest, repeats, report};
 use crate::error::{Error, Result};
 use crate::sandbox::{Ending, Outcome};
 use crate::skill::manifest::Stdout;
 use crate::store::log::{self, LoggedFile};
-use crate::store::{create_private_folder, folder};
+use crate::store::{Lock, create_private_folder, folder};
 
 /// A run that is over. Dropping it deletes its run folder.
 pub struct DeliveredRun {
@@ -126,7 +127,7 @@ impl Runner {
                 (delivery, Some(execution.outcome))
             }
         };
-        notices::add_run_folder_paths(&run, &self.folders, &mut renames);
+        notices::add_run_folder_paths(&run, &self.folders, &self.home, &mut renames);
         DeliveredRun { run, outcome, delivery, losses, renames, masking: RefCell::new(masking) }
     }
 
@@ -140,8 +141,15 @@ impl Runner {
         masking: &mut Masking,
     ) -> Result<(Delivery, Losses)> {
         may_go_on(&execution.watch, cancel)?;
-        let (report, Sorted { selection, losses }) = harvest::harvest(run, &execution.outcome, leftovers)?;
-        let keep = |error| self.keep_in_home(run, &selection, error);
+        let (report, Sorted { mut selection, losses }) = harvest::harvest(run, &execution.outcome, leftovers)?;
+        let corrected = self.correct_paths(run, &mut selection);
+        let keep_state = || execution.state.as_ref().map_or(Ok(()), |state| state.keep(&run.folder));
+        // Whoever takes the kept files must find the state that goes with them, such as the next invoice's number.
+        let keep = |error| match keep_state() {
+            Ok(()) => self.keep_in_home(run, &selection, error),
+            Err(lost_state) => lost_state,
+        };
+        let (early_turn, paths_warning) = corrected.map_err(|error| keep(error.into()))?;
         masking.reveal(&report.metrics);
         let mut shown_names = self.shown_names();
         shown_names.note(run, &selection, None, masking).map_err(|error| keep(error.into()))?;
@@ -149,14 +157,17 @@ impl Runner {
         // This looks at every input file, so it is done before other deliveries have to wait for this one.
         let staleness_warning = run.inputs.staleness_warning();
 
-        let _turn = publishing::take_turn(&self.home)?;
+        let _turn = early_turn.map_or_else(|| publishing::take_turn(&self.home), Ok)?;
+        // Copying large files takes long enough for a revocation to arrive.
+        if staged.is_some() {
+            may_go_on(&execution.watch, cancel)?;
+        }
+        keep_state()?;
         let fingerprint = repeats::fingerprint(run);
         // A trial is warned of an earlier run, but does not count as one: its author will go on to the real run.
         let to_remember = (!run.approved.is_trial()).then(|| fingerprint.clone());
         let (mut files, mut file_warnings) = (Vec::new(), Vec::new());
         if let Some((_staged, mut journal, listed)) = staged {
-            // Copying large files takes long enough for a revocation to arrive.
-            may_go_on(&execution.watch, cancel)?;
             let entry = run.log_entry(log::Outcome::Interrupted, listed.clone());
             let destination = self.folders.destination();
             journal
@@ -179,7 +190,7 @@ impl Runner {
                 None => file_warnings.push(lost),
             }
         }
-        file_warnings.extend(staleness_warning);
+        file_warnings.extend(staleness_warning.into_iter().chain(paths_warning));
         let destination = self.folders.output();
         file_warnings.extend(repeats::warning(&self.home, &fingerprint, destination, |name| shown_names.name(name)));
         let names: Vec<_> = files.iter().map(|file| file.name.clone()).collect();
@@ -189,6 +200,22 @@ impl Runner {
             file_warnings.push(format!("A repeat of this run will not be noticed: {}.", error.kind()));
         }
         Ok((Delivery { report, files, file_warnings }, losses))
+    }
+
+    /// A file can hold the names of the others only if no other delivery takes them meanwhile. So this then takes the turn.
+    fn correct_paths(
+        &self,
+        run: &PreparedRun,
+        selection: &mut Selection,
+    ) -> io::Result<(Option<Lock>, Option<String>)> {
+        let found = embedded_paths::find(run, selection)?;
+        if found.is_empty() {
+            return Ok((None, None));
+        }
+        let turn = publishing::take_turn(&self.home)?;
+        let staging = Staged::at(self.folders.destination().path(), &run.folder).path().to_owned();
+        let names = Journal::forecast(staging, run.approved.script().name.as_str(), selection);
+        Ok((Some(turn), embedded_paths::replace(run, selection, &found, &names, &self.folders, &self.home)?))
     }
 
     fn stage(&self, run: &PreparedRun, selection: &Selection) -> Result<(Staged, Journal, Vec<LoggedFile>)> {

@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 use super::confirm::{ConfirmedRun, Consent};
-use super::invocation;
+use super::invocation::{self, CallPart};
 use super::prepared::PreparedRun;
+use super::programs;
 use super::runner::Runner;
 use super::slots::Slot;
+use super::state::State;
 use crate::approval::ApprovalWatch;
 use crate::environment::Lease;
 use crate::error::{Error, Kind, Result};
@@ -31,6 +33,14 @@ pub(super) struct Execution {
     pub outcome: Outcome,
     /// Goes on into the delivery, which a revocation stops too.
     pub watch: ApprovalWatch,
+    /// The next run that shares it waits until this one is delivered.
+    pub state: Option<State>,
+}
+
+/// The right to run one script now.
+pub struct Turn {
+    _slot: Slot,
+    state: Option<State>,
 }
 
 impl Runner {
@@ -40,20 +50,31 @@ impl Runner {
         confirmed: &ConfirmedRun,
         cancel: &CancellationToken,
         on_wait: impl Fn(Vec<ScriptId>),
-    ) -> Result<Slot> {
-        let (run, script) = (confirmed.run.id(), confirmed.run.approved.id());
-        let turn = cancel.run_until_cancelled(self.queue.wait(&self.home, run, &script, on_wait)).await;
+    ) -> Result<Turn> {
+        let (run, script, has_state) = (confirmed.run.id(), confirmed.run.approved.id(), confirmed.run.has_state());
+        let wait = async {
+            // The state comes first, so that no slot stands idle for a run that waits for it.
+            let state = if has_state { Some(State::wait_for_turn(&self.home, &script.skill).await?) } else { None };
+            Ok(Turn { _slot: self.queue.wait(&self.home, run, &script, on_wait).await?, state })
+        };
+        let turn = cancel.run_until_cancelled(wait).await;
         turn.unwrap_or_else(|| Err(Error::cancelled()))
     }
 
     /// Uses the confirmation up. A run that got no `turn` ends with that error.
-    pub fn execute(&self, confirmed: ConfirmedRun, turn: Result<Slot>, cancel: &CancellationToken) -> FinishedRun {
+    pub fn execute(&self, confirmed: ConfirmedRun, turn: Result<Turn>, cancel: &CancellationToken) -> FinishedRun {
         let ConfirmedRun { mut run, consent } = confirmed;
-        let execution = turn.and_then(|_slot| self.run_script(&mut run, consent, cancel));
+        let execution = turn.and_then(|turn| self.run_script(&mut run, consent, turn, cancel));
         FinishedRun { run, execution }
     }
 
-    fn run_script(&self, run: &mut PreparedRun, consent: Consent, cancel: &CancellationToken) -> Result<Execution> {
+    fn run_script(
+        &self,
+        run: &mut PreparedRun,
+        consent: Consent,
+        turn: Turn,
+        cancel: &CancellationToken,
+    ) -> Result<Execution> {
         let watch = ApprovalWatch::start(&self.home, &run.approved)?;
         // Minutes may have passed since the first check, in a question or in the queue.
         let now = run.approved.require_still_installed(&self.home)?;
@@ -64,7 +85,7 @@ impl Runner {
         }
         let environment =
             runtime::environment(&self.home, run.approved.snapshot()).map(|wanted| wanted.lease()).transpose()?;
-        let started = self.start(run, environment.as_ref(), &watch.config()?)?;
+        let started = self.start(run, environment.as_ref(), turn.state.as_ref(), &watch.config()?)?;
         let mut stdout = fs_err::File::create_new(run.folder.stdout())?;
         let mut checked = Instant::now();
         let mut should_stop = || {
@@ -75,23 +96,33 @@ impl Runner {
             may_go_on(&watch, cancel).is_err()
         };
         let outcome = started.finish(&mut stdout, &mut should_stop)?;
-        Ok(Execution { outcome, watch })
+        Ok(Execution { outcome, watch, state: turn.state })
     }
 
     /// With a waiting interpreter, the run moves into that one's folder.
-    fn start(&self, run: &mut PreparedRun, environment: Option<&Lease>, config: &Config) -> Result<Started> {
+    fn start(
+        &self,
+        run: &mut PreparedRun,
+        environment: Option<&Lease>,
+        state: Option<&State>,
+        config: &Config,
+    ) -> Result<Started> {
         self.folders.require_outside(&environment.map(Lease::readable).unwrap_or_default())?;
+        self.folders.require_outside(&programs::folders_of(run.approved.script())?)?;
         let waiting =
             self.interpreters.as_ref().zip(environment).and_then(|(pool, lease)| pool.take(&run.approved, lease));
         let Some(mut waiting) = waiting else {
             let mut job = invocation::stage(&self.home, &run.approved, &run.folder, environment, config)?;
-            let (words, stdin) = invocation::stage_call(run)?;
+            let CallPart { words, stdin, start_in } = invocation::stage_call(run)?;
             job.arguments.extend(words);
-            return self.sandbox()?.start(&Job { stdin, ..job });
+            state.map_or(Ok(()), |state| state.lend(&run.folder, &mut job))?;
+            return self.sandbox()?.start(&Job { start_in, stdin, ..job });
         };
         waiting.folder.take_over(&run.folder)?;
         std::mem::swap(&mut run.folder, &mut waiting.folder);
-        let words: String = invocation::stage_call(run)?.0.iter().flat_map(|word| [word, "\0"]).collect();
+        let CallPart { words, start_in, .. } = invocation::stage_call(run)?;
+        let start_in = start_in.to_string_lossy().into_owned();
+        let words: String = [&start_in].into_iter().chain(&words).flat_map(|word| [word, "\0"]).collect();
         run.folder.write_for_script(runtime::ARGUMENTS_FILE, words.as_bytes())?;
         Ok(waiting.started)
     }

@@ -145,8 +145,24 @@ impl Folders {
 
     /// A path in the working folder, written so that it is not taken for one elsewhere.
     pub(super) fn plain_name(name: &str) -> String {
-        let has_a_prefix = [OUT, KB, drafts::PREFIX].iter().any(|prefix| name.starts_with(prefix));
-        if has_a_prefix { format!("./{name}") } else { name.to_owned() }
+        if Self::has_prefix(name) { format!("./{name}") } else { name.to_owned() }
+    }
+
+    pub(super) fn has_prefix(name: &str) -> bool {
+        [OUT, KB, drafts::PREFIX].iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    /// The path below the working folder that a name spells, whether or not it exists. No link is resolved.
+    pub(super) fn below_workdir(&self, name: &str) -> Option<PathBuf> {
+        let (root, path) = self.split(name, name).ok().filter(|_| !name.starts_with(drafts::PREFIX))?;
+        let parts = Path::new(path).strip_prefix(root).unwrap_or(Path::new(path)).components();
+        let parts = parts.filter(|part| *part != Component::CurDir);
+        let stays_inside = parts.clone().all(|part| matches!(part, Component::Normal(_)));
+        (self.is_workdir(root) && stays_inside).then(|| parts.collect())
+    }
+
+    pub(super) fn workdir(&self) -> Option<&Path> {
+        self.workdir.as_deref()
     }
 
     pub(super) fn is_home(&self, path: &Path) -> bool {

@@ -7,12 +7,12 @@ use std::path::Path;
 
 use super::crash;
 use super::outputs::{Leftovers, OutputKind, Sorted};
-use super::prepared::PreparedRun;
+use super::prepared::{NamedOutput, PreparedRun};
 use super::report::{MAX_STDOUT, Report};
-use super::run_folder::{OUTPUTS, WORK};
+use super::run_folder::WORK;
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::{Ending, Outcome, Resource};
-use crate::skill::manifest::{Script, Stdout, Type};
+use crate::skill::manifest::{Script, Stdout};
 use crate::{runtime, text};
 
 /// The first `limit` bytes of what the script printed, and how many more there are.
@@ -51,21 +51,18 @@ pub fn harvest(run: &PreparedRun, outcome: &Outcome, leftovers: &Result<Leftover
 }
 
 fn require_named_outputs(run: &PreparedRun, sorted: &Sorted) -> Result<()> {
-    let script = run.approved.script();
-    let declared = script.parameters.properties.iter().filter(|(_, parameter)| parameter.kind == Type::Output);
-    let given: Vec<_> =
-        declared.filter_map(|(name, _)| Some((name, run.arguments.parameters().get(name)?.as_str()?))).collect();
+    let (script, given) = (run.approved.script(), run.named_outputs());
     // A file belongs to the longest name that it starts with.
-    let owner =
-        |file: &str| given.iter().filter(|(_, value)| file.starts_with(value)).max_by_key(|(_, value)| value.len());
-    let output_folder = Path::new(WORK).join(OUTPUTS);
-    let made = sorted
-        .selection
-        .outputs
-        .iter()
-        .filter(|one| one.kind == OutputKind::Made && one.source.starts_with(&output_folder));
-    let made: Vec<_> = made.map(|one| text::with_slashes(&one.own_name.to_string_lossy())).collect();
-    if let Some((name, _)) = given.iter().find(|one| !made.iter().any(|file| owner(file) == Some(one))) {
+    let owner = |file: &Path| {
+        let is_owner = |output: &&NamedOutput| {
+            let below = file.strip_prefix(Path::new(WORK).join(&output.folder));
+            below.is_ok_and(|below| text::with_slashes(&below.to_string_lossy()).starts_with(output.name))
+        };
+        given.iter().filter(is_owner).max_by_key(|output| output.name.len()).map(|output| output.argument)
+    };
+    let made = sorted.selection.outputs.iter().filter(|output| output.kind == OutputKind::Made);
+    let written: Vec<_> = made.filter_map(|output| owner(&output.source)).collect();
+    if let Some(name) = given.iter().map(|output| output.argument).find(|argument| !written.contains(argument)) {
         let discarded =
             sorted.losses.warning(&script.outputs).map(|warning| format!(". {warning}")).unwrap_or_default();
         let written = text::list(run.arguments.names(name).iter().map(|(written, _)| text::quoted(written)));

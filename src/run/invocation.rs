@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::inputs::Input;
-use super::network;
-use super::prepared::PreparedRun;
+use super::inputs::{Input, with_names_resolved};
+use super::prepared::{NamedOutput, PreparedRun};
 use super::report::{MAX_STDOUT, Request};
 use super::run_folder::{self, RunFolder};
+use super::{network, programs};
 use crate::approval::ApprovedScript;
 use crate::environment::Lease;
 use crate::error::{Kind, Result};
@@ -44,6 +44,7 @@ pub fn stage(
     variables.extend(staged.variables);
     let mut readable = environment.map(Lease::readable).unwrap_or_default();
     readable.extend(staged.readable);
+    readable.extend(programs::folders_of(script)?);
     readable.push(folder.skill());
     Ok(Job {
         program: command.program,
@@ -61,36 +62,46 @@ pub fn stage(
     })
 }
 
-/// Writes the request. Returns the call's own part of the job: the script's arguments, and its stdin.
-pub fn stage_call(run: &PreparedRun) -> Result<(Vec<String>, Option<PathBuf>)> {
+/// The part of a job that differs from call to call.
+pub struct CallPart {
+    pub words: Vec<String>,
+    pub stdin: Option<PathBuf>,
+    pub start_in: PathBuf,
+}
+
+/// Also writes the request.
+pub fn stage_call(run: &PreparedRun) -> Result<CallPart> {
     let copy = |input: &Input| format!("{}/{}", run_folder::INPUTS, with_slashes(&text(&input.copy)));
     let request =
         Request { parameters: run.arguments.parameters(), inputs: run.inputs.named_by(INPUTS).map(copy).collect() };
     run.folder.write_for_script(run_folder::REQUEST, serde_json::json!(request).to_string().as_bytes())?;
-    let Some(line) = &run.approved.script().command_line else { return Ok((Vec::new(), None)) };
-    Ok((words(run, line)?, line.stdin.as_deref().map_or(Ok(None), |name| stdin_file(run, name))?))
+    let start_in = run.folder.work().join(run.current_folder()).components().collect();
+    let Some(line) = &run.approved.script().command_line else {
+        return Ok(CallPart { words: Vec::new(), stdin: None, start_in });
+    };
+    let stdin = line.stdin.as_deref().map_or(Ok(None), |name| stdin_file(run, name))?;
+    Ok(CallPart { words: words(run, line)?, stdin, start_in })
 }
 
 /// Also makes the output folders that the script expects to find.
 fn words(run: &PreparedRun, line: &CommandLine) -> Result<Vec<String>> {
-    let (parameters, values) = (&run.approved.script().parameters, run.arguments.parameters());
-    let output = |name: &str| {
-        let is_output = parameters.properties.get(name)?.kind == Type::Output;
-        values.get(name)?.as_str().filter(|_| is_output).map(|value| text(&run.folder.outputs().join(value)))
-    };
-    for name in values
-        .iter()
-        .filter(|(name, _)| output(name).is_some())
-        .filter_map(|(_, value)| value.as_str()?.strip_suffix('/'))
-    {
-        folder::open(&run.folder.work())?.create_dir(Path::new(run_folder::OUTPUTS).join(name))?;
+    let (parameters, layout, copies) = (&run.approved.script().parameters, &run.inputs.layout, run.folder.inputs());
+    let outputs = run.named_outputs();
+    for output in outputs.iter().filter(|output| output.name.ends_with('/')) {
+        folder::open(&run.folder.work())?.create_dir(output.folder.join(output.name))?;
     }
-    line.words(parameters, values, |name| {
-        run.inputs
-            .named_by(name)
-            .map(|input| text(&run.folder.inputs().join(&input.copy)))
-            .chain(output(name))
-            .collect()
+    let path_of_output = |output: &NamedOutput| {
+        let is_in_current_folder = output.folder == run.current_folder();
+        if is_in_current_folder { output.name.to_owned() } else { text(&run.folder.outputs().join(output.name)) }
+    };
+    let path_of_input = |input: &Input| layout.path_for_script(&input.file.name, &input.copy, &copies);
+    let mut resolve = |name: &str| Some(layout.path_for_script(name, layout.place_of(name)?, &copies));
+    line.words(parameters, run.arguments.parameters(), |argument| match parameters.properties[argument].single().kind {
+        Type::Output => outputs.iter().filter(|output| output.argument == argument).map(path_of_output).collect(),
+        Type::Word => {
+            run.arguments.names(argument).iter().map(|(_, word)| with_names_resolved(word, &mut resolve)).collect()
+        }
+        _ => run.inputs.named_by(argument).map(path_of_input).collect(),
     })
 }
 

@@ -30,6 +30,11 @@ impl Vocabularies {
     }
 }
 
+/// What a skill has kept, and what a host answers to the user's key, is as private as their files.
+fn has_unsearched_data(run: &PreparedRun) -> bool {
+    run.approved.script().state || !run.approved.script().credentials.is_empty()
+}
+
 pub struct Masking {
     /// `None` for a run that has nothing to hide.
     masker: Option<Masker>,
@@ -58,7 +63,7 @@ impl Masking {
         let (settings, mut secrets) = (run.arguments.settings(), run.secrets.clone());
         let is_private = !secrets.is_empty()
             || !settings.is_empty()
-            || revealing == Revealing::Named && run.inputs.has_users_files();
+            || revealing == Revealing::Named && (run.inputs.has_users_files() || has_unsearched_data(run));
         let masker = is_private.then(|| {
             let drafts = run.inputs.named.iter().filter_map(|input| Some(input.draft.as_ref()?.written.as_str()));
             let written = run.arguments.words().chain(drafts.map(str::to_owned));
@@ -102,7 +107,7 @@ impl Masking {
         {
             let secrets: String = self.secrets.iter().flat_map(|secret| [secret, "\t"]).collect();
             let search = Search::new(questions, run.inputs.bytes());
-            masker.learn(run.inputs.search(&run.folder.inputs(), &secrets, search));
+            masker.learn(run.inputs.search(&run.folder.inputs(), &secrets, search, has_unsearched_data(run)));
             self.parts.clear();
         }
         work(self)

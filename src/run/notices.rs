@@ -8,9 +8,9 @@ use super::masking::Masking;
 use super::outputs::{Edits, Output, OutputKind, Selection};
 use super::prepared::PreparedRun;
 use super::publishing::Journal;
-use super::renames::Renames;
-use super::run_folder::{INPUTS, OUTPUTS, WORK};
-use crate::store::folder;
+use super::renames::{Renames, as_python_escapes_it, relative_path};
+use super::run_folder::{INPUTS, WORK};
+use crate::store::{Home, folder};
 use crate::text;
 
 const MAX_NAMED: usize = 5;
@@ -83,15 +83,14 @@ impl Handover<'_> {
     }
 
     pub fn add_renames(&self, run: &PreparedRun, renames: &mut Renames) {
+        let current = run.current_folder();
         for output in self.selection.outputs.iter().filter(|output| !output.is_carried_along()) {
             let (own, delivered) = (text::with_slashes(&output.own_name.to_string_lossy()), self.name_of(&output.name));
             renames.add(as_text(&run.folder.private().join(&output.source)), delivered.clone());
-            if let Ok(place) = output.source.strip_prefix(WORK)
-                && place.starts_with(OUTPUTS)
+            if let Some(relative) = output.source.strip_prefix(WORK).ok().map(|place| relative_path(&current, place))
+                && relative != own
             {
-                // A command-line script starts in a folder beside the output folder, and any other in their parent.
-                let up = if run.approved.script().command_line.is_some() { "../" } else { "" };
-                renames.add(format!("{up}{}", text::with_slashes(&as_text(place))), delivered.clone());
+                renames.add(relative, delivered.clone());
             }
             let is_changed = self.journal.final_name(&output.name) != own;
             if is_changed {
@@ -119,38 +118,33 @@ fn is_new_program(output: &Output, run: &PreparedRun) -> bool {
 }
 
 /// The run folder is gone by the time a result is read, so no path into it is left.
-pub fn add_run_folder_paths(run: &PreparedRun, folders: &Folders, renames: &mut Renames) {
+pub fn add_run_folder_paths(run: &PreparedRun, folders: &Folders, home: &Home, renames: &mut Renames) {
     let folder = &run.folder;
     for input in &run.inputs.named {
         let name = input.file.name.trim_end_matches('/');
         if input.files.is_none() {
             renames.add_input_name(input.copy.file_name().unwrap_or_default().to_string_lossy().into_owned());
+            renames.add_input_name(name.to_owned());
         }
         renames.add(as_text(&folder.inputs().join(&input.copy)), name.to_owned());
         renames.add(format!("{INPUTS}/{}", text::with_slashes(&as_text(&input.copy))), name.to_owned());
     }
     let output = folders.name_of_output("");
+    let start =
+        run.inputs.layout.mirror.iter().chain(&run.inputs.layout.start).map(|start| folder.inputs().join(start));
+    for script_home in [folder.script_home(), home.state_of(run.approved.snapshot().name()).lasting_home()] {
+        renames.add(as_text(&script_home), "~".to_owned());
+    }
     for own in [folder.outputs(), folder.here()] {
         renames.add(format!("{}{MAIN_SEPARATOR}", own.display()), output.clone());
         renames.add(as_text(&own), if output.is_empty() { ".".to_owned() } else { output.clone() });
     }
-    for own in [folder.inputs(), folder.work(), folder.private().to_owned()] {
-        renames.add(format!("{}{MAIN_SEPARATOR}", own.display()), String::new());
-        renames.add(as_text(&own), ".".to_owned());
-    }
-}
-
-/// How `json.dumps` prints a name by default.
-fn as_python_escapes_it(name: &str) -> String {
-    let mut escaped = String::new();
-    for character in name.chars() {
-        if character.is_ascii() {
-            escaped.push(character);
-        } else {
-            text::json_escape(&mut escaped, character);
+    for own in start.chain([folder.inputs(), folder.work(), folder.private().to_owned()]) {
+        for spelled in [as_text(&own), as_python_escapes_it(&as_text(&own))] {
+            renames.add(format!("{spelled}{MAIN_SEPARATOR}"), String::new());
+            renames.add(spelled, ".".to_owned());
         }
     }
-    escaped
 }
 
 fn as_text(path: &Path) -> String {

@@ -6,11 +6,11 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use super::inputs::{self, Sources};
-use super::network;
 use super::prepared::PreparedRun;
 use super::run_folder::RunFolder;
 use super::runner::Runner;
 use super::settings::settings_of;
+use super::{network, programs};
 use crate::approval::ApprovedScript;
 use crate::error::Result;
 use crate::mask::Placeholders;
@@ -45,7 +45,7 @@ impl Runner {
         let folder = RunFolder::create(&self.home, id)?;
         let reserve = |bytes| self.input_allowance.take(bytes, self.home.config()?.max_input_bytes());
         let sources = Sources { folders: &self.folders, drafts: &self.drafts };
-        let (inputs, share) = inputs::copy(script, &arguments, &sources, &folder.inputs(), reserve, cancel)?;
+        let (inputs, share) = inputs::copy(&approved, &arguments, &sources, &folder.inputs(), reserve, cancel)?;
         secrets.extend(inputs.named.iter().flat_map(|input| &input.draft).flat_map(|draft| draft.values.clone()));
         let destination = self.folders.output().to_owned();
         Ok(PreparedRun { approved, arguments, secrets, inputs, folder, via, destination, _share_of_disk: share })
@@ -55,6 +55,7 @@ impl Runner {
 /// Whether this machine has what the script needs.
 pub fn check_ready(home: &Home, approved: &ApprovedScript) -> Result<()> {
     network::check_ready(home, approved)?;
+    programs::folders_of(approved.script())?;
     runtime::require_packages(approved.snapshot(), approved.script())?;
     runtime::of(approved.script().language).require_installed()?;
     if let Some(environment) = runtime::environment(home, approved.snapshot()) {

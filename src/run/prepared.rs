@@ -1,13 +1,14 @@
 //! A run that is fixed in every detail, and has not started.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::inputs::{Inputs, Share};
 use super::question::Question;
-use super::run_folder::RunFolder;
+use super::run_folder::{self, RunFolder};
+use super::stamp::Stamp;
 use crate::approval::ApprovedScript;
-use crate::skill::manifest::Arguments;
+use crate::skill::manifest::{Arguments, Type};
 use crate::store::log::{self, Action, Entry, LoggedFile, Outcome, RunId, Via};
 
 /// Dropping it deletes the copies of its inputs.
@@ -23,7 +24,47 @@ pub struct PreparedRun {
     pub(super) _share_of_disk: Share,
 }
 
+/// The value of an `output` parameter.
+pub(super) struct NamedOutput<'a> {
+    pub argument: &'a str,
+    pub name: &'a str,
+    /// Where the script is told to write it, below the script's folder.
+    pub folder: PathBuf,
+}
+
 impl PreparedRun {
+    /// Where the script starts, below its own folder.
+    pub(super) fn current_folder(&self) -> PathBuf {
+        match (&self.inputs.layout.start, &self.approved.script().command_line) {
+            (Some(start), _) => Path::new(run_folder::INPUTS).join(start),
+            (None, Some(_)) => run_folder::HERE.into(),
+            (None, None) => PathBuf::new(),
+        }
+    }
+
+    /// Whether the file at `source`, below the run folder, is a copy that the script left as it was given.
+    pub(super) fn is_untouched_copy(&self, source: &Path, now: &Stamp) -> bool {
+        let path = self.folder.private().join(source);
+        path.strip_prefix(self.folder.inputs()).is_ok_and(|place| self.inputs.is_unchanged(place, &path, now))
+    }
+
+    /// A trial gets none: any folder can take an installed skill's name.
+    pub(super) fn has_state(&self) -> bool {
+        self.approved.script().state && !self.approved.is_trial()
+    }
+
+    pub(super) fn named_outputs(&self) -> Vec<NamedOutput<'_>> {
+        let declared = &self.approved.script().parameters.properties;
+        let folder_for = |name: &str| match &self.inputs.layout.start {
+            // An output that replaced one of the copies would count as an edit of the user's file.
+            Some(start) if !self.inputs.was_given(&start.join(name)) => self.current_folder(),
+            _ => run_folder::OUTPUTS.into(),
+        };
+        let given = self.arguments.parameters().iter().filter(|(argument, _)| declared[*argument].kind == Type::Output);
+        let names = given.filter_map(|(argument, value)| Some((argument, value.as_str()?)));
+        names.map(|(argument, name)| NamedOutput { argument, name, folder: folder_for(name) }).collect()
+    }
+
     pub fn id(&self) -> &RunId {
         self.folder.id()
     }

@@ -3,12 +3,13 @@
 //! Invariant: nothing is overwritten, and a file appears whole or not at all. A journal in the run folder lets the next
 //! start finish or remove a delivery that a kill cut short.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::outputs::{OutputKind, Selection};
 use super::{names, repeats};
 use crate::error::Result;
 use crate::skill::Digest;
@@ -39,6 +40,13 @@ struct Renaming {
     taken: String,
     /// Each staged name, and what stands for it.
     names: BTreeMap<String, String>,
+}
+
+impl Renaming {
+    fn new(taken: &str, together: &[String], free: &str) -> Self {
+        let instead = |entry: &String| if together.len() == 1 { free.to_owned() } else { format!("{free}/{entry}") };
+        Self { taken: taken.to_owned(), names: together.iter().map(|entry| (entry.clone(), instead(entry))).collect() }
+    }
 }
 
 /// What must be recorded of a delivery, by the next start if its own process is killed.
@@ -75,12 +83,38 @@ pub fn settle(home: &Home, run_folder: &Path) -> Result<()> {
 }
 
 impl Journal {
+    fn new(staging: PathBuf, folder_name: &str, independent: &[String]) -> Self {
+        let independent = independent.iter().map(|name| (name.clone(), name.clone())).collect();
+        Self { staging, folder_name: folder_name.to_owned(), receipt: None, independent, renaming: None }
+    }
+
     /// Notes the staging folder before it is made.
     pub fn begin(run_folder: &Path, staging: PathBuf, folder_name: &str, independent: &[String]) -> io::Result<Self> {
-        let independent = independent.iter().map(|name| (name.clone(), name.clone())).collect();
-        let journal = Self { staging, folder_name: folder_name.to_owned(), receipt: None, independent, renaming: None };
+        let journal = Self::new(staging, folder_name, independent);
         journal.save(run_folder)?;
         Ok(journal)
+    }
+
+    /// The names that a delivery would get now. They hold for as long as the caller has its turn.
+    pub fn forecast(staging: PathBuf, folder_name: &str, selection: &Selection) -> Self {
+        let mut journal = Self::new(staging, folder_name, &selection.independent);
+        let is_folder = |name: &str| {
+            !selection.outputs.iter().any(|output| output.name == name && output.kind != OutputKind::Folder)
+        };
+        let tops: BTreeSet<_> = selection.outputs.iter().map(|output| output.top().to_owned()).collect();
+        let (independent, together): (Vec<_>, Vec<_>) =
+            tops.into_iter().partition(|top| selection.independent.contains(top));
+        for name in independent {
+            let free = journal.free_name(&name, is_folder(&name), &together);
+            journal.independent.insert(name, free);
+        }
+        if let Some(taken) = journal.first_taken(&together) {
+            let wanted = journal.name_to_number(&together);
+            let free =
+                journal.free_name(&wanted, together.len() > 1 || is_folder(&taken), std::slice::from_ref(&wanted));
+            journal.renaming = Some(Renaming::new(&taken, &together, &free));
+        }
+        journal
     }
 
     pub fn publish(&mut self, run_folder: &Path, receipt: Receipt) -> io::Result<()> {
@@ -123,25 +157,43 @@ impl Journal {
         if !together.is_empty() && self.renaming.take().is_some() {
             self.save(run_folder)?;
         }
-        let taken = match together.iter().find(|name| is_taken(&self.destination().join(name))) {
-            Some(taken) => taken.clone(),
+        let taken = match self.first_taken(&together) {
+            Some(taken) => taken,
             None => match self.move_all(&together)? {
                 Some(taken) => taken,
                 None => return Ok(()),
             },
         };
-        let is_alone = together.len() == 1;
-        let source = if is_alone { self.staging.join(&taken) } else { self.staging.clone() };
-        let wanted = if is_alone { taken.clone() } else { self.folder_name.clone() };
+        let source = if together.len() == 1 { self.staging.join(&taken) } else { self.staging.clone() };
+        let wanted = self.name_to_number(&together);
         // The new folder gets a number even if its plain name is free, as the manual says.
         self.move_to_free_name(&source, &wanted, std::slice::from_ref(&wanted), run_folder, |journal, free| {
-            let instead = |entry: &String| if is_alone { free.to_owned() } else { format!("{free}/{entry}") };
-            let names = together.iter().map(|entry| (entry.clone(), instead(entry))).collect();
-            journal.renaming = Some(Renaming { taken: taken.clone(), names });
+            journal.renaming = Some(Renaming::new(&taken, &together, free));
         })
     }
 
-    /// Moves `source` to `wanted`, or to that with a number if it is taken or `reserved`.
+    fn first_taken(&self, names: &[String]) -> Option<String> {
+        names.iter().find(|name| is_taken(&self.destination().join(name))).cloned()
+    }
+
+    /// After a clash, one file or folder gets a number, and several go into a new folder that has one.
+    fn name_to_number(&self, together: &[String]) -> String {
+        if let [only] = together { only.clone() } else { self.folder_name.clone() }
+    }
+
+    /// `wanted`, or that with a number if it is taken or `reserved`.
+    fn free_name(&self, wanted: &str, is_folder: bool, reserved: &[String]) -> String {
+        let is_unavailable =
+            |name: &str| reserved.iter().any(|one| one == name) || is_taken(&self.destination().join(name));
+        let numbered = |number| names::numbered(wanted, number, is_folder);
+        if is_unavailable(wanted) {
+            numbered(free_number(|number| is_unavailable(&numbered(number))))
+        } else {
+            wanted.to_owned()
+        }
+    }
+
+    /// Tries again if another program takes the free name first.
     fn move_to_free_name(
         &mut self,
         source: &Path,
@@ -151,14 +203,8 @@ impl Journal {
         note: impl Fn(&mut Self, &str),
     ) -> io::Result<()> {
         let (destination, is_folder) = (self.destination().to_owned(), source.is_dir());
-        let is_unavailable = |name: &str| reserved.iter().any(|one| one == name) || is_taken(&destination.join(name));
-        let numbered = |number| names::numbered(wanted, number, is_folder);
         loop {
-            let free = if is_unavailable(wanted) {
-                numbered(free_number(|number| is_unavailable(&numbered(number))))
-            } else {
-                wanted.to_owned()
-            };
+            let free = self.free_name(wanted, is_folder, reserved);
             if free != wanted || self.final_name(wanted) != wanted {
                 note(self, &free);
                 self.save(run_folder)?;

@@ -110,6 +110,10 @@ fn compose(approved: &ApprovedScript, arguments: &Arguments, inputs: &[Input], d
     } else {
         format!("Network: it gets your ORIGINAL data and may send it to {}", text::list(script.network.hosts()))
     });
+    lines.extend(script.credentials.iter().map(|credential| format!("Acts with your key: {credential}")));
+    if script.state {
+        lines.push("State: it reads what the skill has kept from earlier runs, and can change that".to_owned());
+    }
     if script.stdout() == Stdout::Summary {
         lines.push("Output: all that it prints is SHOWN TO THE MODEL".to_owned());
     } else if let Some(revealed) = script.reveal.in_words() {

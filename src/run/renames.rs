@@ -79,6 +79,27 @@ impl Rewriter<'_> {
     }
 }
 
+/// How `json.dumps` prints a name by default.
+pub fn as_python_escapes_it(name: &str) -> String {
+    let mut escaped = String::new();
+    for character in name.chars() {
+        if character.is_ascii() {
+            escaped.push(character);
+        } else {
+            crate::text::json_escape(&mut escaped, character);
+        }
+    }
+    escaped
+}
+
+/// The way from the folder `from` to `to`, with `/` between its parts. Neither has `..` in it.
+pub fn relative_path(from: &Path, to: &Path) -> String {
+    let shared = from.iter().zip(to).take_while(|(one, other)| one == other).count();
+    let up = from.iter().skip(shared).map(|_| "..".into());
+    let parts: Vec<_> = up.chain(to.iter().skip(shared).map(|part| part.to_string_lossy())).collect();
+    if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+}
+
 /// `a.xml` is no name of its own in `data.xml`, `old/a.xml` or `a.xml.gz`.
 fn is_whole_name(before: &str, name: &str, after: &str) -> bool {
     // In Japanese or Chinese a name stands between letters with no space, so only letters with a case can continue one.

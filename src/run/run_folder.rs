@@ -66,6 +66,11 @@ impl RunFolder {
         &self.id
     }
 
+    /// The last part of its path, which is random and the same in any spelling of that path.
+    pub fn name(&self) -> &str {
+        self.path.file_name().and_then(|name| name.to_str()).unwrap_or(self.id.as_str())
+    }
+
     /// Out of the script's reach.
     pub fn private(&self) -> &Path {
         &self.path

@@ -15,7 +15,7 @@ use crate::store::folder;
 use crate::store::log::LoggedFile;
 
 /// With more files than this, flushing the whole disk once is quicker than flushing each.
-const MAX_FLUSHED_ONE_BY_ONE: usize = 20;
+pub const MAX_FLUSHED_ONE_BY_ONE: usize = 20;
 
 /// Whole files, waiting out of sight. Dropping it removes whatever was not published.
 pub struct Staged {
@@ -89,7 +89,7 @@ fn create_folder(to: &Dir, output: &Output) -> io::Result<()> {
 }
 
 fn copy_file(from: &Dir, to: &Dir, output: &Output, flushes: bool) -> io::Result<LoggedFile> {
-    let source = folder::open_plain_file(from, &output.source)?;
+    let source = folder::open_plain_file(from, output.corrected.as_ref().unwrap_or(&output.source))?;
     if cfg!(windows) && source.metadata()?.nlink() != 1 {
         return Err(io::Error::other("it has several links"));
     }

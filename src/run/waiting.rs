@@ -1,7 +1,7 @@
 //! Interpreters that wait, already sandboxed, for the next call of a script that has just run.
 //!
 //! Invariant: each has a run folder of its own and serves one call. Until then it has no input, and it never has a
-//! network. It is used only for a call that was admitted from the bytes on disk, and only if it holds those bytes.
+//! network or a state. It is used only for a call that was admitted from the bytes on disk, and only if it holds those bytes.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -61,7 +61,7 @@ impl InterpreterPool {
         let (script, files) = (approved.script(), approved.snapshot().files());
         let reads_stdin = script.command_line.as_ref().is_some_and(|line| line.stdin.is_some());
         let is_small = files.size() <= MAX_SKILL_BYTES;
-        if Sandbox::CAN_HOLD && script.network.is_denied() && !reads_stdin && is_small {
+        if Sandbox::CAN_HOLD && script.network.is_denied() && !script.state && !reads_stdin && is_small {
             let _ = self.requests.send((approved.clone(), sandbox.clone()));
         }
     }

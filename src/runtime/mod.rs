@@ -57,7 +57,7 @@ pub trait Runtime {
     }
 }
 
-/// In the script's folder: the arguments for a waiting interpreter, each followed by a zero byte.
+/// In the script's folder: the current folder and the arguments for a waiting interpreter, each followed by a zero byte.
 pub const ARGUMENTS_FILE: &str = "arguments";
 
 pub type Variables = Vec<(String, String)>;

@@ -186,7 +186,8 @@ pub(super) fn about_settings(settings: &Settings) -> String {
 pub(super) fn of_script(Offer { approved, settings }: &Offer) -> Tool {
     let script = approved.script();
     let mut description = text::cut(&text::folded(&script.description), MAX_DESCRIPTION);
-    let mut effect = if script.has_outputs() || script.takes_a_folder() { Effect::Delivers } else { Effect::Computes };
+    let leaves_something = script.has_outputs() || script.takes_a_folder() || script.state;
+    let mut effect = if leaves_something { Effect::Delivers } else { Effect::Computes };
     if !script.network.is_denied() {
         description = format!("{description} It may send the data to {}.", text::list(script.network.hosts()));
         effect = Effect::Sends;

@@ -14,6 +14,7 @@ mod policy;
 mod record;
 mod settings;
 mod snapshot;
+mod state;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -29,6 +30,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use settings::SavedValues;
 pub use snapshot::Snapshot;
+pub use state::StateTurn;
 
 use crate::error::{Kind, Result};
 

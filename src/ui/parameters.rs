@@ -30,12 +30,15 @@ pub fn control(field: &str, parameter: &Parameter, is_required: bool, sent: Opti
                 @for choice in choices.iter().map(plain_text) { option value=(choice) selected[sent == Some(&choice)] { (text::line(&choice)) } }
             }
         } @else {
+            @let takes_words = parameter.single().kind == Type::Word;
+            @let is_required = is_required && !takes_words;
             @match parameter.kind {
                 Type::Folder => input type="file" name=(field) webkitdirectory required[is_required];,
                 Type::Array => { span.hint { "One on each line" } textarea name=(field) rows="3" placeholder=(default) required[is_required] { (sent.unwrap_or_default()) } },
                 Type::Integer | Type::Number => input type="number" step="any" name=(field) value=[sent] placeholder=(default) required[is_required];,
                 _ => input name=(field) value=[sent] placeholder=(default) required[is_required];,
             }
+            @if takes_words { input type="file" name=(field) multiple[parameter.kind == Type::Array] aria-label="A file, as a last word"; }
         }
     }
 }
@@ -47,6 +50,7 @@ pub fn assignments(parameters: &Parameters, request: &Request) -> Result<Vec<Ass
         let values: Vec<_> = match parameter.single().kind {
             Type::File => request.files(&field).collect(),
             Type::Folder => request.folder(&field).into_iter().collect(),
+            Type::Word => request.text(&field).lines().chain(request.files(&field)).collect(),
             _ if parameter.kind == Type::Array => request.text(&field).lines().collect(),
             _ => vec![request.text(&field)],
         };

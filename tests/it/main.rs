@@ -11,6 +11,7 @@ mod authoring;
 mod command_line;
 mod connect;
 mod containment;
+mod current_folder;
 mod delivery;
 mod disclosure;
 mod drafts;
@@ -39,6 +40,8 @@ mod names;
 mod oversize;
 mod placeholders;
 mod policy;
+#[cfg(unix)]
+mod programs;
 mod properties;
 mod protocol;
 #[cfg(unix)]
@@ -52,6 +55,7 @@ mod served_text;
 mod settings;
 mod settings_changes;
 mod settings_secrecy;
+mod state;
 mod support;
 mod text_inputs;
 #[cfg(unix)]
@@ -60,3 +64,4 @@ mod two_party;
 mod updates;
 #[cfg(target_os = "linux")]
 mod waiting_interpreters;
+mod word_lists;

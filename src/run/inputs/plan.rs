@@ -1,25 +1,36 @@
-//! Finds and measures a call's files and folders, before anything is copied.
+//! Finds a call's files and folders, before anything is copied.
 //!
-//! Two plans of one call are equal exactly if nothing that it names was saved in between.
+//! Two plans of one call have equal inputs exactly if nothing that it names was saved in between.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use walkdir::WalkDir;
-
-use crate::error::{Error, Kind, Result};
-use crate::run::drafts::{self, Draft, Drafts};
-use crate::run::folders::{AllowedPath, Folders, is_marked_hidden};
-use crate::run::names::is_withheld;
+use super::contents::{Contents, draft, file, file_name, folder, refuse};
+use super::words::{Meaning, meaning_of, with_names_resolved};
+use crate::error::Result;
+use crate::run::drafts::{self, Drafts};
+use crate::run::folders::Folders;
 use crate::run::stamp::Stamp;
-use crate::skill::manifest::{self, Arguments, INPUTS, Script, Type};
-use crate::skill::{Files, is_litter};
-use crate::text;
+use crate::skill::manifest::{self, Arguments, INPUTS, Script, StartIn, Type};
 
 /// Where the things that a call names are.
 pub struct Sources<'a> {
     pub folders: &'a Folders,
     pub drafts: &'a Drafts,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub inputs: Vec<Planned>,
+    pub new_paths: Vec<NewPath>,
+    /// The words that are written like paths, and bring nothing.
+    pub out_of_reach: Vec<String>,
+}
+
+/// A word that names nothing yet, inside a folder of the user's. Both paths are below the working folder.
+pub struct NewPath {
+    pub name: String,
+    pub path: PathBuf,
+    pub existing_folder: PathBuf,
 }
 
 #[derive(PartialEq)]
@@ -29,24 +40,8 @@ pub struct Planned {
     pub written: String,
     /// With the values of its placeholders.
     pub name: String,
+    pub below_workdir: Option<PathBuf>,
     pub contents: Contents,
-}
-
-#[derive(PartialEq)]
-pub enum Contents {
-    File { source: AllowedPath, stamp: Stamp, is_text: bool },
-    Folder { source: AllowedPath, tree: Tree },
-    Draft(Arc<Draft>),
-}
-
-/// Each path is below the folder. Parents come first.
-#[derive(Default, PartialEq)]
-pub struct Tree {
-    /// With their modes. The first is the folder itself.
-    pub folders: Vec<(PathBuf, u32)>,
-    pub files: Vec<(PathBuf, Stamp)>,
-    /// How many hidden files and links it has.
-    pub left_out: usize,
 }
 
 impl Planned {
@@ -82,119 +77,104 @@ impl Planned {
     pub fn own_name(&self) -> String {
         match &self.contents {
             Contents::File { .. } => file_name(&self.name),
-            Contents::Folder { source, .. } => {
-                match file_name(&source.path().to_string_lossy()).trim_start_matches('.') {
-                    "" => "folder".to_owned(),
-                    name => name.to_owned(),
-                }
-            }
+            Contents::Folder { source, .. } => folder_name(&source.path()),
             Contents::Draft(_) => self.name[drafts::PREFIX.len()..].to_owned(),
         }
     }
 }
 
-fn file_name(name: &str) -> String {
-    Path::new(name.strip_prefix("out:").unwrap_or(name)).file_name().unwrap_or_default().to_string_lossy().into_owned()
+/// What the copy of a folder is called. It is never hidden.
+pub fn folder_name(folder: &Path) -> String {
+    match file_name(&folder.to_string_lossy()).trim_start_matches('.') {
+        "" => "folder".to_owned(),
+        name => name.to_owned(),
+    }
 }
 
-pub fn refuse(name: &str, why: &str, hint: &str) -> Error {
-    Kind::BadInput.because(format!("{} {why}", text::quoted(name))).hint(hint)
-}
-
-pub fn plan(script: &Script, arguments: &Arguments, sources: &Sources) -> Result<Vec<Planned>> {
-    let parameters = script.parameters.properties.iter().filter_map(|(argument, parameter)| {
-        let rule = parameter.file_rule();
-        (rule.is_some() || parameter.kind == Type::Folder).then_some((argument.as_str(), rule))
-    });
-    let mut planned = Vec::new();
-    for (argument, rule) in script.inputs.iter().map(|rule| (INPUTS, Some(rule.clone()))).chain(parameters) {
-        for (written, name) in arguments.names(argument) {
-            let contents = match (&rule, name.strip_prefix(drafts::PREFIX)) {
-                (Some(rule), Some(own_name)) => draft(sources.drafts, written, own_name, rule)?,
-                (Some(rule), None) => file(sources.folders, written, name, rule)?,
-                (None, Some(_)) => return Err(refuse(written, "is a draft, and no folder", "Name a folder.")),
-                (None, None) => folder(sources.folders, written, name, &script.hidden)?,
-            };
-            let (argument, written, name) = (argument.to_owned(), written.to_owned(), name.to_owned());
-            planned.push(Planned { argument, written, name, contents });
+pub fn plan(script: &Script, arguments: &Arguments, sources: &Sources) -> Result<Plan> {
+    let mut planner = Planner { script, arguments, sources, plan: Plan::default() };
+    if let Some(rule) = &script.inputs {
+        planner.add_each(INPUTS, Some(rule))?;
+    }
+    for (argument, parameter) in &script.parameters.properties {
+        match parameter.single().kind {
+            Type::File | Type::Folder => planner.add_each(argument, parameter.file_rule().as_ref())?,
+            // A saved word is only text. As a file's name it would show in the question and the result.
+            Type::Word if !arguments.settings().has(argument) => planner.add_words(argument)?,
+            _ => {}
         }
     }
-    Ok(planned)
+    Ok(planner.plan)
 }
 
-fn wrong_type(written: &str, rule: &manifest::Inputs, hint: &str) -> Error {
-    refuse(written, &format!("is not a file that this script takes ({})", text::list(&rule.extensions)), hint)
+struct Planner<'a> {
+    script: &'a Script,
+    arguments: &'a Arguments,
+    sources: &'a Sources<'a>,
+    plan: Plan,
 }
 
-fn draft(drafts: &Drafts, written: &str, own_name: &str, rule: &manifest::Inputs) -> Result<Contents> {
-    if !rule.accepts(own_name) {
-        return Err(wrong_type(written, rule, "Give the draft a name with that ending."));
+impl Planner<'_> {
+    /// Without a rule for files, the argument names folders.
+    fn add_each(&mut self, argument: &str, rule: Option<&manifest::Inputs>) -> Result<()> {
+        self.arguments
+            .names(argument)
+            .into_iter()
+            .try_for_each(|(written, name)| self.add(argument, written, name, rule))
     }
-    let hint = "Drafts end with their server. Write it with draft_input, or name a file as ./draft:NAME.";
-    drafts
-        .get(own_name)
-        .map(Contents::Draft)
-        .ok_or_else(|| refuse(written, "is not a draft that this server has", hint))
-}
 
-fn file(folders: &Folders, written: &str, name: &str, rule: &manifest::Inputs) -> Result<Contents> {
-    let source = folders.locate(name, written)?;
-    let real = source.path();
-    if real.is_dir() {
-        return Err(refuse(written, "is a folder", "Name the files in it."));
+    fn add(&mut self, argument: &str, written: &str, name: &str, rule: Option<&manifest::Inputs>) -> Result<()> {
+        let Sources { folders, drafts } = self.sources;
+        let contents = match (rule, name.strip_prefix(drafts::PREFIX)) {
+            (Some(rule), Some(own_name)) => draft(drafts, written, own_name, rule)?,
+            (Some(rule), None) => file(folders, written, name, rule)?,
+            (None, Some(_)) => return Err(refuse(written, "is a draft, and no folder", "Name a folder.")),
+            (None, None) => folder(folders, written, name, &self.script.hidden)?,
+        };
+        let below_workdir = folders.below_workdir(name);
+        let (argument, written, name) = (argument.to_owned(), written.to_owned(), name.to_owned());
+        self.plan.inputs.push(Planned { argument, written, name, below_workdir, contents });
+        Ok(())
     }
-    if !rule.accepts(&file_name(name)) || !rule.accepts(&real.to_string_lossy()) {
-        return Err(wrong_type(written, rule, "Save it in that format, or name another file."));
-    }
-    let found = source.open().and_then(|file| file.into_std().metadata());
-    let stamp = Stamp::of(&found.map_err(|error| {
-        refuse(written, &format!("cannot be read: {error}"), "Check the file and its permissions.")
-    })?);
-    if stamp.size > rule.max_mb << 20 {
-        let why = format!("is larger than this script's limit of {} MB", rule.max_mb);
-        return Err(refuse(written, &why, "Split it into smaller files."));
-    }
-    Ok(Contents::File { source, stamp, is_text: rule.is_text(&file_name(name)) })
-}
 
-/// The names inside the folder are the user's data, so no message quotes one.
-fn folder(folders: &Folders, written: &str, name: &str, allowed_hidden: &[String]) -> Result<Contents> {
-    let source = folders.locate(name, written)?;
-    if !source.path().is_dir() {
-        return Err(refuse(written, "is not a folder", "Name the folder that holds it."));
-    }
-    let tree = survey(folders, &source.path(), allowed_hidden)
-        .map_err(|error| error.about(format!("the folder {}", text::quoted(written))))?;
-    Ok(Contents::Folder { source, tree })
-}
-
-fn survey(folders: &Folders, root: &Path, allowed_hidden: &[String]) -> Result<Tree> {
-    let (mut tree, mut bytes) = (Tree::default(), 0);
-    let unreadable = |error: walkdir::Error| Error::from(std::io::Error::from(std::io::Error::from(error).kind()));
-    let mut walk = WalkDir::new(root).follow_root_links(false).sort_by_file_name().into_iter();
-    while let Some(entry) = walk.next() {
-        let entry = entry.map_err(unreadable)?;
-        let (kind, relative) = (entry.file_type(), entry.path().strip_prefix(root).unwrap_or(entry.path()));
-        let is_left_out = is_withheld(relative, allowed_hidden)
-            || is_marked_hidden(entry.path())
-            || !(kind.is_file() || kind.is_dir())
-            || folders.is_home(entry.path());
-        if is_left_out && entry.depth() > 0 {
-            tree.left_out += usize::from(!is_litter(&entry.file_name().to_string_lossy()));
-            if kind.is_dir() {
-                walk.skip_current_dir();
+    fn add_words(&mut self, argument: &str) -> Result<()> {
+        for (written_word, word) in self.arguments.names(argument) {
+            let mut found = Vec::new();
+            with_names_resolved(word, &mut |name| {
+                let meaning = self.meaning_of(name);
+                let is_a_name = !matches!(meaning, Meaning::Text | Meaning::OutOfReach);
+                found.push((name.to_owned(), meaning));
+                is_a_name.then(String::new)
+            });
+            for (name, meaning) in found {
+                // A part of a word with placeholders could be a part of their values.
+                let written = if written_word == word { &name } else { written_word };
+                match meaning {
+                    _ if self.plan.inputs.iter().any(|input| input.name == name) => {}
+                    Meaning::File => self.add(argument, written, &name, Some(&manifest::Inputs::any_file()))?,
+                    Meaning::Folder => self.add(argument, written, &name, None)?,
+                    Meaning::New { path, existing_folder } => {
+                        self.plan.new_paths.push(NewPath { name, path, existing_folder });
+                    }
+                    Meaning::OutOfReach => self.plan.out_of_reach.push(written_word.to_owned()),
+                    Meaning::Text => {}
+                }
             }
-            continue;
         }
-        let stamp = Stamp::of(&entry.metadata().map_err(unreadable)?);
-        if kind.is_dir() {
-            tree.folders.push((relative.to_owned(), stamp.mode));
-        } else {
-            bytes += stamp.size;
-            tree.files.push((relative.to_owned(), stamp));
-        }
-        let entries = (tree.files.len() + tree.folders.len()).saturating_sub(1);
-        Files::check_size(entries, bytes).map_err(|error| error.hint("Name a smaller folder."))?;
+        self.plan.out_of_reach.dedup();
+        Ok(())
     }
-    Ok(tree)
+
+    /// A script that starts inside one of the user's folders looks there first, and that folder is copied whole.
+    fn meaning_of(&self, name: &str) -> Meaning {
+        let folders = self.sources.folders;
+        if let StartIn::Folder(argument) = self.script.start_in()
+            && let [(_, start)] = self.arguments.names(argument)[..]
+            && folders.locate(&format!("{start}/{name}"), name).is_ok()
+            && Path::new(name).is_relative()
+        {
+            return Meaning::Text;
+        }
+        meaning_of(name, folders, &self.script.hidden)
+    }
 }

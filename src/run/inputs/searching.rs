@@ -22,7 +22,7 @@ const ENCODED: [&str; 3] = ["eml", "mbox", "rtf"];
 
 impl Inputs {
     /// `copies` is the folder of inputs. `more` is text that the run got in another way.
-    pub fn search(&self, copies: &Path, more: &str, search: Search) -> Findings {
+    pub fn search(&self, copies: &Path, more: &str, search: Search, has_unsearched_data: bool) -> Findings {
         let (lines, is_whole) = std::thread::scope(|scope| {
             let helper = (self.bytes() >= LARGE).then(|| {
                 let (sender, blocks) = sync_channel(4);
@@ -37,7 +37,7 @@ impl Inputs {
             }
             (scanner.all_lines, is_whole)
         });
-        search.finish(lines, !is_whole)
+        search.finish(lines, !is_whole || has_unsearched_data)
     }
 }
 

@@ -17,11 +17,13 @@ use crate::skill::{Digest, is_litter};
 impl Sorter<'_> {
     /// `leftovers` is all that is in the folder of inputs.
     pub(super) fn add_from_inputs(&mut self, leftovers: &[&Leftover]) {
-        let inputs = &self.run.inputs;
-        let place_of = |input: &Input| Path::new(INPUTS).join(&input.copy);
-        let mut loose = leftovers.to_vec();
-        for input in &inputs.named {
-            let place = place_of(input);
+        let (run, inputs) = (self.run, &self.run.inputs);
+        let is_inside_another = |input: &Input| {
+            inputs.named.iter().any(|other| other.copy != input.copy && input.copy.starts_with(&other.copy))
+        };
+        let (mut loose, mut seen) = (leftovers.to_vec(), HashSet::new());
+        for input in inputs.named.iter().filter(|input| seen.insert(&input.copy) && !is_inside_another(input)) {
+            let place = Path::new(INPUTS).join(&input.copy);
             match loose.iter().find(|one| one.place == place).map(|one| one.shape) {
                 None => self.losses.note(&place, Reason::DeletedCopy),
                 Some(Shape::Folder) if input.files.is_some() => {
@@ -31,14 +33,31 @@ impl Sorter<'_> {
                 Some(_) => {}
             }
         }
-        // A numbered folder that only holds a second input of the same name is none of the script's work.
-        let holds_a_folder = |one: &Leftover| {
-            inputs.named.iter().any(|input| input.files.is_some() && place_of(input).starts_with(&one.place))
+        let is_work = |one: &Leftover| match one.shape {
+            Shape::Folder => given(run, one).is_none(),
+            _ => !is_untouched(run, one),
         };
-        let has_contents = |folder: &Leftover| loose.iter().any(|one| one.place.parent() == Some(&folder.place));
-        let kept = loose.iter().filter(|one| one.shape != Shape::Folder || !holds_a_folder(one) || has_contents(one));
-        let changed: Vec<_> = kept.copied().filter(|one| !is_untouched(self.run, one)).collect();
-        self.add_made(changed.into_iter(), Path::new(INPUTS));
+        if let Some(start) = inputs.layout.mirror.as_ref().or(inputs.layout.start.as_ref()) {
+            let start = Path::new(INPUTS).join(start);
+            let mut inside: Vec<_> = loose.extract_if(.., |one| one.place.starts_with(&start)).collect();
+            let work: Vec<_> = inside.iter().copied().filter(|one| is_work(one)).collect();
+            // What is written beside data/a.csv would need a second folder named data, which helps nobody.
+            let holds_all =
+                |folder: &&Path| work.iter().all(|one| one.place.parent().is_some_and(|own| own.starts_with(folder)));
+            let was_there = |folder: &&Path| folder.strip_prefix(INPUTS).is_ok_and(|own| inputs.was_given(own));
+            let folders = work.first().into_iter().flat_map(|first| first.place.ancestors());
+            let root = folders.filter(was_there).find(holds_all).unwrap_or(&start);
+            inside.retain(|one| one.place != root);
+            self.add_with_their_folders(&inside, is_work, root);
+        }
+        self.add_with_their_folders(&loose, is_work, Path::new(INPUTS));
+    }
+
+    /// Adds the leftovers that are wanted, and the folders that lead to them from `root`.
+    fn add_with_their_folders(&mut self, all: &[&Leftover], is_wanted: impl Fn(&Leftover) -> bool, root: &Path) {
+        let wanted: HashSet<_> =
+            all.iter().filter(|one| is_wanted(one)).flat_map(|one| one.place.ancestors()).collect();
+        self.add_made(all.iter().copied().filter(|one| wanted.contains(one.place.as_path())), root);
     }
 
     /// `inside` starts with the folder's copy itself.
@@ -52,7 +71,8 @@ impl Sorter<'_> {
         let differs: Vec<_> = inside.iter().map(|one| is_changed(run, one)).collect();
         let has_edits = !gone.is_empty() || differs.contains(&true);
         if input.is_working_folder && !has_edits {
-            return self.add_additions(inside);
+            // What is only added to the working folder belongs in that folder, and not in a copy of all of it.
+            return self.add_with_their_folders(&inside[1..], |one| given(run, one).is_none(), place);
         }
 
         let root = place.parent().unwrap_or(place);
@@ -83,14 +103,6 @@ impl Sorter<'_> {
             let name = self.selection.add_independent(batch);
             self.selection.edited_folders.insert(name, Edits { changed, deleted: missing.count() });
         }
-    }
-
-    /// What is only added to the working folder belongs in that folder, and not in a copy of all of it.
-    fn add_additions(&mut self, inside: &[&Leftover]) {
-        let added = inside.iter().filter(|one| given(self.run, one).is_none());
-        let with_their_folders: HashSet<_> = added.flat_map(|one| one.place.ancestors()).collect();
-        let wanted = inside[1..].iter().copied().filter(|one| with_their_folders.contains(one.place.as_path()));
-        self.add_made(wanted, &inside[0].place);
     }
 }
 

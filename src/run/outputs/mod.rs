@@ -1,7 +1,7 @@
 //! Sorts what a script left behind into what the user gets and what they do not.
 //!
-//! Invariant: every file that the script made or changed is either selected or noted as lost. Only its temporary folder
-//! and caches are passed over.
+//! Invariant: every file that the script made or changed is either selected or noted as lost. Only its temporary
+//! folder, caches and state are passed over.
 
 mod edits;
 mod leftovers;
@@ -17,12 +17,12 @@ use losses::Reason;
 pub use selection::{Edits, Output, OutputKind, Selection};
 
 use super::names;
-use super::prepared::PreparedRun;
+use super::prepared::{NamedOutput, PreparedRun};
 use super::run_folder::{self, HERE, HOME, INPUTS, OUTPUTS, STDOUT, TEMPORARY, WORK};
 use super::stamp::Stamp;
 use crate::error::{Error, Kind, Result};
 use crate::runtime;
-use crate::skill::manifest::{Script, Type};
+use crate::skill::manifest::Script;
 use crate::text;
 
 const MAX_FILES: usize = 1000;
@@ -41,14 +41,18 @@ pub struct Leftovers(Vec<Leftover>);
 impl Leftovers {
     pub fn of(run: &PreparedRun) -> Result<Self> {
         let is_skipped = |place: &Path| match place.strip_prefix(HOME) {
-            Ok(in_home) => !in_home.as_os_str().is_empty() && names::is_cache(in_home),
+            Ok(in_home) => !in_home.as_os_str().is_empty() && !run.has_state() && names::is_cache(in_home),
             Err(_) => place.to_str().is_some_and(|name| {
                 name == TEMPORARY || run_folder::GIVEN_FILES.contains(&name) || runtime::is_own_file(name)
             }),
         };
         // The system's message could hold a name that the script chose.
-        let found = leftovers::list(&run.folder.work(), is_skipped, MAX_LEFTOVERS)
+        let mut found = leftovers::list(&run.folder.work(), is_skipped, MAX_LEFTOVERS)
             .map_err(|error| Error::from(std::io::Error::from(error.kind())).about("reading the script's files"))?;
+        // The state is listed only so that whatever the script closed in it is open again.
+        if run.has_state() && found.len() < MAX_LEFTOVERS {
+            found.retain(|one| !one.place.starts_with(HOME));
+        }
         Ok(Self(found))
     }
 
@@ -103,10 +107,7 @@ impl Leftovers {
 
 /// Whether it is a copy of the user's file that is still as it was.
 fn is_untouched(run: &PreparedRun, leftover: &Leftover) -> bool {
-    leftover.shape == Shape::File
-        && leftover.place.strip_prefix(INPUTS).is_ok_and(|place| {
-            run.inputs.is_unchanged(place, &run.folder.work().join(&leftover.place), &leftover.stamp)
-        })
+    leftover.shape == Shape::File && run.is_untouched_copy(&Path::new(WORK).join(&leftover.place), &leftover.stamp)
 }
 
 struct Sorter<'a> {
@@ -132,10 +133,8 @@ impl Sorter<'_> {
 
     /// A folder whose files were all lost is not counted again, nor one that skillgate made.
     fn is_empty_folder_of_its_own(&self, folder: &Output) -> bool {
-        let is_output =
-            |name: &String| self.script.parameters.properties.get(name).is_some_and(|one| one.kind == Type::Output);
-        let mut outputs = self.run.arguments.parameters().iter().filter(|(name, _)| is_output(name));
-        let was_there = outputs.any(|(_, value)| value.as_str().is_some_and(|name| Path::new(name) == folder.own_name))
+        let is_named = |output: &NamedOutput| Path::new(WORK).join(&output.folder).join(output.name) == folder.source;
+        let was_there = self.run.named_outputs().iter().any(is_named)
             || folder
                 .source
                 .strip_prefix(Path::new(WORK).join(INPUTS))

@@ -15,6 +15,8 @@ pub struct Output {
     pub own_name: PathBuf,
     /// Below the run folder.
     pub source: PathBuf,
+    /// A copy with its paths corrected, to deliver in its stead.
+    pub corrected: Option<PathBuf>,
     pub stamp: Stamp,
     pub kind: OutputKind,
 }
@@ -38,7 +40,7 @@ pub struct Edits {
 
 impl Output {
     pub fn new(own_name: &Path, source: PathBuf, stamp: Stamp, kind: OutputKind) -> Self {
-        Self { name: String::new(), own_name: own_name.to_owned(), source, stamp, kind }
+        Self { name: String::new(), own_name: own_name.to_owned(), source, corrected: None, stamp, kind }
     }
 
     pub fn is_carried_along(&self) -> bool {

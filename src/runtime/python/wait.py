@@ -56,8 +56,9 @@ def wait() -> None:
         os._exit(1)
     os.close(release)
     with open(os.path.join(work, "arguments"), "rb") as file:
-        arguments = [word.decode() for word in file.read().split(b"\0")[:-1]]
+        folder, *arguments = [word.decode() for word in file.read().split(b"\0")[:-1]]
     os.remove(file.name)
+    os.chdir(folder)
     sys.argv += arguments
     getattr(sys, "orig_argv", []).extend(arguments)
 

@@ -262,7 +262,7 @@ fn encoding_named(label: &str) -> Result<&'static Encoding> {
 /// A path is never empty.
 fn enforced(parameter: &Parameter) -> Value {
     let mut schema = parameter.schema();
-    if parameter.kind.is_path() {
+    if parameter.kind.is_path() && parameter.kind != Type::Word {
         schema["minLength"] = json!(1);
     }
     schema

@@ -65,7 +65,7 @@ pub enum StartIn {
     Empty,
     /// The copies of what the call names, each under the name that the caller typed.
     Files,
-    /// Those, and the skill's own files.
+    /// A copy of the skill's own files. It gets absolute paths.
     Skill,
     /// It starts inside the copy of this folder parameter.
     Folder(String),
@@ -94,7 +94,7 @@ impl StartIn {
         match self {
             Self::Empty => None,
             Self::Files => Some("a folder with the copies of its inputs".to_owned()),
-            Self::Skill => Some("a folder with the skill's files and the copies of its inputs".to_owned()),
+            Self::Skill => Some("a copy of the skill's folder".to_owned()),
             Self::Folder(name) => Some(format!("the copy of <{name}>")),
         }
     }

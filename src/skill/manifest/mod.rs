@@ -114,6 +114,10 @@ impl Script {
         self.inputs.iter().cloned().chain(of_parameters).collect()
     }
 
+    pub fn start_in(&self) -> &StartIn {
+        self.command_line.as_ref().map_or(&StartIn::Empty, |line| &line.start_in)
+    }
+
     pub fn stdout(&self) -> Stdout {
         self.command_line.as_ref().map_or(Stdout::Json, |line| line.stdout)
     }
@@ -166,6 +170,11 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// The rule for a file that a word names.
+    pub fn any_file() -> Self {
+        Self { min: 0, max: 1, extensions: Vec::new(), max_mb: MAX_INPUT_MB, text: false, binary: Vec::new() }
+    }
+
     pub fn accepts(&self, name: &str) -> bool {
         self.extensions.is_empty() || self.extensions.iter().any(|extension| extension.matches(name))
     }

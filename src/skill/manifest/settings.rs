@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::conversion::with_plain_integers;
 use super::parameters::ENCODING;
 use super::words::items;
-use super::{Parameter, Script};
+use super::{Parameter, Script, Type};
 use crate::text;
 
 const MAX_SETTING_BYTES: usize = 64 << 10;
@@ -47,7 +47,7 @@ impl Settings {
 impl Parameter {
     /// A path cannot: a file is chosen for each call, and the name of an output is part of the result.
     pub fn can_be_saved(&self) -> bool {
-        !self.single().kind.is_path()
+        !matches!(self.single().kind, Type::File | Type::Folder | Type::Output)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Turns a call's arguments into the words of a command line.
 //!
-//! Invariant: a caller's value is one whole word or the end of one, and can never pass for an option.
+//! Invariant: a caller's value is one whole word or the end of one, and can never pass for an option. Only a
+//! list of words, of which the review says so, takes options.
 
 use serde_json::{Map, Value};
 
@@ -8,12 +9,12 @@ use super::{Arg, CommandLine, Parameter, Parameters, Type};
 use crate::error::{Error, Kind, Result};
 
 impl CommandLine {
-    /// `paths` gives the paths that stand for a file, folder or output parameter.
+    /// `paths` gives the paths that stand for a file, folder, output or word parameter.
     pub fn words(
         &self,
         parameters: &Parameters,
         values: &Map<String, Value>,
-        paths: impl Fn(&str) -> Vec<String>,
+        mut paths: impl FnMut(&str) -> Vec<String>,
     ) -> Result<Vec<String>> {
         let mut words = Vec::new();
         let mut gap = None;
@@ -31,10 +32,13 @@ impl CommandLine {
                 continue;
             };
             let is_joined = is_joined(flag);
-            let texts = if parameter.single().kind.is_path() {
-                paths(name)
-            } else {
-                given.iter().map(|value| word(name, parameter, value, is_joined)).collect::<Result<_>>()?
+            let kind = parameter.single().kind;
+            let checked =
+                || given.iter().map(|value| word(name, parameter, value, is_joined)).collect::<Result<Vec<_>>>();
+            let texts = match kind {
+                Type::Word => checked().map(|_| paths(name))?,
+                _ if kind.is_path() => paths(name),
+                _ => checked()?,
             };
             match (flag, gap) {
                 (None, Some(unset)) => {
@@ -103,7 +107,8 @@ fn word(name: &str, parameter: &Parameter, value: &Value, is_joined: bool) -> Re
         return Err(refuse("holds a NUL character"));
     }
     // argparse reads more arguments from a file that is named after an @.
-    if text.starts_with(['-', '@']) && !is_joined && !is_reviewed {
+    let takes_options = parameter.kind == Type::Array && parameter.single().kind == Type::Word;
+    if text.starts_with(['-', '@']) && !is_joined && !is_reviewed && !takes_options {
         let error = refuse("starts with - or @, which the script could take for an option");
         return Err(if value.is_number() {
             error.hint("The manifest can allow it with a `minimum` below 0.")

@@ -57,6 +57,8 @@ pub enum Action {
     /// A person saved values for a script's parameters. The entry has their names only.
     Set,
     Unset,
+    /// A skill's state was set aside.
+    Reset,
     /// A run of an approved script.
     Run,
     /// An author's run of their own folder, which nobody approved.

@@ -1,0 +1,116 @@
+//! Checks and measures one file, folder or draft that a call names.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::WalkDir;
+
+use crate::error::{Error, Kind, Result};
+use crate::run::drafts::{Draft, Drafts};
+use crate::run::folders::{AllowedPath, Folders, is_marked_hidden};
+use crate::run::names::is_withheld;
+use crate::run::stamp::Stamp;
+use crate::skill::{Files, is_litter, manifest};
+use crate::text;
+
+#[derive(PartialEq)]
+pub enum Contents {
+    File { source: AllowedPath, stamp: Stamp, is_text: bool },
+    Folder { source: AllowedPath, tree: Tree },
+    Draft(Arc<Draft>),
+}
+
+/// Each path is below the folder. Parents come first.
+#[derive(Default, PartialEq)]
+pub struct Tree {
+    /// With their modes. The first is the folder itself.
+    pub folders: Vec<(PathBuf, u32)>,
+    pub files: Vec<(PathBuf, Stamp)>,
+    /// How many hidden files and links it has.
+    pub left_out: usize,
+}
+
+pub fn file_name(name: &str) -> String {
+    Path::new(name.strip_prefix("out:").unwrap_or(name)).file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn refuse(name: &str, why: &str, hint: &str) -> Error {
+    Kind::BadInput.because(format!("{} {why}", text::quoted(name))).hint(hint)
+}
+
+fn wrong_type(written: &str, rule: &manifest::Inputs, hint: &str) -> Error {
+    refuse(written, &format!("is not a file that this script takes ({})", text::list(&rule.extensions)), hint)
+}
+
+pub fn draft(drafts: &Drafts, written: &str, own_name: &str, rule: &manifest::Inputs) -> Result<Contents> {
+    if !rule.accepts(own_name) {
+        return Err(wrong_type(written, rule, "Give the draft a name with that ending."));
+    }
+    let hint = "Drafts end with their server. Write it with draft_input, or name a file as ./draft:NAME.";
+    drafts
+        .get(own_name)
+        .map(Contents::Draft)
+        .ok_or_else(|| refuse(written, "is not a draft that this server has", hint))
+}
+
+pub fn file(folders: &Folders, written: &str, name: &str, rule: &manifest::Inputs) -> Result<Contents> {
+    let source = folders.locate(name, written)?;
+    let real = source.path();
+    if real.is_dir() {
+        return Err(refuse(written, "is a folder", "Name the files in it."));
+    }
+    if !rule.accepts(&file_name(name)) || !rule.accepts(&real.to_string_lossy()) {
+        return Err(wrong_type(written, rule, "Save it in that format, or name another file."));
+    }
+    let found = source.open().and_then(|file| file.into_std().metadata());
+    let stamp = Stamp::of(&found.map_err(|error| {
+        refuse(written, &format!("cannot be read: {error}"), "Check the file and its permissions.")
+    })?);
+    if stamp.size > rule.max_mb << 20 {
+        let why = format!("is larger than this script's limit of {} MB", rule.max_mb);
+        return Err(refuse(written, &why, "Split it into smaller files."));
+    }
+    Ok(Contents::File { source, stamp, is_text: rule.is_text(&file_name(name)) })
+}
+
+/// The names inside the folder are the user's data, so no message quotes one.
+pub fn folder(folders: &Folders, written: &str, name: &str, allowed_hidden: &[String]) -> Result<Contents> {
+    let source = folders.locate(name, written)?;
+    if !source.path().is_dir() {
+        return Err(refuse(written, "is not a folder", "Name the folder that holds it."));
+    }
+    let tree = survey(folders, &source.path(), allowed_hidden)
+        .map_err(|error| error.about(format!("the folder {}", text::quoted(written))))?;
+    Ok(Contents::Folder { source, tree })
+}
+
+fn survey(folders: &Folders, root: &Path, allowed_hidden: &[String]) -> Result<Tree> {
+    let (mut tree, mut bytes) = (Tree::default(), 0);
+    let unreadable = |error: walkdir::Error| Error::from(std::io::Error::from(std::io::Error::from(error).kind()));
+    let mut walk = WalkDir::new(root).follow_root_links(false).sort_by_file_name().into_iter();
+    while let Some(entry) = walk.next() {
+        let entry = entry.map_err(unreadable)?;
+        let (kind, relative) = (entry.file_type(), entry.path().strip_prefix(root).unwrap_or(entry.path()));
+        let is_left_out = is_withheld(relative, allowed_hidden)
+            || is_marked_hidden(entry.path())
+            || !(kind.is_file() || kind.is_dir())
+            || folders.is_home(entry.path());
+        if is_left_out && entry.depth() > 0 {
+            tree.left_out += usize::from(!is_litter(&entry.file_name().to_string_lossy()));
+            if kind.is_dir() {
+                walk.skip_current_dir();
+            }
+            continue;
+        }
+        let stamp = Stamp::of(&entry.metadata().map_err(unreadable)?);
+        if kind.is_dir() {
+            tree.folders.push((relative.to_owned(), stamp.mode));
+        } else {
+            bytes += stamp.size;
+            tree.files.push((relative.to_owned(), stamp));
+        }
+        let entries = (tree.files.len() + tree.folders.len()).saturating_sub(1);
+        Files::check_size(entries, bytes).map_err(|error| error.hint("Name a smaller folder."))?;
+    }
+    Ok(tree)
+}

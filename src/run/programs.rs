@@ -1,0 +1,69 @@
+//! Finds the system's programs that a script declares, where the sandbox can start them.
+
+use std::collections::HashMap;
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::error::{Error, Kind, Result};
+use crate::sandbox::Sandbox;
+use crate::skill::manifest::Script;
+use crate::{runtime, text};
+
+/// Makers' own installers put a whole program into one folder below these, and link to it.
+const INSTALL_FOLDERS: [&str; 2] = ["/opt", "/Applications"];
+
+#[derive(Deserialize)]
+struct Package {
+    apt: String,
+    brew: String,
+}
+
+/// The folders that the script must read to start its programs, besides those that every script can. Refuses if one of
+/// them is not installed.
+pub fn folders_of(script: &Script) -> Result<Vec<PathBuf>> {
+    let (mut folders, mut missing) = (Vec::new(), Vec::new());
+    for name in &script.programs {
+        let places = runtime::program_folders().into_iter().map(|folder| folder.join(format!("{name}{EXE_SUFFIX}")));
+        match places.flat_map(dunce::canonicalize).find(|program| program.is_file()) {
+            Some(program) => folders.extend(own_folder(name, &program)?),
+            None => missing.push(name.as_str()),
+        }
+    }
+    if missing.is_empty() { Ok(folders) } else { Err(not_installed(script, &missing)) }
+}
+
+fn own_folder(name: &str, program: &Path) -> Result<Option<PathBuf>> {
+    if cfg!(windows) || Sandbox::system_paths().iter().any(|granted| program.starts_with(granted)) {
+        return Ok(None);
+    }
+    let is_install_folder = |folder: &Path| INSTALL_FOLDERS.iter().any(|known| folder == Path::new(known));
+    let own = program.ancestors().find(|folder| folder.parent().is_some_and(is_install_folder));
+    own.map(|own| Some(own.to_owned())).ok_or_else(|| {
+        Kind::NotReady
+            .because(format!("{name} is a link to a place that scripts cannot read"))
+            .hint("A person can install the system's own package of it, or put it below /opt.")
+    })
+}
+
+fn not_installed(script: &Script, missing: &[&str]) -> Error {
+    let known: HashMap<String, Package> =
+        toml::from_str(include_str!("programs.toml")).expect("the built-in list is valid");
+    let packages = missing.iter().map(|name| known.get(*name)).collect::<Option<Vec<_>>>();
+    let command = |package: &Package| {
+        if cfg!(target_os = "macos") {
+            format!("`brew install {}`", package.brew)
+        } else {
+            format!("`sudo apt install {}`", package.apt)
+        }
+    };
+    let mut commands: Vec<_> = packages.into_iter().flatten().filter(|_| cfg!(unix)).map(command).collect();
+    commands.dedup();
+    let how =
+        if commands.is_empty() { String::new() } else { format!(", for example with {}", commands.join(" and ")) };
+    let folders = text::list(runtime::program_folders().iter().map(|folder| folder.display()));
+    Kind::NotReady
+        .because(format!("{} needs {}, which is not installed", script.name, text::list(missing)))
+        .hint(format!("A person must install it{how}. Scripts find programs in {folders}."))
+}
