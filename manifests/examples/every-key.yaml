@@ -21,6 +21,8 @@ scripts:
     reveal: [total]
     timeout_seconds: 120
     network: allowlist:rates.example.com
+    credentials: [{ env: RATES_KEY, host: rates.example.com }]
+    state: true
     limits: { memory_mb: 512, processes: 4, disk_mb: 100, cpu_seconds: 60 }
 
   - name: count_lines
@@ -32,6 +34,8 @@ scripts:
     description: Sorts and cleans a BibTeX file
     entry: scripts/tidy.py
     preload: [re]
+    programs: [pandoc]
+    packages: [bibtexparser]
     parameters:
       properties:
         source: { type: file, extensions: [".bib"], max_mb: 5, text: true }
@@ -40,6 +44,7 @@ scripts:
         drop: { type: array, items: { type: string, pattern: "^[a-z]+$" } }
         dedupe: { type: boolean }
         header: { type: string }
+        more: { type: array, items: { type: word } }
       required: [source]
     args:
       - --quiet
@@ -48,6 +53,8 @@ scripts:
       - { param: target, flag: -o }
       - { param: drop, flag: --drop=, repeat: true }
       - { param: dedupe, flag: --deduplicate }
+      - { param: more }
+    start_in: files
     stdin: header
     stdout: masked
     stdout_extension: .log

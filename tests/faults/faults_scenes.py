@@ -254,3 +254,40 @@ class Serve(Run):
 
     def is_over(self):
         return len(self.world.names("home/logs")) > self.runs and bool(self.waiting() - self.first)
+
+
+KEEPER = """
+import json, os, pathlib
+parts = [pathlib.Path.home() / f"part{number}" for number in range(15)]
+(count,) = {int(part.read_text()) if part.exists() else 0 for part in parts}
+for part in parts:
+    part.write_text(str(count + 1))
+pathlib.Path(os.environ["CW_OUTPUT_DIR"], f"{count + 1}.txt").touch()
+print(json.dumps({"summary": "done"}))
+"""
+
+
+class KeepState(Scene):
+    """Each run counts up in many files, fails if they differ, and delivers a file that is named after its count."""
+
+    def __init__(self, world):
+        self.world, self.count, version = world, 0, world.version()
+        version.files["scripts/main.py"] = KEEPER.encode()
+        version.files["skill-scripts.yaml"] += b"    state: true\n"
+        world(*world.adding(version))
+        world(*world.approving(version))
+
+    def cues(self):
+        return [lambda: True, self.has_written, self.has_written]
+
+    def has_written(self):
+        return any((self.world.home / "runs").glob("*/work/out/*.txt"))
+
+    def begin(self, _will_be_killed):
+        self.start(self.world.running())
+
+    def check(self, _listed):
+        # A number that was handed out twice would be delivered as 7-2.txt.
+        (name,) = json.loads(self.world(*self.world.running()))["files"]
+        earlier, self.count = self.count, int(name.removesuffix(".txt"))
+        return {1: "old state", 2: "new state"}[self.count - earlier]

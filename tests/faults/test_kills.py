@@ -30,6 +30,7 @@ PERCENT = {
     scenes.Rollback: 10,
     scenes.Remove: 8,
     scenes.Serve: 9,
+    scenes.KeepState: 12,
 }
 
 
