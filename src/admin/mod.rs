@@ -1,4 +1,4 @@
-//! A person's acts: add, approve, revoke, enable, remove, roll back, save settings.
+//! A person's acts: add, approve, revoke, enable, remove, roll back, save settings and credentials.
 //!
 //! Invariant: nothing in `mcp` can reach this module. Each act is made under the home's lock, and logged.
 
@@ -6,8 +6,10 @@ mod add;
 mod approve;
 mod build;
 pub mod connect;
+mod credentials;
 pub mod export;
 mod import;
+mod key_search;
 mod prune;
 mod rollback;
 pub mod scaffold;
@@ -20,13 +22,14 @@ use add::install;
 pub use add::{Added, Addition, Installed};
 pub use build::Build;
 pub use import::{Candidate, Found, Import, read_draft, sample_names};
+pub use key_search::key_warnings;
 pub use rollback::Restored;
 
 use crate::approval::{Approvals, changed_meanwhile, script_named};
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, Files, ScriptName, SkillName};
 use crate::store::log::{self, Action, Entry};
-use crate::store::{Editor, Home, Record, SavedValues, Snapshot};
+use crate::store::{Editor, Home, Record, SavedCredentials, SavedValues, Snapshot};
 
 pub struct Admin {
     home: Home,
@@ -71,10 +74,11 @@ impl Admin {
         let editor = Editor::open(&self.home)?;
         self.home.require_installed(name)?;
         let digest = editor.snapshot(name).ok().map(|snapshot| snapshot.digest().clone());
-        // The approvals and settings go first: a kill in between must not leave them for the next skill of this name.
+        // All that people gave it goes first: a kill in between must not leave that for the next skill of this name.
         let record = Record { revoked: self.home.record(name).unwrap_or_default().revoked, ..Record::default() };
         editor.save_record(name, &record)?;
         editor.save_settings(name, SavedValues::new())?;
+        editor.save_credentials(name, &SavedCredentials::new())?;
         let kept_at = editor.uninstall(name)?;
         log::append(&self.home, &Entry::about(Action::Remove, name, digest.as_ref()))?;
         Ok(kept_at)

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::terminal::{self, field, say};
-use crate::admin::read_draft;
+use crate::admin::{key_warnings, read_draft};
 use crate::approval::Review;
 use crate::error::{Kind, Result};
 use crate::skill::front_matter::estimate_tokens;
@@ -29,6 +29,7 @@ pub fn run(args: &Args) -> Result<()> {
     let (name, skill) = (snapshot.name(), snapshot.skill());
     let problems: Vec<_> = skill.problems.iter().map(ToString::to_string).collect();
     let mut warnings = skill.warnings().to_vec();
+    warnings.extend(key_warnings(snapshot.files()));
     if adopt::is_adoptable(snapshot.files()) {
         warnings.push(format!("no script can run without {}, which `skillgate adopt` drafts", manifest::FILE));
     }

@@ -6,6 +6,7 @@ mod approve;
 mod check;
 mod completions;
 mod connect;
+mod credential;
 mod demo;
 mod diff;
 mod doctor;
@@ -89,6 +90,8 @@ enum Command {
     Unset(unset::Args),
     /// List the saved values
     Settings(settings::Args),
+    /// Save a key that a skill's host needs; its scripts never get the value
+    Credential(credential::Args),
     /// Run an approved script and print what a model would get
     Run(run::Args),
     /// Show who did what, or one run's output
@@ -175,6 +178,7 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
         Command::Set(args) => set::run(&home()?, &args),
         Command::Unset(args) => unset::run(&home()?, &args),
         Command::Settings(args) => settings::run(&home()?, &args),
+        Command::Credential(args) => credential::run(&home()?, &args),
         Command::Doctor(args) => doctor::run(&home()?, &args),
         Command::Prune(args) => prune::run(&home()?, &args),
         Command::Connect(args) => connect::run(&home()?, args),

@@ -123,3 +123,9 @@ pub fn confirm(question: &str) -> Result<bool> {
     let prompt = dialoguer::Confirm::new().with_prompt(text::line(question)).default(false).wait_for_newline(true);
     Ok(prompt.interact().map_err(std::io::Error::from)?)
 }
+
+/// Reads a line that is not shown as it is typed.
+pub fn ask_hidden(question: &str) -> Result<String> {
+    let prompt = dialoguer::Password::new().with_prompt(text::line(question)).allow_empty_password(true).report(false);
+    Ok(prompt.interact().map_err(std::io::Error::from)?)
+}

@@ -21,7 +21,8 @@ pub struct Config {
     pub(super) allow_reading: Option<bool>,
     max_parallel_runs: Option<NonZeroU8>,
     max_input_mb: Option<NonZeroU32>,
-    /// The certificates that scripts with hosts trust, in place of their usual ones.
+    /// The certificates that scripts with hosts trust, in place of their usual ones. For a script with credentials
+    /// they are added to the system's.
     pub ca_file: Option<PathBuf>,
     connect_to: BTreeMap<Endpoint, SocketAddr>,
 }

@@ -1,4 +1,4 @@
-//! Changes the home's skills, records and settings.
+//! Changes the home's skills, records, settings and credentials.
 //!
 //! A skill is replaced in steps that any later process can finish:
 //! 1. the new files are written to `pending/draft`, and renamed to `pending/in/<name>` once whole;
@@ -11,7 +11,8 @@ use cap_fs_ext::{DirExt, SystemTimeSpec};
 
 use super::folder::{self, Purpose};
 use super::{
-    Durability, Home, Lock, Record, SavedValues, Snapshot, create_private_folder, if_exists, names_in, write_json,
+    Durability, Home, Lock, Record, SavedCredentials, SavedValues, Snapshot, create_private_folder, if_exists,
+    names_in, write_json,
 };
 use crate::error::Result;
 use crate::skill::{Files, SkillName};
@@ -52,6 +53,11 @@ impl<'a> Editor<'a> {
     /// Replaces all of the skill's settings. With none, its file is deleted.
     pub fn save_settings(&self, name: &SkillName, values: SavedValues) -> Result<()> {
         self.home.write_saved_values(name, values)
+    }
+
+    /// Replaces all of the skill's credentials. With none, its file is deleted.
+    pub fn save_credentials(&self, name: &SkillName, credentials: &SavedCredentials) -> Result<()> {
+        self.home.write_credentials(name, credentials)
     }
 
     /// Returns where the version that was replaced is kept.

@@ -4,6 +4,7 @@
 //! under one exclusive lock, and the next process to open the home finishes what was cut short.
 
 mod config;
+mod credentials;
 mod editor;
 pub mod folder;
 mod home;
@@ -16,9 +17,10 @@ mod settings;
 mod snapshot;
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use config::{Config, Mode};
+pub use credentials::{SavedCredential, SavedCredentials, Secret};
 pub use editor::Editor;
 pub use home::Home;
 pub use lock::Lock;
@@ -104,11 +106,16 @@ fn write_for_owner(path: &Path, bytes: &[u8], durability: Durability) -> io::Res
     write_with(options, path, bytes, durability)
 }
 
+/// Where a file is written before it is renamed into place.
+fn draft_path(path: &Path) -> PathBuf {
+    path.with_added_extension("draft")
+}
+
 fn write_with(mut options: fs_err::OpenOptions, path: &Path, bytes: &[u8], durability: Durability) -> io::Result<()> {
     if let Some(parent) = path.parent() {
         create_private_folder(parent)?;
     }
-    let draft = path.with_added_extension("draft");
+    let draft = draft_path(path);
     let written = options.write(true).create(true).truncate(true).open(&draft).and_then(|mut file| {
         file.write_all(bytes)?;
         if durability == Durability::Flushed {

@@ -11,6 +11,8 @@ mod authoring;
 mod command_line;
 mod connect;
 mod containment;
+#[cfg(unix)]
+mod credentials;
 mod delivery;
 mod disclosure;
 mod drafts;

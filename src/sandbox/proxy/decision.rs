@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
+use super::credentials::Credentials;
 use crate::skill::manifest::Host;
 
 /// Ranges that are private, local, reserved or otherwise not the public internet.
@@ -33,6 +34,7 @@ pub struct Rules {
     pub hosts: BTreeSet<Host>,
     /// From `host:port` to the address that the home's owner chose for it.
     pub connect_to: BTreeMap<String, SocketAddr>,
+    pub credentials: Credentials,
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -1,45 +1,40 @@
 //! A run's proxy, which is its only way to the network. It ends with the run.
 
+mod answer;
+mod certificates;
+mod credentials;
 mod decision;
+mod echoes;
 mod forward;
+mod interception;
 #[cfg(any(test, target_os = "macos"))]
 mod port;
+mod reply;
+mod substitution;
+mod target;
 
-use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+pub use credentials::Credentials;
 pub use decision::Rules;
 use hyper_util::client::proxy::matcher::Matcher;
 use hyper_util::rt::TokioIo;
-use parking_lot::Mutex;
+pub use reply::Decisions;
+use reply::Log;
+pub use substitution::Binding;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
 
 /// Keeps a script from using up the server's descriptors.
 const MAX_CONNECTIONS: usize = 128;
-const MAX_LOGGED: usize = 200;
-
-/// How often each destination was asked for, with the verdict: `allowed`, `refused: why` or `then failed: why`.
-pub type Decisions = BTreeMap<(String, String), u64>;
 
 struct Shared {
     rules: Rules,
     upstream: Matcher,
     /// What each request must bring, once others than the script can connect.
-    credentials: OnceLock<String>,
-    decisions: Mutex<Decisions>,
-}
-
-impl Shared {
-    fn log(&self, target: &str, verdict: String) {
-        let mut decisions = self.decisions.lock();
-        let mut key = (crate::text::cut(target, 300), verdict);
-        if decisions.len() >= MAX_LOGGED && key.1 != "allowed" && !decisions.contains_key(&key) {
-            key = ("other hosts".to_owned(), "refused".to_owned());
-        }
-        *decisions.entry(key).or_default() += 1;
-    }
+    login: OnceLock<String>,
+    log: Arc<Log>,
 }
 
 /// Dropping it closes every connection.
@@ -58,8 +53,8 @@ impl Proxy {
             shared: Arc::new(Shared {
                 rules: rules.clone(),
                 upstream: Matcher::from_env(),
-                credentials: OnceLock::new(),
-                decisions: Mutex::default(),
+                login: OnceLock::new(),
+                log: Arc::default(),
             }),
             runtime: runtime.handle().clone(),
             places: Arc::new(Semaphore::new(MAX_CONNECTIONS)),
@@ -93,6 +88,27 @@ impl Proxy {
     }
 
     pub fn decisions(&self) -> Decisions {
-        self.shared.decisions.lock().clone()
+        self.shared.log.decisions()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::sandbox::{Job, Reach};
+    use crate::skill::manifest::Credential;
+
+    /// The script is forked from the launcher, which is sent the job.
+    #[test]
+    fn a_job_is_sent_and_shown_without_its_credentials() {
+        let credential = Credential { env: "API_KEY".parse().unwrap(), host: "api.test".parse().unwrap() };
+        let binding = Binding { credential, stand_in: Binding::random_stand_in(), value: "quokka7-wombat9".into() };
+        let (credentials, _) = Credentials::new(vec![binding], b"").unwrap();
+        let job = |rules| Job { reach: Reach::Hosts(rules), ..Job::new(Path::new("a"), &[], Path::new("b")) };
+        let (with, without) = (job(Rules { credentials, ..Rules::default() }), job(Rules::default()));
+        assert_eq!(serde_json::to_string(&with).unwrap(), serde_json::to_string(&without).unwrap());
+        assert!(format!("{with:?}").contains(r#"credentials: {"api.test"}"#));
     }
 }

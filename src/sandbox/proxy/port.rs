@@ -17,7 +17,7 @@ impl Proxy {
     pub fn listen(self: &Arc<Self>) -> io::Result<(String, u16)> {
         let token = uuid::Uuid::new_v4().simple().to_string();
         let header = format!("Basic {}", base64::prelude::BASE64_STANDARD.encode(format!("run:{token}")));
-        self.shared.credentials.set(header).map_err(|_| io::Error::other("the proxy has a port already"))?;
+        self.shared.login.set(header).map_err(|_| io::Error::other("the proxy has a port already"))?;
         let (listeners, port) = (1..ATTEMPTS).fold(bind(), |bound, _| bound.or_else(|_| bind()))?;
         let _inside = self.runtime.enter();
         for listener in listeners {
@@ -55,7 +55,8 @@ mod tests {
     fn only_a_request_with_the_token_is_served() {
         let server = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let connect_to = [("a.test:443".to_owned(), server.local_addr().unwrap())].into();
-        let proxy = Arc::new(Proxy::start(&Rules { hosts: ["a.test".parse().unwrap()].into(), connect_to }).unwrap());
+        let rules = Rules { hosts: ["a.test".parse().unwrap()].into(), connect_to, ..Rules::default() };
+        let proxy = Arc::new(Proxy::start(&rules).unwrap());
         let (url, port) = proxy.listen().unwrap();
         let status = |login: &str| {
             let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).unwrap();

@@ -57,6 +57,9 @@ pub enum Action {
     /// A person saved values for a script's parameters. The entry has their names only.
     Set,
     Unset,
+    /// A person saved a credential. The entry has its name and its hosts only.
+    GiveCredential,
+    RemoveCredential,
     /// A run of an approved script.
     Run,
     /// An author's run of their own folder, which nobody approved.

@@ -1,8 +1,11 @@
 //! What is installed, and what may run. It reads the home and cannot change it.
 
+mod credentials;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 
+pub use credentials::{CredentialEntry, CredentialStatus};
 use serde::Serialize;
 use serde_json::Value;
 use walkdir::WalkDir;
@@ -194,8 +197,8 @@ impl Catalog {
         Ok(settings)
     }
 
-    /// Changes whenever a skill, a record, an environment, a setting or the configuration does. It reads no file's
-    /// contents.
+    /// Changes whenever a skill, a record, an environment, a setting, a credential or the configuration does. It reads
+    /// no file's contents.
     pub fn stamp(&self) -> Stamp {
         self.stamp_down_to(usize::MAX, 1)
     }
@@ -213,6 +216,7 @@ impl Catalog {
         let entries = walk(self.home.skills_folder(), depth_in_skills)
             .chain(walk(self.home.records_folder(), depth_elsewhere))
             .chain(walk(self.home.settings_folder(), depth_elsewhere))
+            .chain(walk(self.home.credentials_folder(), depth_elsewhere))
             .chain(walk(environment::environments_folder(&self.home), depth_elsewhere))
             .chain(walk(self.home.signatures_folder(), depth_elsewhere))
             .chain(
