@@ -11,6 +11,8 @@ mod authoring;
 mod command_line;
 mod connect;
 mod containment;
+#[cfg(unix)]
+mod credentials;
 mod current_folder;
 mod delivery;
 mod disclosure;
