@@ -79,7 +79,7 @@ enum Command {
     Enable(enable::Args),
     /// Stop serving a skill, keeping its approvals
     Disable(enable::Args),
-    /// Uninstall a skill and delete its settings; a copy of its files is kept
+    /// Uninstall a skill and delete its settings and credentials; a copy of its files is kept
     Remove(remove::Args),
     /// Put the last approved version back
     Rollback(rollback::Args),

@@ -13,10 +13,10 @@ use crate::skill::checked_string;
 use crate::text;
 
 /// skillgate and the runtimes set variables with these names, or take orders from them.
-const RESERVED_NAMES: [&str; 12] =
-    ["PATH", "HOME", "TMPDIR", "TEMP", "TMP", "LANG", "TZ", "USER", "LOGNAME", "PWD", "BASH_ENV", "CURL_CA_BUNDLE"];
-const RESERVED_STARTS: [&str; 9] =
-    ["CW_", "SKILLGATE_", "LC_", "LD_", "DYLD_", "PYTHON", "SSL_CERT_", "NODE_", "REQUESTS_CA"];
+const RESERVED_NAMES: &[&str] =
+    &["PATH", "HOME", "TMPDIR", "TEMP", "TMP", "LANG", "TZ", "USER", "LOGNAME", "PWD", "BASH_ENV"];
+const RESERVED_STARTS: &[&str] = &["CW_", "SKILLGATE_", "LC_", "LD_", "DYLD_", "PYTHON", "NODE_", "SSL_CERT_"];
+const RESERVED_ENDS: &[&str] = &["_PROXY", "_CA_BUNDLE", "_CA_CERTS", "_CAINFO"];
 
 /// A key or token that the proxy puts into the script's requests to one host.
 #[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
@@ -55,7 +55,7 @@ impl FromStr for VariableName {
         let upper = name.to_ascii_uppercase();
         if RESERVED_NAMES.contains(&upper.as_str())
             || RESERVED_STARTS.iter().any(|start| upper.starts_with(start))
-            || upper.ends_with("_PROXY")
+            || RESERVED_ENDS.iter().any(|end| upper.ends_with(end))
         {
             return Err(Kind::BadInput.because(format!("the variable {name} has another use, and cannot hold a key")));
         }
