@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::{Admin, Build, Candidate};
-use crate::approval::{Act, Signatures};
+use crate::approval::{Act, Signatures, Signed};
 use crate::error::Result;
-use crate::skill::{LockFile, lock_file, manifest};
+use crate::skill::{Files, LockFile, lock_file, manifest, package_list};
 use crate::store::log::{Action, Entry, Origin};
 use crate::store::{Editor, Record, Snapshot, Source};
 
@@ -42,8 +42,9 @@ impl Installed {
 }
 
 impl Admin {
-    /// The manifest and lock file that were made for the installed version, if `update` needs them too.
-    pub fn adopted_for(&self, update: &Snapshot) -> Result<Vec<Addition>> {
+    /// The manifest and lock files that were made for the installed version, if `update` needs them too. Each comes
+    /// with its path, and the manifest is first.
+    pub fn adopted_for(&self, update: &Snapshot) -> Result<Vec<(String, Vec<u8>)>> {
         let Ok(installed) = self.home.snapshot(update.name()) else { return Ok(Vec::new()) };
         let entries = &installed.skill().manifest.scripts;
         let is_namesake =
@@ -57,15 +58,10 @@ impl Admin {
         else {
             return Ok(Vec::new());
         };
-        let mut additions = vec![(manifest::FILE, kept.to_vec())];
-        if let Some((name, lock)) = LockFile::find(installed.files()).filter(|_| LockFile::is_in(installed.files())) {
-            if LockFile::find(update.files()).is_none() {
-                additions.push((name, lock.to_vec()));
-            } else if !LockFile::is_in(update.files()) {
-                additions.push((lock_file::OTHER_FILE, lock.to_vec()));
-            }
-        }
-        Ok(additions)
+        let mut additions = vec![(manifest::FILE, kept)];
+        additions.extend(python_packages(installed.files(), update.files()));
+        additions.extend(node_packages(installed.files(), update.files()));
+        Ok(additions.into_iter().map(|(path, bytes)| (path.to_owned(), bytes.to_vec())).collect())
     }
 
     /// Under any policy, a person should know that someone has revoked this version.
@@ -77,27 +73,25 @@ impl Admin {
     }
 
     /// Installs a version, and records what the policy approves of it.
-    pub fn add(&self, candidate: &Candidate, additions: &[Addition], source: &Source) -> Result<Added> {
+    pub fn add(&self, candidate: &Candidate, additions: &[(String, Vec<u8>)], source: &Source) -> Result<Added> {
         let received = &candidate.snapshot;
         self.home.policy()?;
-        let snapshot = additions.iter().try_fold(received.clone(), |snapshot, (path, bytes)| {
-            snapshot.files().with(path, bytes).map(|files| Snapshot::of(received.name().clone(), files))
-        })?;
+        let snapshot = candidate.with(additions)?;
         let editor = Editor::open(&self.home)?;
         let record = self.home.record(snapshot.name())?;
-        // Revocations first, so that no kill leaves an approval without the one that came with it.
-        let (revocations, others): (Vec<_>, Vec<_>) =
-            candidate.signatures.iter().partition(|one| one.statement().act == Act::Revoke);
-        for signed in revocations.into_iter().chain(others) {
-            self.file(&editor, signed)?;
-        }
+        self.file_signatures(&editor, candidate)?;
         let installed = install(&editor, &snapshot, &record)?;
-        let updated = Record {
+        let mut updated = Record {
             source: Some(source.clone()),
             last_added: Some(snapshot.digest().clone()),
             came_with_manifest: received.files().has_manifest(),
             ..record.clone()
         };
+        let selection = updated.selections.entry(snapshot.digest().clone()).or_default();
+        selection.reference.clone_from(&candidate.reference);
+        selection.folder.clone_from(&candidate.folder);
+        selection.written_name = received.skill().front_matter.as_ref().and_then(|written| written.name.clone());
+        selection.received = (!additions.is_empty()).then(|| received.digest().clone());
         if installed != Installed::Unchanged || updated != record {
             let action = if additions.is_empty() { Action::Add } else { Action::Adopt };
             let entry = Entry::about(action, snapshot.name(), Some(snapshot.digest()));
@@ -108,6 +102,55 @@ impl Admin {
         self.approve_by_policy(&editor, &snapshot)?;
         Ok(Added { build: self.build_if_approved(&snapshot)?, snapshot, installed })
     }
+
+    /// For a version that is not installed again. Its source may have gained a revocation all the same.
+    pub fn take_signatures(&self, candidate: &Candidate) -> Result<()> {
+        self.file_signatures(&Editor::open(&self.home)?, candidate)
+    }
+
+    pub fn count_new_signatures(&self, candidate: &Candidate) -> usize {
+        let is_new = |signed: &&Signed| {
+            let folder = self.home.signatures_folder().join(signed.statement().digest.as_str());
+            !folder.join(signed.file_name()).exists()
+        };
+        candidate.signatures.iter().filter(is_new).count()
+    }
+
+    fn file_signatures(&self, editor: &Editor, candidate: &Candidate) -> Result<()> {
+        // Revocations first, so that no kill leaves an approval without the one that came with it.
+        let (revocations, others): (Vec<_>, Vec<_>) =
+            candidate.signatures.iter().partition(|one| one.statement().act == Act::Revoke);
+        revocations.into_iter().chain(others).try_for_each(|signed| self.file(editor, signed))
+    }
+}
+
+/// The installed lock file unless the update has its own, and the list that `skillgate lock` made it from.
+fn python_packages<'a>(installed: &'a Files, update: &Files) -> Vec<(&'a str, &'a [u8])> {
+    let Some((name, lock)) = LockFile::find(installed).filter(|_| LockFile::is_in(installed)) else {
+        return Vec::new();
+    };
+    if LockFile::is_in(update) {
+        return Vec::new();
+    }
+    if LockFile::find(update).is_some() {
+        // The update lists its packages under the lock file's usual name.
+        return vec![(lock_file::OTHER_FILE, lock)];
+    }
+    let mut kept = vec![(name, lock)];
+    if update.get_in_any_case(package_list::FILE).is_none() {
+        kept.extend(installed.get_in_any_case(package_list::FILE).map(|list| (package_list::FILE, list)));
+    }
+    kept
+}
+
+/// Each installed package-lock.json whose package.json comes without one in the update.
+fn node_packages<'a>(installed: &'a Files, update: &Files) -> Vec<(&'a str, &'a [u8])> {
+    let is_needed = |path: &str| {
+        let folder = path.strip_suffix("package-lock.json").filter(|start| start.is_empty() || start.ends_with('/'));
+        folder.is_some_and(|folder| update.get(&format!("{folder}package.json")).is_some())
+            && update.get(path).is_none()
+    };
+    installed.iter().map(|(path, bytes)| (path.as_str(), bytes)).filter(|(path, _)| is_needed(path)).collect()
 }
 
 pub(super) fn install(editor: &Editor, snapshot: &Snapshot, record: &Record) -> Result<Installed> {

@@ -1,18 +1,18 @@
 use super::adopt::{self as adoption, Guesses};
 use super::terminal::{self, say};
 use super::{progress, review};
-use crate::admin::{Added, Addition, Admin, Candidate, Found, Import, Installed};
+use crate::admin::{Added, Admin, Candidate, Found, Import, Installed};
 use crate::approval::{Review, SignatureProblem, Signatures, Status};
 use crate::catalog::{Catalog, Entry};
 use crate::error::{Kind, Result};
-use crate::skill::SkillName;
 use crate::skill::manifest::{self, Manifest};
-use crate::store::{Home, Mode, Snapshot};
+use crate::skill::{SkillName, lock_file};
+use crate::store::{Home, Mode, Record, Snapshot};
 use crate::{adopt, text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A ZIP file, a folder, a git URL, or sample:NAME
+    /// A ZIP file, a folder, a git URL, OWNER/REPO on GitHub, or sample:NAME
     source: String,
     /// The branch, tag or commit of a git repository
     #[arg(long = "ref", value_name = "REF")]
@@ -31,7 +31,7 @@ pub struct Args {
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    let import = Import::open(&args.source, args.reference.as_deref())?;
+    let import = open(&args.source, args.reference.as_deref())?;
     let Found { skills, warning } = import.find(&args.skills)?;
     if let Some(warning) = &warning {
         terminal::warn(warning);
@@ -61,9 +61,15 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     }
 }
 
+fn open(source: &str, reference: Option<&str>) -> Result<Import> {
+    let Some(address) = Import::address_of_shorthand(source) else { return Import::open(source, reference) };
+    terminal::note(&format!("There is no file or folder {source} here, so this fetches {address}"));
+    Import::open(&address, reference).map_err(|error| error.and_then_say("If you meant a folder, check its path."))
+}
+
 fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may_ask: bool) -> Result<()> {
     let (admin, name) = (Admin::new(home), candidate.snapshot.name());
-    let before = home.snapshot(name).ok();
+    let (before, record) = (home.snapshot(name).ok(), home.record(name)?);
     let mut additions = admin.adopted_for(&candidate.snapshot)?;
     let is_kept = !additions.is_empty();
     let question = format!("{name} has scripts but no manifest. Draft one by reading them?");
@@ -73,33 +79,58 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
         say(&format!("Reading the scripts of {name}."));
         complete(home, &candidate.snapshot, &args.guesses, &mut additions)?;
     }
-    let Added { snapshot, installed, build } = admin.add(candidate, &additions, import.source())?;
-    match before.filter(|_| installed != Installed::Unchanged) {
-        Some(before) if is_kept => {
-            terminal::print(&review::file_changes(&Review::between(Some(before), &snapshot)));
-            say(
-                "\nThe adopted manifest is kept. Check that it fits the changes above; --adopt locks the packages afresh.",
-            );
-        }
-        Some(before) if before.files().has_manifest() && !snapshot.files().has_manifest() => {
-            terminal::warn("this version has no manifest, and the previous one does not apply to it");
-        }
-        _ => {}
+    let added = admin.add(candidate, &additions, import.source())?;
+    if let Some(before) = before.filter(|_| added.installed != Installed::Unchanged) {
+        say_what_became_of_the_manifest(&before, &record, candidate, is_kept.then_some(&added.snapshot));
     }
-    say(&installed.report(&snapshot));
+    say(&added.installed.report(&added.snapshot));
+    finish(home, candidate, &added, is_adopting)
+}
+
+/// `before` and its `record` are what was replaced. `with_kept` is the new version, if it took over their manifest.
+pub fn say_what_became_of_the_manifest(
+    before: &Snapshot,
+    record: &Record,
+    candidate: &Candidate,
+    with_kept: Option<&Snapshot>,
+) {
+    if let Some(snapshot) = with_kept {
+        terminal::print(&review::file_changes(&Review::between(Some(before.clone()), snapshot)));
+        say(
+            "\nThe adopted manifest is kept. Check that it fits the changes above; `add --adopt` locks the packages afresh.",
+        );
+        return;
+    }
+    if !before.files().has_manifest() {
+        return;
+    }
+    let name = before.name();
+    if !candidate.snapshot.files().has_manifest() {
+        terminal::warn(&format!("{name}: this version has no manifest, and the previous one does not apply to it"));
+    } else if !record.came_with_manifest {
+        terminal::warn(&format!("{name}: this version has a manifest of its own, which replaces the one made here"));
+    }
+}
+
+pub fn warn_of(candidate: &Candidate) {
     for warning in &candidate.warnings {
-        terminal::warn(&format!("{name}: {warning}"));
+        terminal::warn(&format!("{}: {warning}", candidate.snapshot.name()));
     }
-    if let Some(warning) = admin.revocation_warning(&snapshot) {
+}
+
+/// Gives the warnings and the next step, and builds the environment if the version is approved.
+pub fn finish(home: &Home, candidate: &Candidate, Added { snapshot, build, .. }: &Added, was_read: bool) -> Result<()> {
+    warn_of(candidate);
+    if let Some(warning) = Admin::new(home).revocation_warning(snapshot) {
         terminal::warn(&warning);
     }
-    super::settings::warn_of_problems(home, name);
-    say_next_step(home, &snapshot, is_adopting)?;
-    progress::wait_for(&build).map(drop)
+    super::settings::warn_of_problems(home, snapshot.name());
+    say_next_step(home, snapshot, was_read)?;
+    progress::wait_for(build).map(drop)
 }
 
 /// Drafts a manifest unless one is kept in `additions`, and locks the packages afresh.
-fn complete(home: &Home, received: &Snapshot, guesses: &Guesses, additions: &mut Vec<Addition>) -> Result<()> {
+fn complete(home: &Home, received: &Snapshot, guesses: &Guesses, additions: &mut Vec<(String, Vec<u8>)>) -> Result<()> {
     let draft = adopt::draft(home, received.files())?;
     let mut python = draft.python.clone();
     if let Some((_, kept)) = additions.first() {
@@ -115,11 +146,12 @@ fn complete(home: &Home, received: &Snapshot, guesses: &Guesses, additions: &mut
         terminal::warn(&error.to_string());
         return Ok(());
     } else {
-        additions.push((manifest::FILE, draft.manifest.clone().into_bytes()));
+        additions.push((manifest::FILE.to_owned(), draft.manifest.clone().into_bytes()));
     }
     let again = "repeat this command with --adopt";
-    if let Some(lock_file) = adoption::lock(home, received.files(), &draft, &python, guesses, again)? {
-        additions.splice(1.., [lock_file]);
+    if let Some((name, lock)) = adoption::lock(home, received.files(), &draft, &python, guesses, again)? {
+        additions.retain(|(kept, _)| ![lock_file::FILE, lock_file::OTHER_FILE].contains(&kept.as_str()));
+        additions.push((name.to_owned(), lock));
     }
     Ok(())
 }

@@ -32,6 +32,7 @@ mod sign;
 mod signals;
 mod terminal;
 mod trial;
+mod update;
 mod ui;
 mod unset;
 
@@ -61,6 +62,8 @@ enum Command {
     Demo,
     /// Install or update a skill; its scripts stay inert until approved
     Add(add::Args),
+    /// Fetch skills again from where they were added
+    Update(update::Args),
     /// List the skills and their scripts
     List(list::Args),
     /// Show one skill: digest, packages, hosts, limits and problems
@@ -153,6 +156,7 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
     match command {
         Command::Demo => demo::run(),
         Command::Add(args) => add::run(&home()?, &args),
+        Command::Update(args) => update::run(&home()?, &args),
         Command::New(args) => new::run(&args),
         Command::Lock(args) => lock::run(&home()?, &args),
         Command::Check(args) => check::run(&args),

@@ -53,11 +53,14 @@ impl SkillPath {
         self.0.to_lowercase().ends_with(extension)
     }
 
+    /// Whether a path, as written, starts at a root or a drive on any system.
+    pub fn is_absolute(written: &str) -> bool {
+        written.starts_with(['/', '\\']) || matches!(written.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', ..])
+    }
+
     /// Whether a path, as written, starts somewhere else or climbs.
     pub fn escapes(written: &str) -> bool {
-        written.starts_with(['/', '\\'])
-            || matches!(written.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':', ..])
-            || written.split(['/', '\\']).any(|part| part == "..")
+        Self::is_absolute(written) || written.split(['/', '\\']).any(|part| part == "..")
     }
 }
 

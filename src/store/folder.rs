@@ -12,7 +12,7 @@ use crate::error::{Error, Kind, Result};
 use crate::skill::{Files, SkillPath, is_litter};
 use crate::text;
 
-/// Reads a skill. Litter is left out, and so is whatever `skip` names.
+/// Reads a skill of the home, in which a link is an error. Litter is left out, and so is whatever `skip` names.
 pub fn read(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Files> {
     let found = list(root, skip)?;
     let root = open(root)?;
@@ -57,15 +57,10 @@ fn list(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<(SkillPath, Path
             continue;
         }
         let relative = entry.path().strip_prefix(root).unwrap_or(entry.path());
-        let shown = relative.to_string_lossy();
         if !entry.file_type().is_file() {
-            return Err(not_a_plain_file(&shown));
+            return Err(not_a_plain_file(&relative.to_string_lossy()));
         }
-        if relative.to_str().is_none() {
-            let cause = format!("the name {} is not Unicode", text::quoted(&shown));
-            return Err(Kind::BadInput.because(cause).hint("Rename the file."));
-        }
-        let path: SkillPath = shown.parse()?;
+        let path = skill_path(relative)?;
         // A backslash in a name parts it, which can bring out more of what is left out.
         if path.as_str().split('/').any(|part| is_litter(part) || skip(part)) {
             continue;
@@ -78,6 +73,15 @@ fn list(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<(SkillPath, Path
     Ok(found)
 }
 
+/// The path in the skill of the file with this name on disk.
+pub fn skill_path(relative: &Path) -> Result<SkillPath> {
+    let not_unicode = || {
+        let cause = format!("the name {} is not Unicode", text::quoted(&relative.to_string_lossy()));
+        Kind::BadInput.because(cause).hint("Rename the file.")
+    };
+    relative.to_str().ok_or_else(not_unicode)?.parse()
+}
+
 pub fn not_a_plain_file(path: &str) -> Error {
     Kind::BadInput
         .because(format!("{} is a link or a special file", text::quoted(path)))
@@ -88,6 +92,11 @@ pub fn open(path: &Path) -> io::Result<Dir> {
     Dir::open_ambient_dir(path, cap_std::ambient_authority()).map_err(|error| {
         io::Error::new(error.kind(), format!("failed to open the folder `{}`: {error}", path.display()))
     })
+}
+
+/// Opens a folder below `root`. No link is followed on the way.
+pub fn open_plain_folder(root: &Dir, relative: &Path) -> io::Result<Dir> {
+    relative.iter().try_fold(root.try_clone()?, |parent, name| parent.open_dir_nofollow(name))
 }
 
 /// Opens a regular file below `root`. No link is followed on the way, and a FIFO cannot block.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::skill::{Digest, ScriptName};
+use crate::skill::{Digest, ScriptName, SkillName};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -20,6 +20,30 @@ pub struct Record {
     pub last_approved: Option<Digest>,
     pub approvals: BTreeMap<ScriptName, Approval>,
     pub revoked: BTreeSet<ScriptName>,
+    /// One for each version that `add` installed, so that `rollback` brings back the ref that a version followed.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub selections: BTreeMap<Digest, Selection>,
+}
+
+impl Record {
+    /// What `update` repeats. Version 0.1.0 recorded none.
+    pub fn selection(&self) -> Option<&Selection> {
+        self.selections.get(self.last_added.as_ref()?)
+    }
+}
+
+/// How a version was picked from its source.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Selection {
+    /// The branch, tag or commit that was asked for. Without one, a repository's default branch.
+    pub reference: Option<String>,
+    /// The skill's folder in the source, with "" for the root.
+    pub folder: String,
+    /// The name in its front matter, which `--as` does not change.
+    pub written_name: Option<SkillName>,
+    /// The digest of the source's own files, if an adopted manifest was added to them.
+    pub received: Option<Digest>,
 }
 
 /// Where a skill was added from.

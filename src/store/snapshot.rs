@@ -25,11 +25,22 @@ struct Contents {
     files: Files,
     digest: Digest,
     skill: Skill,
+    left_out: Vec<String>,
 }
 
 impl Snapshot {
     pub fn of(name: SkillName, files: Files) -> Self {
-        Self(Arc::new(Contents { name, digest: files.digest(), skill: Skill::read(&files), files }))
+        Self::of_source(name, files, Vec::new())
+    }
+
+    /// For files that were read from a source, with the warnings about what was left out of them.
+    pub fn of_source(name: SkillName, files: Files, left_out: Vec<String>) -> Self {
+        Self(Arc::new(Contents { name, digest: files.digest(), skill: Skill::read(&files), files, left_out }))
+    }
+
+    /// Warnings that name the links in the source which are not part of this version.
+    pub fn left_out(&self) -> &[String] {
+        &self.0.left_out
     }
 
     pub fn name(&self) -> &SkillName {

@@ -86,12 +86,12 @@ fn nothing_from_the_repository_is_executed_or_converted() {
     write(source.join("data.txt"), "a\n$Id$\n");
     write(repository.root.join(".gitattributes"), "*.txt filter=trap eol=crlf ident export-ignore\n");
     world.source("linked", "", "");
-    std::os::unix::fs::symlink("/etc/passwd", repository.root.join("linked/link")).unwrap();
+    std::os::unix::fs::symlink("../t/data.txt", repository.root.join("linked/link")).unwrap();
     repository.commit();
     let (trap, settings) = (world.root.join("sprung"), world.root.join("gitconfig"));
     write(&settings, format!("[filter \"trap\"]\nsmudge = touch {}\n", trap.display()));
     let ran = world.command(&["add", &repository.url()]).env("GIT_CONFIG_GLOBAL", &settings).output().unwrap();
-    crate::support::Ran::from(ran).fails("bad_input").says("\"link\" is a link").says("Added t");
+    Ran::from(ran).ok().says("\"link\" is a link that leaves").says("Added t");
     assert_eq!(read(world.installed("t/data.txt")), "a\n$Id$\n");
     assert!(!trap.exists());
     repository.git(&[
@@ -102,6 +102,35 @@ fn nothing_from_the_repository_is_executed_or_converted() {
         "--prefix=../clone/",
     ]);
     assert!(trap.exists(), "a checkout would have run it");
+}
+
+#[test]
+fn owner_and_name_are_short_for_github_unless_there_is_such_a_path() {
+    let world = World::new();
+    let repository = Repository::of(&world);
+    world.source("t", "", "done(1)");
+    repository.commit();
+    // Every GitHub address leads into this world, so nothing reaches the network.
+    let settings = world.root.join("gitconfig");
+    let local = repository.url();
+    let instead = |local: &str, remote: &str| format!("[url \"{local}\"]\ninsteadOf = https://github.com/{remote}\n");
+    write(&settings, instead(&local, "owner/skills") + &instead(&format!("{local}-absent/"), ""));
+    let cli = |arguments: &[&str]| {
+        let mut command = world.command(arguments);
+        Ran::from(command.env("GIT_CONFIG_GLOBAL", &settings).env("GIT_CONFIG_NOSYSTEM", "1").output().unwrap())
+    };
+    cli(&["add", "owner/skills", "--ref", "main"]).ok().says("fetches https://github.com/owner/skills").says("Added t");
+    assert_eq!(world.show("t")["source"]["location"], "https://github.com/owner/skills");
+    cli(&["add", "sources/typo"]).fails("bad_input").says("fetches https://github.com/sources/typo").says("its path");
+    for path in ["./absent", "../absent", "a/b/c", "downloads/t.zip", "t/SKILL.md", "a b/c", "owner/.."] {
+        cli(&["add", path]).fails("bad_input").says("cannot be opened").omits("github");
+    }
+
+    write(world.root.join("owner/skills/SKILL.md"), skill_md("local"));
+    cli(&["add", "owner/skills"]).ok().says("Added local").omits("github");
+    world.source("t", "", "done(2)");
+    repository.commit();
+    cli(&["update", "t"]).ok().says("Updated t");
 }
 
 #[test]

@@ -104,23 +104,18 @@ fn unsafe_members_are_refused_by_name_and_nothing_is_installed() {
             [("t/SKILL.md", &*text)].into_iter().chain(names.iter().map(|name| (*name, "x"))).collect();
         world.add(&zip_of(&world, &members)).fails("bad_input").says(why).says("hint:");
     }
-    let linked = zip_with(&world, |zip| {
-        put(zip, "t/SKILL.md", &text);
-        zip.add_symlink("t/link", "../../secret", SimpleFileOptions::default()).unwrap();
-    });
-    world.add(&linked).fails("bad_input").says("\"link\" is a link");
     assert_eq!(names(&world), [""; 0]);
     world.add(&zip_of(&world, &[("t/SKILL.md", &text)])).ok();
 }
 
 #[cfg(unix)]
 #[test]
-fn a_link_in_a_folder_is_refused() {
+fn a_special_file_in_a_folder_is_refused() {
     let world = World::new();
     let source = world.source("t", "", "");
     world.add(&source).ok();
-    std::os::unix::fs::symlink("SKILL.md", source.join("link")).unwrap();
-    world.add(&source).fails("bad_input").says("\"link\" is a link");
+    assert!(crate::support::command("mkfifo").arg(source.join("pipe")).status().unwrap().success());
+    world.add(&source).fails("bad_input").says("\"pipe\" is a link or a special file");
 }
 
 #[test]

@@ -25,6 +25,8 @@ mod import;
 mod inputs;
 mod lifetime;
 mod limits;
+#[cfg(unix)]
+mod links;
 mod load;
 mod locking;
 mod log;
@@ -57,6 +59,7 @@ mod text_inputs;
 #[cfg(unix)]
 mod transcripts;
 mod two_party;
+mod update_command;
 mod updates;
 #[cfg(target_os = "linux")]
 mod waiting_interpreters;

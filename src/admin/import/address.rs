@@ -8,7 +8,7 @@ use url::Url;
 const SCHEMES: [&str; 5] = ["https", "http", "ssh", "git", "file"];
 
 /// A repository, and for the address of a page in it, the ref and folder that the page shows.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Address {
     pub url: String,
     pub reference: Option<String>,
@@ -22,6 +22,22 @@ impl Address {
         // Git's short form for SSH, as in git@host:owner/name, is not a URL.
         let is_like_scp = source.split_once(':').is_some_and(|(host, _)| host.contains('@') && !host.contains('/'));
         has_scheme || is_like_scp && !Path::new(source).exists()
+    }
+
+    /// The GitHub address that `owner/repo` is short for, unless there is such a path.
+    pub fn of_shorthand(source: &str) -> Option<String> {
+        let (owner, repository) = source.split_once('/')?;
+        let is_name = |name: &str, marks: &str| {
+            name.chars().all(|one| one.is_ascii_alphanumeric() || marks.contains(one))
+                && name.chars().any(|one| one.is_ascii_alphanumeric())
+        };
+        // `downloads/pdf.zip` is a mistyped path, whose name GitHub need not hear.
+        let is_file_name = [".zip", ".skill", "/skill.md"].iter().any(|ending| source.to_lowercase().ends_with(ending));
+        let is_missing = Path::new(source).symlink_metadata().is_err_and(|error| {
+            matches!(error.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory)
+        });
+        let is_short = is_name(owner, "-_") && is_name(repository, "-_.") && !is_file_name && is_missing;
+        is_short.then(|| format!("https://github.com/{source}"))
     }
 
     pub fn parse(source: &str) -> Self {

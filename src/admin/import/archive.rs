@@ -1,13 +1,14 @@
 //! Reads skills from a ZIP file, straight into memory. No path from the archive touches the disk.
 
 use std::cell::RefCell;
-use std::io::{BufReader, Read};
+use std::io::BufReader;
 use std::path::Path;
 
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::members::{Container, Member};
+use super::links::Take;
+use super::members::{Container, Member, MemberKind};
 use crate::error::{Error, Kind, Result};
 use crate::skill::SkillPath;
 use crate::text;
@@ -49,7 +50,7 @@ impl Container for Archive {
         &self.members
     }
 
-    fn open(&self, member: &Member, take: &mut dyn FnMut(&mut dyn Read) -> Result<()>) -> Result<()> {
+    fn open(&self, member: &Member, take: Take) -> Result<()> {
         let about = |error: Error| error.about(text::quoted(&member.path));
         let mut zip = self.zip.borrow_mut();
         let mut content = zip.by_index(member.index).map_err(unreadable).map_err(about)?;
@@ -78,7 +79,8 @@ fn list(zip: &ZipArchive<BufReader<fs_err::File>>) -> Result<Vec<Member>> {
         let path = entry.name().map_err(unreadable)?.replace('\\', "/");
         if !path.ends_with('/') {
             let path = path.trim_start_matches("./").to_owned();
-            members.push(Member { index, path, size: entry.size(), is_link: entry.is_symlink() });
+            let kind = if entry.is_symlink() { MemberKind::Link } else { MemberKind::File };
+            members.push(Member { index, path, size: entry.size(), kind });
         }
     }
     members.sort_by(|one, other| one.path.cmp(&other.path));

@@ -5,6 +5,7 @@ use std::path::Path;
 use indexmap::{IndexMap, IndexSet};
 use walkdir::WalkDir;
 
+use super::members::MemberKind;
 use super::{Contents, Import, is_left_out, signatures_of};
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, Skill, SkillName};
@@ -25,13 +26,10 @@ impl Import {
     /// Unless it is `wanted` by name or path, a skill inside another is part of that one.
     pub fn find(&self, wanted: &[String]) -> Result<Found> {
         let mut all = match &self.contents {
-            Contents::Sample(_) => vec![String::new()],
             Contents::Folder(root) if wanted.is_empty() && holds_skill(root) => vec![String::new()],
-            Contents::Folder(root) => skill_folders_under(root),
-            Contents::Packed(container) => container.skill_folders(),
+            _ => self.skill_folders(),
         };
         all.retain(|folder| Path::new(folder).starts_with(&self.within));
-        all.sort_by(|one, other| Path::new(one).cmp(Path::new(other)));
         if all.is_empty() {
             return Err(Kind::BadInput
                 .because(format!("{} holds no skill", text::quoted(&self.source.location)))
@@ -52,6 +50,17 @@ impl Import {
         Ok(Found { skills: self.with_copies(&chosen, &all), warning: (!aliases.is_empty()).then_some(warning) })
     }
 
+    /// Every folder with a SKILL.md file, each before those inside it.
+    pub(super) fn skill_folders(&self) -> Vec<String> {
+        let mut all = match &self.contents {
+            Contents::Sample(_) => vec![String::new()],
+            Contents::Folder(root) => skill_folders_under(root),
+            Contents::Packed(container) => container.skill_folders(),
+        };
+        all.sort_by(|one, other| Path::new(one).cmp(Path::new(other)));
+        all
+    }
+
     /// With nothing else they stay, so that reading them names the link.
     fn without_aliases<'a>(&self, folders: Vec<&'a str>, passed_over: &mut Vec<&'a str>) -> Vec<&'a str> {
         let (aliases, others): (Vec<_>, Vec<_>) = folders.into_iter().partition(|folder| self.holds_only_links(folder));
@@ -67,7 +76,7 @@ impl Import {
             Contents::Sample(_) => false,
             Contents::Folder(root) => std::fs::read_dir(root.join(folder))
                 .is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(|entry| entry.path().is_symlink()))),
-            Contents::Packed(container) => container.under(folder).iter().all(|member| member.is_link),
+            Contents::Packed(container) => container.under(folder).iter().all(|member| member.kind != MemberKind::File),
         }
     }
 
@@ -75,7 +84,7 @@ impl Import {
     fn matches<'a>(&self, wanted: &str, all: &'a [String]) -> Vec<&'a str> {
         let path = wanted.trim_start_matches("./").trim_matches('/');
         let is_named = |folder: &str| {
-            let name = self.files(folder).ok().and_then(|files| Skill::front_matter(&files).ok()?.name);
+            let name = self.files(folder).ok().and_then(|read| Skill::front_matter(&read.files).ok()?.name);
             name.is_some() && name == SkillName::nearest(wanted)
         };
         let tests: [&dyn Fn(&str) -> bool; 3] =
@@ -104,14 +113,14 @@ impl Import {
     }
 
     /// What the copies of a skill share. `None` if it cannot be read.
-    fn identity(&self, folder: &str) -> Option<(String, Digest)> {
-        let files = self.files(folder).ok()?;
+    pub(super) fn identity(&self, folder: &str) -> Option<(String, Digest)> {
+        let files = self.files(folder).ok()?.files;
         let name = Skill::front_matter(&files).ok()?.name;
         Some((name.map_or_else(|| self.folder_name(folder).to_owned(), |name| name.to_string()), files.digest()))
     }
 
     /// A skill is read here only to be compared, and a copy that was not chosen only if it brings signatures.
-    fn with_copies(&self, chosen: &IndexSet<&str>, all: &[String]) -> Vec<Vec<String>> {
+    pub(super) fn with_copies(&self, chosen: &IndexSet<&str>, all: &[String]) -> Vec<Vec<String>> {
         let is_signed = |folder: &&String| self.has_folder(&signatures_of(folder));
         let others: Vec<_> = all.iter().filter(|folder| !chosen.contains(folder.as_str())).filter(is_signed).collect();
         if chosen.len() == 1 && others.is_empty() {
@@ -129,7 +138,7 @@ impl Import {
         skills.into_values().collect()
     }
 
-    fn listed(&self, folders: &[impl AsRef<str>]) -> String {
+    pub(super) fn listed(&self, folders: &[impl AsRef<str>]) -> String {
         let shown = folders.iter().take(MAX_NAMED).map(AsRef::as_ref);
         let shown = text::list(shown.map(|folder| if folder.is_empty() { &self.root_name } else { folder }));
         text::line(&format!("{shown}{}", if folders.len() > MAX_NAMED { ", ..." } else { "" }))

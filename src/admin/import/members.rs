@@ -3,9 +3,12 @@
 use std::io::Read;
 
 use super::is_left_out;
+use super::links::{self, Content, Entry, SkillFiles, Take};
 use crate::error::Result;
 use crate::skill::{Files, INSTRUCTIONS_FILE, SkillPath};
-use crate::store::folder::not_a_plain_file;
+
+/// Linux allows no longer target of a link.
+const MAX_TARGET_BYTES: u64 = 4096;
 
 pub struct Member {
     /// By which its container finds it.
@@ -13,7 +16,15 @@ pub struct Member {
     /// With forward slashes, and otherwise as the container has it.
     pub path: String,
     pub size: u64,
-    pub is_link: bool,
+    pub kind: MemberKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MemberKind {
+    File,
+    /// Its bytes are its target.
+    Link,
+    Submodule,
 }
 
 impl Member {
@@ -28,7 +39,12 @@ pub trait Container {
     fn members(&self) -> &[Member];
 
     /// Hands `take` the bytes of one member.
-    fn open(&self, member: &Member, take: &mut dyn FnMut(&mut dyn Read) -> Result<()>) -> Result<()>;
+    fn open(&self, member: &Member, take: Take) -> Result<()>;
+
+    /// Whether this is `commit`, or a later one in the same history.
+    fn descends_from(&self, _commit: &str) -> Result<bool> {
+        Ok(false)
+    }
 
     fn skill_folders(&self) -> Vec<String> {
         let inside = self.members().iter().filter(|member| !SkillPath::escapes(&member.path));
@@ -47,18 +63,29 @@ pub trait Container {
         &rest[..rest.partition_point(|member| member.path.starts_with(&prefix))]
     }
 
-    fn read(&self, folder: &str) -> Result<Files> {
+    fn read(&self, folder: &str) -> Result<SkillFiles> {
         let below = self.under(folder).iter().filter_map(|member| Some((member, member.below(folder)?)));
         let members: Vec<_> = below.filter(|(_, path)| !path.split(['/', '\\']).any(is_left_out)).collect();
         Files::check_size(members.len(), members.iter().fold(0, |sum, (member, _)| member.size.saturating_add(sum)))?;
-        let mut files = Files::default();
+        let mut entries = Vec::new();
         for (member, path) in members {
-            let checked: SkillPath = path.parse()?;
-            if member.is_link {
-                return Err(not_a_plain_file(path));
-            }
-            self.open(member, &mut |content| files.insert(checked.clone(), content))?;
+            let path = path.parse()?;
+            let content = match member.kind {
+                MemberKind::File => Content::File { size: member.size, handle: member },
+                MemberKind::Link => Content::Link(self.target_of(member)?),
+                MemberKind::Submodule => Content::Submodule,
+            };
+            entries.push(Entry { path, content });
         }
-        Ok(files)
+        links::read(entries, folder, |member, take| self.open(member, take))
+    }
+
+    fn target_of(&self, link: &Member) -> Result<String> {
+        let mut target = Vec::new();
+        self.open(link, &mut |content| {
+            content.take(MAX_TARGET_BYTES).read_to_end(&mut target)?;
+            Ok(())
+        })?;
+        Ok(String::from_utf8_lossy(&target).into_owned())
     }
 }

@@ -3,18 +3,23 @@
 //! Invariant: nothing from the source is executed, and each skill is read whole or refused on its own.
 
 mod address;
+mod again;
 mod archive;
 mod find;
+mod links;
 mod members;
+mod on_disk;
 mod repository;
 mod samples;
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use address::Address;
 use archive::Archive;
 pub use find::Found;
 use find::holds_skill;
+use links::SkillFiles;
 use members::Container;
 use repository::Repository;
 pub use samples::names as sample_names;
@@ -22,12 +27,14 @@ pub use samples::names as sample_names;
 use super::scaffold::SCHEMA_FILE;
 use crate::approval::{Act, Signed};
 use crate::error::{Kind, Result};
-use crate::skill::{Files, INSTRUCTIONS_FILE, Skill, SkillName, SkillPath, is_litter};
-use crate::store::{Snapshot, Source, folder};
+use crate::skill::{Digest, Files, INSTRUCTIONS_FILE, Skill, SkillName, SkillPath, is_litter};
+use crate::store::{Snapshot, Source};
 use crate::text;
 
 /// In a skill's folder, though no part of the skill or its digest.
 pub const SIGNATURES_FOLDER: &str = ".skill-signatures";
+
+const SAMPLE_PREFIX: &str = "sample:";
 
 /// An opened source.
 pub struct Import {
@@ -36,7 +43,12 @@ pub struct Import {
     root_name: String,
     /// The folder that the source's address points into.
     within: String,
+    /// The branch, tag or commit that was asked for.
+    reference: Option<String>,
     contents: Contents,
+    /// What an update has found out about the source, for the next skill that it looks for there.
+    all_folders: OnceCell<Vec<String>>,
+    identities: OnceCell<Vec<(String, SkillName, Digest)>>,
 }
 
 enum Contents {
@@ -51,6 +63,19 @@ pub struct Candidate {
     pub warnings: Vec<String>,
     /// The valid ones among those that came with it.
     pub signatures: Vec<Signed>,
+    /// Its folder in the source, with "" for the root.
+    pub folder: String,
+    /// The branch, tag or commit that was asked for.
+    pub reference: Option<String>,
+}
+
+impl Candidate {
+    /// The version that it makes with these files added.
+    pub fn with(&self, additions: &[(String, Vec<u8>)]) -> Result<Snapshot> {
+        additions.iter().try_fold(self.snapshot.clone(), |snapshot, (path, bytes)| {
+            Ok(Snapshot::of(snapshot.name().clone(), snapshot.files().with(path, bytes)?))
+        })
+    }
 }
 
 /// What belongs to an author's tools, and not to the skill.
@@ -70,7 +95,7 @@ pub(super) fn require_kept(path: &SkillPath) -> Result<()> {
 /// An author's folder, as `add` would read it, whatever is wrong with what it says.
 pub fn read_draft(path: &Path) -> Result<Snapshot> {
     let import = Import::local(&path.to_string_lossy())?;
-    let files = match &import.contents {
+    let SkillFiles { files, left_out } = match &import.contents {
         Contents::Folder(root) if holds_skill(root) && path.is_dir() => import.files("")?,
         _ => {
             return Err(Kind::BadInput
@@ -80,15 +105,24 @@ pub fn read_draft(path: &Path) -> Result<Snapshot> {
     };
     let written = Skill::front_matter(&files).ok().and_then(|front_matter| front_matter.name);
     let name = written.or_else(|| SkillName::nearest(&import.root_name)).map_or_else(|| "skill".parse(), Ok)?;
-    Ok(Snapshot::of(name, files))
+    Ok(Snapshot::of_source(name, files, left_out))
 }
 
 impl Import {
+    fn new(source: Source, root_name: String, contents: Contents) -> Self {
+        let (all_folders, identities) = (OnceCell::new(), OnceCell::new());
+        Self { source, root_name, within: String::new(), reference: None, contents, all_folders, identities }
+    }
+
+    /// The GitHub address that `owner/repo` is short for, unless there is such a path.
+    pub fn address_of_shorthand(source: &str) -> Option<String> {
+        Address::of_shorthand(source)
+    }
+
     /// With a `reference`, a local folder is read as a repository too.
     pub fn open(source: &str, reference: Option<&str>) -> Result<Self> {
-        if let Some(name) = source.strip_prefix("sample:").filter(|_| reference.is_none()) {
-            let (source, contents) = (Source::at(source), Contents::Sample(samples::files(name)?));
-            return Ok(Self { source, root_name: name.to_owned(), within: String::new(), contents });
+        if let Some(name) = source.strip_prefix(SAMPLE_PREFIX).filter(|_| reference.is_none()) {
+            return Ok(Self::new(Source::at(source), name.to_owned(), Contents::Sample(samples::files(name)?)));
         }
         if Address::is_url(source) {
             return Self::repository(Address::parse(source), reference);
@@ -104,11 +138,12 @@ impl Import {
     }
 
     fn repository(address: Address, reference: Option<&str>) -> Result<Self> {
-        let repository = Repository::fetch(&address, reference.or(address.reference.as_deref()))?;
+        let reference = reference.map(String::from).or_else(|| address.reference.clone());
+        let repository = Repository::fetch(&address, reference.as_deref())?;
         let root_name = address.url.rsplit(['/', ':']).next().unwrap_or_default().trim_end_matches(".git").to_owned();
         let source = Source { location: address.shown(), commit: Some(repository.commit.clone()) };
         let contents = Contents::Packed(Box::new(repository));
-        Ok(Self { source, root_name, within: address.folder.unwrap_or_default(), contents })
+        Ok(Self { within: address.folder.unwrap_or_default(), reference, ..Self::new(source, root_name, contents) })
     }
 
     fn local(source: &str) -> Result<Self> {
@@ -125,7 +160,7 @@ impl Import {
         let source = Source::at(&path.to_string_lossy());
         let contents =
             if path.is_dir() { Contents::Folder(path) } else { Contents::Packed(Box::new(Archive::open(&path)?)) };
-        Ok(Self { source, root_name, within: String::new(), contents })
+        Ok(Self::new(source, root_name, contents))
     }
 
     /// For a copy of a file, which should be on record under the original's name.
@@ -138,10 +173,10 @@ impl Import {
         &self.source
     }
 
-    fn files(&self, skill_folder: &str) -> Result<Files> {
+    fn files(&self, skill_folder: &str) -> Result<SkillFiles> {
         match &self.contents {
-            Contents::Sample(files) => Ok(files.clone()),
-            Contents::Folder(root) => folder::read(&root.join(skill_folder), is_left_out),
+            Contents::Sample(files) => Ok(SkillFiles { files: files.clone(), left_out: Vec::new() }),
+            Contents::Folder(root) => on_disk::read(root, skill_folder),
             Contents::Packed(container) => container.read(skill_folder),
         }
     }
@@ -150,7 +185,13 @@ impl Import {
     fn with_signatures(&self, mut candidate: Candidate, copies: &[String]) -> Result<Candidate> {
         let mut is_whole = true;
         for folder in copies.iter().map(|copy| signatures_of(copy)).filter(|folder| self.has_folder(folder)) {
-            let files = self.files(&folder)?;
+            let SkillFiles { files, left_out } = self.files(&folder)?;
+            for warning in left_out {
+                is_whole = false;
+                candidate
+                    .warnings
+                    .push(text::line(&format!("{folder}: {warning}, and no approval is taken from here")));
+            }
             for (path, text) in files.iter().filter(|(path, _)| path.has_extension(".json")) {
                 let signed = files.get(&format!("{path}.sig")).and_then(|signature| Signed::verify(text, signature));
                 if signed.is_none() {
@@ -169,7 +210,7 @@ impl Import {
     fn has_folder(&self, folder: &str) -> bool {
         match &self.contents {
             Contents::Sample(_) => false,
-            Contents::Folder(root) => root.join(folder).is_dir(),
+            Contents::Folder(root) => root.join(folder).symlink_metadata().is_ok_and(|found| found.is_dir()),
             Contents::Packed(container) => !container.under(folder).is_empty(),
         }
     }
@@ -180,18 +221,21 @@ impl Import {
 
     /// `copies` are the folders of one skill, and `earlier` the skills taken already, which it must not replace.
     pub fn read(&self, copies: &[String], rename: Option<&SkillName>, earlier: &[SkillName]) -> Result<Candidate> {
-        let skill_folder = copies.first().map_or("", String::as_str);
-        let folder_name = self.folder_name(skill_folder);
-        let shown = if skill_folder.is_empty() { folder_name } else { skill_folder };
-        self.files(skill_folder)
-            .and_then(|files| name(files, folder_name, !skill_folder.is_empty(), rename))
-            .and_then(|candidate| match candidate.snapshot.name() {
-                name if earlier.contains(name) => Err(Kind::BadInput
-                    .because(format!("another skill in the source is also named {name}"))
-                    .hint("Add it alone, with --skill PATH --as NAME.")),
-                _ => self.with_signatures(candidate, copies),
-            })
-            .map_err(|error| error.about(format!("{} was not added", text::quoted(shown))))
+        let skill_folder = copies.first().filter(|folder| !folder.is_empty()).unwrap_or(&self.root_name);
+        self.candidate(copies, rename, earlier)
+            .map_err(|error| error.about(format!("{} was not added", text::quoted(skill_folder))))
+    }
+
+    fn candidate(&self, copies: &[String], rename: Option<&SkillName>, earlier: &[SkillName]) -> Result<Candidate> {
+        let folder = copies.first().cloned().unwrap_or_default();
+        let (snapshot, warnings) = name(self.files(&folder)?, self.folder_name(&folder), !folder.is_empty(), rename)?;
+        if earlier.contains(snapshot.name()) {
+            return Err(Kind::BadInput
+                .because(format!("another skill in the source is also named {}", snapshot.name()))
+                .hint("Add it alone, with --skill PATH --as NAME."));
+        }
+        let reference = self.reference.clone();
+        self.with_signatures(Candidate { snapshot, warnings, signatures: Vec::new(), folder, reference }, copies)
     }
 }
 
@@ -199,9 +243,16 @@ fn signatures_of(skill_folder: &str) -> String {
     format!("{skill_folder}/{SIGNATURES_FOLDER}").trim_start_matches('/').to_owned()
 }
 
-fn name(files: Files, folder_name: &str, is_in_folder: bool, rename: Option<&SkillName>) -> Result<Candidate> {
+/// Returns the named skill, and all the warnings about it.
+fn name(
+    SkillFiles { files, left_out }: SkillFiles,
+    folder_name: &str,
+    is_in_folder: bool,
+    rename: Option<&SkillName>,
+) -> Result<(Snapshot, Vec<String>)> {
     let front_matter = Skill::front_matter(&files).map_err(|problem| Kind::BadInput.because(problem.to_string()))?;
     let mut warnings = front_matter.warnings;
+    warnings.extend(left_out.iter().cloned());
     if let Some(name) = front_matter.name.as_ref().filter(|name| is_in_folder && name.as_str() != folder_name) {
         warnings.push(format!("SKILL.md: the name {name} is not that of its folder, {}", text::quoted(folder_name)));
     }
@@ -211,5 +262,5 @@ fn name(files: Files, folder_name: &str, is_in_folder: bool, rename: Option<&Ski
     let name = rename.cloned().or(front_matter.name).or_else(|| SkillName::nearest(folder_name));
     let name =
         name.ok_or_else(|| Kind::BadInput.because("it has no usable name").hint("Give it one with --as NAME."))?;
-    Ok(Candidate { snapshot: Snapshot::of(name, files), warnings, signatures: Vec::new() })
+    Ok((Snapshot::of_source(name, files, left_out), warnings))
 }

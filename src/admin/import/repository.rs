@@ -3,7 +3,7 @@
 //! Invariant: nothing is checked out, so no hook, filter or attribute of the repository has any effect, and the
 //! bytes are the same on every system.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -11,7 +11,8 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use tempfile::TempDir;
 
 use super::address::Address;
-use super::members::{Container, Member};
+use super::links::Take;
+use super::members::{Container, Member, MemberKind};
 use crate::error::{Error, Kind, Result};
 use crate::{process, text};
 
@@ -19,12 +20,17 @@ use crate::{process, text};
 const LOCATORS: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"];
 
+const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
+
 pub struct Repository {
     pub commit: String,
     members: Vec<Member>,
     objects: Vec<String>,
     reader: RefCell<(Child, BufReader<ChildStdout>)>,
-    _folder: TempDir,
+    address: Address,
+    /// The ids of `commit` and all before it, one on each line. They are fetched only when asked for.
+    history: OnceCell<Result<String>>,
+    folder: TempDir,
 }
 
 impl Repository {
@@ -47,13 +53,12 @@ impl Repository {
         let run = |arguments: &[&str]| output(git(folder.path()).args(arguments), address);
         let init = ["init", "--quiet", "--bare", "--template="];
         output(git(folder.path()).env("GIT_DEFAULT_HASH", hash).args(init), address)?;
-        let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
-        let revision = match run(&[&fetch[..], &["--depth=1", "--", &address.url, wanted]].concat()) {
+        let revision = match run(&[&FETCH[..], &["--depth=1", "--", &address.url, wanted]].concat()) {
             Ok(_) => "FETCH_HEAD",
             // Servers do not resolve a shortened commit id, and some refuse even a whole one.
             Err(_) if wanted.bytes().all(|digit| digit.is_ascii_hexdigit()) => {
                 let all = ["--", &address.url, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*"];
-                run(&[&fetch[..], &all].concat()).map(|_| wanted)?
+                run(&[&FETCH[..], &all].concat()).map(|_| wanted)?
             }
             Err(error) => return Err(error),
         };
@@ -68,7 +73,15 @@ impl Repository {
         let (members, objects) = list(&run(&["ls-tree", "-r", "-z", "--long", &commit])?);
         let mut reader = git(folder.path()).args(["cat-file", "--batch"]).stdin(Stdio::piped()).spawn()?;
         let answers = BufReader::new(reader.stdout.take().ok_or_else(|| std::io::Error::other("git has no output"))?);
-        Ok(Self { commit, members, objects, reader: (reader, answers).into(), _folder: folder })
+        let reader = (reader, answers).into();
+        Ok(Self { commit, members, objects, reader, address: address.clone(), history: OnceCell::new(), folder })
+    }
+
+    fn fetch_history(&self) -> Result<String> {
+        let run = |arguments: &[&str]| output(git(self.folder.path()).args(arguments), &self.address);
+        // This depth is git's word for all. Unlike --unshallow, it is no error if nothing is missing.
+        run(&[&FETCH[..], &["--depth=2147483647", "--", &self.address.url, "HEAD"]].concat())?;
+        run(&["rev-list", &self.commit])
     }
 }
 
@@ -103,13 +116,17 @@ fn output(git: &mut Command, address: &Address) -> Result<String> {
         .hint("Check the address, the ref, and that `git clone` works with it."))
 }
 
-/// Reads `ls-tree`, whose entries are `MODE TYPE OBJECT SIZE<tab>PATH`. A submodule counts as a link.
+/// Reads `ls-tree`, whose entries are `MODE TYPE OBJECT SIZE<tab>PATH`.
 fn list(tree: &str) -> (Vec<Member>, Vec<String>) {
     let (mut members, mut objects) = (Vec::new(), Vec::new());
     for (facts, path) in tree.split('\0').filter_map(|entry| entry.split_once('\t')) {
         if let [mode, _, object, size] = facts.split_whitespace().collect::<Vec<_>>()[..] {
-            let (size, is_link) = (size.parse().unwrap_or(0), !mode.starts_with("100"));
-            members.push(Member { index: objects.len(), path: path.to_owned(), size, is_link });
+            let kind = match mode {
+                "120000" => MemberKind::Link,
+                "160000" => MemberKind::Submodule,
+                _ => MemberKind::File,
+            };
+            members.push(Member { index: objects.len(), path: path.to_owned(), size: size.parse().unwrap_or(0), kind });
             objects.push(object.to_owned());
         }
     }
@@ -122,7 +139,15 @@ impl Container for Repository {
         &self.members
     }
 
-    fn open(&self, member: &Member, take: &mut dyn FnMut(&mut dyn Read) -> Result<()>) -> Result<()> {
+    fn descends_from(&self, commit: &str) -> Result<bool> {
+        if self.commit == commit {
+            return Ok(true);
+        }
+        let history = self.history.get_or_init(|| self.fetch_history()).as_ref().map_err(Error::clone)?;
+        Ok(history.lines().any(|earlier| earlier == commit))
+    }
+
+    fn open(&self, member: &Member, take: Take) -> Result<()> {
         if member.path.contains(char::REPLACEMENT_CHARACTER) {
             let cause = format!("the name {} is not Unicode", text::quoted(&member.path));
             return Err(Kind::BadInput.because(cause).hint("Rename the file."));
