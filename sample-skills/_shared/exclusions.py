@@ -11,7 +11,7 @@ from outcome import Unusable
 from roles import BOOKED, FAILED, PENDING, Roles
 from table import Table, folded
 
-_PENDING_TITLE = re.compile(r"vorgemerkt|pending|scheduled|nicht gebucht|nächsten", re.IGNORECASE)
+_PENDING_TITLE = re.compile(r"\b(?:vorgemerkt|pending|scheduled|nicht gebucht|nächsten)", re.IGNORECASE)
 _LONGEST_TITLE = 6
 _PENDING_CELL = re.compile(r"(?:^|\t)(?:pending|vorgemerkt)(?: ?[-:]|\t|$)")
 
@@ -57,16 +57,16 @@ class Exclusions:
         return any(row.line in lines for lines in self._pending_sections)
 
     def _is_summary(self, row: Row) -> bool:
-        is_total = any(map(labels.TOTAL.fullmatch, row.cells))
         choice = self._parameters.get("balance_rows")
         if not any(map(str.isdigit, self._roles.cell(row, "date"))):
+            is_total = any(map(labels.TOTAL.fullmatch, row.cells))
             return is_total or any(
                 labels.BALANCE.fullmatch(cell) or labels.MAYBE_BALANCE.search(cell) for cell in row.cells
             )
         if any(map(labels.BALANCE.fullmatch, row.cells)):
             return choice != "count"
         # A petrol station is called Total, and a shop New Balance. A balance column puts such rows to the test.
-        is_doubtful = is_total or any(map(labels.may_name_a_balance, row.cells))
+        is_doubtful = any(map(labels.may_name_a_total_or_balance, row.cells))
         if is_doubtful and not choice and not self._roles.cell(row, "balance"):
             raise Ambiguous("the label may be that of a balance or a total. Ask the user, then set `balance_rows`")
         return is_doubtful and choice == "skip"

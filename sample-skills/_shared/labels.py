@@ -18,8 +18,9 @@ BALANCE = re.compile(
 )
 # Alone, the English word is as often a product's or a shop's.
 MAYBE_BALANCE = re.compile(
-    r"saldo|solde|kontostand|balance (?:as |at |on |b/|c/|forward|brought|carried)|(?:open|clos|start|end|begin|runn)"
-    r"(?:ing)? balance|(?:new|old|account|statement|current|ledger|total|initial|previous|day|daily|month) balance",
+    r"saldo|\bsoldes?\b|kontostand|balance (?:as |at |on |b/|c/|forward|brought|carried)"
+    r"|(?:open|clos|start|end|begin|runn)(?:ing)? balance"
+    r"|(?:new|old|account|statement|current|ledger|total|initial|previous|day|daily|month) balance",
     re.IGNORECASE,
 )
 # A quick first look at a row in lower case. Each of the labels above holds one of these.
@@ -27,9 +28,14 @@ ANY_WORD = re.compile("balance|sald|solde|kontostand|bestand|forward|tota|sum|ge
 
 
 def may_have_label(cells: list[str]) -> bool:
+    """Only for ruling a row out quickly: it also holds for the "sum" in "Consumer"."""
     return ANY_WORD.search(" ".join(cells).lower()) is not None
 
 
 def may_name_a_balance(cell: str) -> bool:
     """A longer text that mentions one is a booking's purpose."""
     return bool(BALANCE.fullmatch(cell) or (len(cell) < 40 and MAYBE_BALANCE.search(cell)))
+
+
+def may_name_a_total_or_balance(cell: str) -> bool:
+    return bool(TOTAL.fullmatch(cell)) or may_name_a_balance(cell)

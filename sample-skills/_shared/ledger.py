@@ -63,13 +63,18 @@ class Ledger:
     def _check_titles(self) -> None:
         for row in self.table.above:
             has_amount = any(number and number.mark for number in map(parse_number, row.cells))
-            if has_amount and any(map(readings, row.cells)) and not labels.may_have_label(row.cells):
-                if "header_line" not in self._parameters:
-                    raise Refusal(
-                        f"Line {row.line} looks like a transaction, but stands above the header in line "
-                        f"{self.table.header_line}. Ask the user, then set `header_line` (0 if there is none)."
-                    )
+            if not has_amount or not any(map(readings, row.cells)) or any(map(labels.BALANCE.fullmatch, row.cells)):
+                continue
+            if any(map(labels.may_name_a_total_or_balance, row.cells)):
+                # A petrol station is called Total too, so the user is told.
+                self.leave_out(row, SummaryRow("skipped as a balance or a total"))
+            elif "header_line" in self._parameters:
                 self.leave_out(row, Unusable("the row stands above the header"))
+            else:
+                raise Refusal(
+                    f"Line {row.line} looks like a transaction, but stands above the header in line "
+                    f"{self.table.header_line}. Ask the user, then set `header_line` (0 if there is none)."
+                )
 
     def entries(self) -> Iterator[tuple[Row, Transaction | Unusable | SummaryRow]]:
         """Each row with what it is. After the last, this refuses a file whose sum does not stand up."""

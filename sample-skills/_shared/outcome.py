@@ -105,6 +105,8 @@ class Job:
         for number, path in enumerate(paths, 1):
             label = path.name[:60] + (f" (file {number})" if uses[path.name[:60]] > 1 else "")
             self.inputs.append(Input(path, label if len(paths) > 1 else ""))
+        # What a parameter may call the inputs. A lone file has no label, so it goes by its name.
+        self.input_names = {file.label or file.path.name for file in self.inputs}
 
     def require_named_columns(self) -> None:
         for name, value in self.parameters.items():

@@ -48,10 +48,15 @@ class Table:
 
     def _lines_to_skip(self) -> list[range]:
         ranges = []
-        for item in self.job.parameters.get("skip_lines", []):
+        for number, item in enumerate(self.job.parameters.get("skip_lines", []), 1):
             label, _, lines = item.rpartition(":")
             if len(self.job.inputs) > 1 and not label:
                 raise Refusal(f"With several files, each of `skip_lines` starts with its own, as in {self.label}:5.")
+            if label and label not in self.job.input_names:
+                raise Refusal(
+                    f"Entry {number} of `skip_lines` names none of the inputs. Before its colon, write the name "
+                    "that the results use for that file or table, without a folder."
+                )
             if label in ("", self.label) or not self.label:
                 first, *last = map(int, lines.split("-"))
                 ranges.append(range(first, max([first, *last]) + 1))

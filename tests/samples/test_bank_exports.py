@@ -211,3 +211,33 @@ def test_transactions_above_the_header_do_not_vanish(report):
     text = "2024-03-04,Rent,-900.00\nDate,Text,Amount\n2024-03-05,Pay,100.00"
     assert "Line 1 looks like a transaction" in report(text)["error"]
     assert report(text, header_line=2)["metrics"]["rows_left_out"] == 1
+
+
+@pytest.mark.parametrize(
+    "payee", ["Consumer Services", "Totara Ltd", "Forwarding fee", "Total Energies", "Isolde Roth"]
+)
+def test_a_transaction_above_the_header_is_no_total_for_a_part_of_its_text(report, payee):
+    text = f"2024-03-04,{payee},-900.00\nDate,Text,Amount\n2024-03-05,Pay,100.00"
+    assert "Line 1 looks like a transaction" in report(text).get("error", "")
+    assert report(text, header_line=2)["metrics"]["rows_left_out"] == 1
+
+
+@pytest.mark.parametrize(
+    ("label", "may_be_a_payee"),
+    [("Opening balance", False), ("Kontostand vom", False), ("Total", True), ("New Balance", True)],
+)
+def test_a_label_above_the_header_is_skipped_and_named_if_it_may_be_a_payee(report, label, may_be_a_payee):
+    result = report(f"2024-03-04,{label},900.00\nDate,Text,Amount\n2024-03-05,Pay,100.00")
+    assert total(result) == "100.00"
+    assert any("line 1: skipped as a balance or a total" in each for each in result["warnings"]) == may_be_a_payee
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Spending in March\nDate,Amount\n2024-03-04,100.00",
+        "Date,Text,Amount\n2024-03-04,Isolde Roth,160.00\n2024-03-05,Solder wire,-60.00",
+    ],
+)
+def test_a_word_inside_another_marks_nothing_as_pending_or_as_a_balance(report, text):
+    assert total(report(text)) == "100.00"

@@ -272,3 +272,12 @@ def test_the_column_settles_an_ambiguous_cell(keep, cells, value):
 
 def test_three_decimals_among_cents_are_not_guessed(keep):
     assert "`decimal_mark`" in keep(numbered(["2.000", "12.50"]), "x", "equal_to", "2").result["error"]
+
+
+@pytest.mark.parametrize("files", [1, 2])
+def test_lines_to_skip_must_be_those_of_an_input(merge, files):
+    texts = [CLEAN] * files
+    assert rows(merge(*texts, skip_lines=["1.csv:2"])) == [TABLE[0], TABLE[2], *TABLE[1:] * (files - 1)]
+    error = merge(*texts, skip_lines=["1.csv:2", "okafor.csv:3"]).result.get("error", "")
+    assert "Entry 2 of `skip_lines` names none of the inputs" in error
+    assert "okafor" not in error

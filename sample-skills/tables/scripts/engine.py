@@ -52,6 +52,8 @@ def with_tables(job: Job, sheets: list[Sheet], work: Callable[[Connection, dict[
 def _load(job: Job, sheet: Sheet, may_read_directly: bool) -> tuple[Source, bool]:
     with sheet.file.named_in_refusals():
         if sheet.is_parquet:
+            if any(item.rpartition(":")[0] in ("", sheet.name) for item in job.parameters.get("skip_lines", [])):
+                raise Refusal("A Parquet file has no lines for `skip_lines`. Leave rows out with WHERE in a query.")
             return _parquet(sheet), False
         table = sheet.open(job)
         source = direct.load(table, sheet.file.path) if may_read_directly and sheet.cells is None else None

@@ -33,8 +33,7 @@ class Sheet(NamedTuple):
         return self.file.path.suffix.lower() == ".parquet"
 
     def open(self, job: Job) -> Table:
-        # `header_line` is one number for all tables, or a list such as "t1=3, t2=0".
-        lines = dict(re.findall(r"(?:(t[0-9_]+) *= *)?([0-9]+)", job.parameters.get("header_line", "")))
+        lines = _header_lines(job)
         line = lines.get(self.name, lines.get(""))
         job = copy.copy(job)
         job.parameters = job.parameters | {"header_line": None if line is None else int(line)}
@@ -82,7 +81,15 @@ def sheets_of(job: Job) -> list[Sheet]:
         for position, cells in enumerate(found, 1):
             name = f"t{number}" if position == 1 else f"t{number}_{position}"
             sheets.append(Sheet(name, file._replace(label=name), cells))
+    job.input_names = {sheet.name for sheet in sheets}
+    if _header_lines(job).keys() - job.input_names - {""}:
+        raise Refusal("`header_line` names a table that is not among the inputs. `describe` lists their names.")
     return sheets
+
+
+def _header_lines(job: Job) -> dict[str, str]:
+    """By table. `header_line` is a list such as "t1=3, t2=0", or one number for all, which has an empty name."""
+    return dict(re.findall(r"(?:(t[0-9_]+) *= *)?([0-9]+)", job.parameters.get("header_line", "")))
 
 
 def _workbook_sheets(file: Input, name: str) -> list[CalamineSheet]:

@@ -18,7 +18,7 @@ from table import Table
 def has_label(row: Row) -> bool:
     if not labels.may_have_label(row.cells):
         return False
-    if any(labels.TOTAL.fullmatch(cell) or labels.may_name_a_balance(cell) for cell in row.cells):
+    if any(map(labels.may_name_a_total_or_balance, row.cells)):
         return True
     return any(labels.MAYBE_TOTAL.fullmatch(c) or c.lower() == "übertrag" for c in row.cells) and not is_dated(row)
 

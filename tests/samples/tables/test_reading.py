@@ -195,3 +195,19 @@ def test_merged_labels_hours_and_errors_in_a_workbook(query, tmp_path):
 def test_outline_numbers_stay_apart(query):
     text = "Account,Item,Amount\n4.1,Balance board,1.5\n4.10,Mat,2.25\n"
     assert query("SELECT Account, Amount FROM t1", text).rows[1:] == [["4.1", "1.50"], ["4.10", "2.25"]]
+
+
+def test_lines_to_skip_and_header_lines_must_be_those_of_a_table(query, tmp_path):
+    sql, text = "SELECT sum(x) FROM t1", "n,x\nAnna,1\nBob,2\n"
+    assert query(sql, text, text, skip_lines="t1:2", header_line="t2=1").rows[1] == ["2"]
+    assert query(sql, text, text, skip_lines="t2:2").rows[1] == ["3"]
+    duckdb.sql("SELECT 1 AS x").write_parquet(str(tmp_path / "x.parquet"))
+    for inputs, parameters, cause in [
+        ([text, text], {"skip_lines": "t3:2"}, "Entry 1 of `skip_lines` names none of the inputs"),
+        ([text], {"skip_lines": "1.csv:2"}, "Entry 1 of `skip_lines` names none of the inputs"),
+        ([text], {"header_line": "t2=1"}, "`header_line` names a table that is not among the inputs"),
+        ([tmp_path / "x.parquet"], {"skip_lines": "t1:1"}, "Parquet file has no lines"),
+    ]:
+        error = query(sql, *inputs, **parameters).error
+        assert cause in error
+        assert "<<" not in error
