@@ -45,6 +45,8 @@ impl Import {
         };
         let copies = self.with_copies(&[folder].into(), self.all_folders()).concat();
         let mut candidate = self.candidate(&copies, Some(name), &[])?;
+        // An update of hundreds of skills need not repeat what `show` says of each.
+        candidate.warnings.retain(|warning| !installed.skill().warnings().contains(warning));
         candidate.warnings.extend(warning);
         Ok(candidate)
     }
