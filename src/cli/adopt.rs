@@ -32,6 +32,7 @@ pub struct Guesses {
 
 pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
     let snapshot = read_draft(folder)?;
+    terminal::warn_of_each(snapshot.left_out());
     let (files, path) = (snapshot.files(), folder.join(manifest::FILE));
     let has_manifest = files.has_manifest();
     let is_installed = dunce::canonicalize(folder)?.starts_with(home.root());

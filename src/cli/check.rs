@@ -28,8 +28,7 @@ pub fn run(args: &Args) -> Result<()> {
     })?;
     let (name, skill) = (snapshot.name(), snapshot.skill());
     let problems: Vec<_> = skill.problems.iter().map(ToString::to_string).collect();
-    let mut warnings = skill.warnings().to_vec();
-    warnings.extend(key_warnings(snapshot.files()));
+    let mut warnings = [skill.warnings(), snapshot.left_out(), &key_warnings(snapshot.files())].concat();
     if adopt::is_adoptable(snapshot.files()) {
         warnings.push(format!("no script can run without {}, which `skillgate adopt` drafts", manifest::FILE));
     }

@@ -28,6 +28,7 @@ pub struct Args {
 
 pub fn run(home: &Home, Args { folder, packages, upgrade }: &Args) -> Result<()> {
     let snapshot = read_draft(folder)?;
+    terminal::warn_of_each(snapshot.left_out());
     let (files, before) = (snapshot.files(), &snapshot.skill().lock_file);
     let python = python_of(&snapshot, folder)?;
     let mut list = PackageList::of(files);

@@ -34,9 +34,9 @@ mod signals;
 mod state;
 mod terminal;
 mod trial;
-mod update;
 mod ui;
 mod unset;
+mod update;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

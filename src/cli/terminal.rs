@@ -106,6 +106,12 @@ pub fn warn(message: &str) {
     eprintln!("{YELLOW}warning:{YELLOW:#} {}", text::line(message));
 }
 
+pub fn warn_of_each(messages: &[String]) {
+    for message in messages {
+        warn(message);
+    }
+}
+
 /// Starts with the same stable word that a model gets.
 pub fn report(error: &Error) {
     let word = RED.bold();

@@ -34,6 +34,7 @@ pub struct Args {
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
     let snapshot = read_draft(&args.folder)?;
+    terminal::warn_of_each(snapshot.left_out());
     let session = open_session(home, args.folders)?;
     let trial = match admit(home, &args.folder, &snapshot, &args.script, args.allow_network) {
         Ok(trial) => trial,

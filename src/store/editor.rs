@@ -116,7 +116,7 @@ impl<'a> Editor<'a> {
         let odd_name = || versions.join(format!("{name}-{}", uuid::Uuid::new_v4().simple()));
         // What its digest does not cover, such as a link or a note among the litter, is kept as it is.
         let is_all_there = |files: &Files| !outgoing.is_symlink() && count_personal(&outgoing) <= files.iter().count();
-        let Some(files) = folder::read(&outgoing, |_| false).ok().filter(is_all_there) else {
+        let Some(files) = folder::read(&outgoing).ok().filter(is_all_there) else {
             let target = odd_name();
             move_to(&outgoing, &target)?;
             return Ok(target);

@@ -12,9 +12,9 @@ use crate::error::{Error, Kind, Result};
 use crate::skill::{Files, SkillPath, is_litter};
 use crate::text;
 
-/// Reads a skill of the home, in which a link is an error. Litter is left out, and so is whatever `skip` names.
-pub fn read(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Files> {
-    let found = list(root, skip)?;
+/// Reads a skill of the home, in which a link is an error. Litter is left out.
+pub fn read(root: &Path) -> Result<Files> {
+    let found = list(root)?;
     let root = open(root)?;
     let mut files = Files::default();
     for (path, relative) in found {
@@ -26,7 +26,7 @@ pub fn read(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Files> {
 
 /// Whether reading the folder would give exactly `files`. It compares every byte, and keeps none.
 pub fn holds(root: &Path, files: &Files) -> bool {
-    let (Ok(found), Ok(root)) = (list(root, |_| false), open(root)) else { return false };
+    let (Ok(found), Ok(root)) = (list(root), open(root)) else { return false };
     let is_same = |((path, relative), (expected, bytes)): (&(SkillPath, PathBuf), (&SkillPath, &[u8]))| {
         path == expected && open_plain_file(&root, relative).and_then(|file| has_bytes(file, bytes)).unwrap_or(false)
     };
@@ -46,9 +46,8 @@ fn has_bytes(mut file: File, expected: &[u8]) -> io::Result<bool> {
 }
 
 /// Each file of a skill, in the order of its path there, with its name on disk.
-fn list(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<(SkillPath, PathBuf)>> {
-    let is_wanted =
-        |entry: &walkdir::DirEntry| entry.file_name().to_str().is_none_or(|name| !is_litter(name) && !skip(name));
+fn list(root: &Path) -> Result<Vec<(SkillPath, PathBuf)>> {
+    let is_wanted = |entry: &walkdir::DirEntry| entry.file_name().to_str().is_none_or(|name| !is_litter(name));
     let mut found = Vec::new();
     let mut bytes = 0;
     for entry in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted) {
@@ -62,7 +61,7 @@ fn list(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<(SkillPath, Path
         }
         let path = skill_path(relative)?;
         // A backslash in a name parts it, which can bring out more of what is left out.
-        if path.as_str().split('/').any(|part| is_litter(part) || skip(part)) {
+        if path.as_str().split('/').any(is_litter) {
             continue;
         }
         bytes += entry.metadata().map_err(io::Error::from)?.len();

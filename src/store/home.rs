@@ -184,7 +184,7 @@ impl Home {
 
     /// A kept version, if it is still there and still has its digest.
     pub fn version(&self, digest: &Digest) -> Option<Files> {
-        let files = folder::read(&self.versions_folder().join(digest.as_str()), |_| false).ok()?;
+        let files = folder::read(&self.versions_folder().join(digest.as_str())).ok()?;
         (files.digest() == *digest).then_some(files)
     }
 

@@ -118,7 +118,9 @@ fn write_with(mut options: fs_err::OpenOptions, path: &Path, bytes: &[u8], durab
         create_private_folder(parent)?;
     }
     let draft = draft_path(path);
-    let written = options.write(true).create(true).truncate(true).open(&draft).and_then(|mut file| {
+    // In an author's folder, a link of that name could lead to any of the user's files.
+    if_exists(fs_err::remove_file(&draft))?;
+    let written = options.write(true).create_new(true).open(&draft).and_then(|mut file| {
         file.write_all(bytes)?;
         if durability == Durability::Flushed {
             file.sync_all()?;

@@ -87,7 +87,7 @@ impl SnapshotsInUse {
                 return Ok(Snapshot(newer));
             }
         }
-        let snapshot = Snapshot::of(name.clone(), folder::read(root, |_| false)?);
+        let snapshot = Snapshot::of(name.clone(), folder::read(root)?);
         *latest = Arc::downgrade(&snapshot.0);
         Ok(snapshot)
     }

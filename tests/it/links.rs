@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use zip::write::SimpleFileOptions;
 
-use crate::support::{Repository, World, files_in, read, skill_md, write};
+use crate::support::{PackageIndex, Repository, World, files_in, read, skill_md, write};
 
 const SECRET: &str = "not part of any skill";
 
@@ -250,4 +250,23 @@ fn what_becomes_a_link_while_it_is_read_brings_nothing_from_outside() {
     assert!(codes.iter().all(|code| matches!(code, Some(0 | 1))), "{codes:?}");
     world.add(&skill).ok();
     assert!(!home_holds_the_secret(&world));
+}
+
+#[test]
+fn an_authors_commands_name_a_link_that_is_left_out_and_write_nothing_through_it() {
+    let index = PackageIndex::new();
+    index.wheel("tool", "", &[]);
+    let (skill, outside) = (bare_skill(&index.world), index.world.root.join("outside"));
+    write(skill.join("scripts/main.py"), "import argparse\nargparse.ArgumentParser().parse_args()\n");
+    write(&outside, SECRET);
+    // `lock` writes its files under these names first.
+    for name in ["requirements.in.draft", "requirements.txt.draft"] {
+        link(&skill, name, &outside);
+    }
+    for command in ["adopt sources/t", "check sources/t", "try sources/t main --workdir work", "lock sources/t tool"] {
+        let arguments: Vec<_> = command.split(' ').collect();
+        index.cli(&arguments).ok().says("\"requirements.in.draft\" is a link that leaves the skill");
+    }
+    assert_eq!(read(&outside), SECRET);
+    assert!(read(skill.join("requirements.txt")).contains("tool==1.0"));
 }
