@@ -18,7 +18,8 @@ pub struct Job {
     pub arguments: Vec<String>,
     /// The whole environment.
     pub variables: BTreeMap<String, String>,
-    /// The program may write here, and what it adds counts against the disk limit.
+    /// The program may write here, and what it adds counts against the disk limit. Where a sandbox can give it a /tmp,
+    /// that is the folder `tmp` in here, if there is one.
     pub folder: PathBuf,
     /// `folder`, or one inside it.
     pub start_in: PathBuf,

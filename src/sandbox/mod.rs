@@ -58,7 +58,7 @@ trait Backend: Sized {
     /// Whether a job may be held.
     const CAN_HOLD: bool = false;
 
-    /// Finds the strongest confinement that works here, by trying it in the empty folder `scratch`.
+    /// Finds the strongest confinement that works here, by trying it in the folder `scratch`.
     fn probe(scratch: &Path) -> Result<Self>;
 
     /// For a back end that must pass the self-test on each machine first: a text that changes with the system.
@@ -68,6 +68,9 @@ trait Backend: Sized {
     fn system_paths() -> Vec<PathBuf>;
 
     fn describe(&self) -> Description;
+
+    /// One fixed sentence on what this sandbox lacks of an ordinary machine, if anything.
+    fn shortfall(&self) -> Option<&'static str>;
 
     /// A job with hosts gets `proxy` as its only way out.
     fn start(&self, job: &Job, proxy: Option<Arc<Proxy>>) -> Result<(Self::Tree, Streams)>;
@@ -122,6 +125,11 @@ impl Sandbox {
 
     pub fn describe(&self) -> Description {
         self.0.describe()
+    }
+
+    /// One fixed sentence on what this sandbox lacks of an ordinary machine, for when a system program has failed in it.
+    pub fn shortfall(&self) -> Option<&'static str> {
+        self.0.shortfall()
     }
 
     pub fn hosts_refusal() -> Option<&'static str> {
@@ -204,6 +212,12 @@ impl Started {
 /// The launcher's `main`. It must be called while the process has one thread.
 pub fn launch() -> ! {
     backend::launch()
+}
+
+/// The variables in which programs look for the user's name.
+#[cfg(unix)]
+fn user_variables(user: &str) -> [(String, String); 2] {
+    ["USER", "LOGNAME"].map(|name| (name.to_owned(), user.to_owned()))
 }
 
 fn failure(step: &str, cause: impl std::fmt::Display) -> Error {

@@ -60,6 +60,16 @@ fn deleted_files_and_empty_ones_count_as_disk() {
     assert_binds("disk_mb: 50", "for _ in range(n): os.mkdir('d'); os.chdir('d')", 20, 3000);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn temporary_files_and_closed_folders_count_as_disk() {
+    let has_namespaces = crate::support::host::has_namespaces();
+    let tmp = if has_namespaces { "'/tmp'" } else { "os.environ['TMPDIR']" };
+    let fill = "for name in range(n): open(str(name), 'wb').write(bytes(1 << 20))";
+    assert_binds("disk_mb: 5", &format!("os.chdir({tmp})\n{fill}"), 3, 8);
+    assert_binds("disk_mb: 5", &format!("os.mkdir('closed', 0o300); os.chdir('closed')\n{fill}"), 3, 8);
+}
+
 #[test]
 fn inputs_are_not_charged_to_the_disk_limit() {
     let world = World::with("inputs: {}\nlimits: { disk_mb: 1 }", "time.sleep(0.2); done()");

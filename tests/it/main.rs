@@ -53,6 +53,8 @@ mod settings;
 mod settings_changes;
 mod settings_secrecy;
 mod support;
+#[cfg(target_os = "linux")]
+mod system_programs;
 mod text_inputs;
 #[cfg(unix)]
 mod transcripts;

@@ -29,7 +29,7 @@ done([__name__, len(sys.argv), sys.stdin.read(), shared.x, rooted.x, child, asse
 #[test]
 fn its_environment_is_ours_and_its_text_is_utf8() {
     let code = "inside = all(os.environ[name].startswith(os.getcwd()) for name in ('HOME', 'TMPDIR'))
-names = sorted(name for name in os.environ if not name.startswith(('LC_', '__CF')))
+names = sorted(name for name in os.environ if not name.startswith(('LC_', '__CF', 'GIT_CONFIG_NOSYSTEM')))
 print(json.dumps({'summary': f'{names} {inside} {sys.stdout.encoding} €'}, ensure_ascii=False))";
     let world = World::with("", code);
     let variables = [
@@ -41,7 +41,10 @@ print(json.dumps({'summary': f'{names} {inside} {sys.stdout.encoding} €'}, ens
         ("TZ", "UTC"),
     ];
     let ran = Ran::from(world.run_command(&[]).envs(variables).output().unwrap());
-    assert_eq!(ran.summary(), "['CW_OUTPUT_DIR', 'CW_REQUEST', 'HOME', 'LANG', 'PATH', 'TMPDIR', 'TZ'] True utf-8 €");
+    assert_eq!(
+        ran.summary(),
+        "['CW_OUTPUT_DIR', 'CW_REQUEST', 'HOME', 'LANG', 'LOGNAME', 'PATH', 'TMPDIR', 'TZ', 'USER'] True utf-8 €"
+    );
 }
 
 #[test]

@@ -73,6 +73,10 @@ pub fn isolate_launcher(server: &mut Channel) -> Result<(Order, File), Failure> 
 /// Second, it forks the script's process, and builds the root while that process confines itself.
 pub fn start_script(order: &Order, server: &Channel, null_device: &File) -> Result<ConfinedScript, Failure> {
     set_child_subreaper(Some(getpid())).step("adopting orphans")?;
+    if !order.tier.namespaces && !order.is_installer() {
+        // Before the fork, since Landlock lets a process look only into those that share its rules.
+        landlock::restrict_supervisor(&order.job.folder)?;
+    }
     let (mut child, childs_end) = Channel::pair().step("opening a channel")?;
     let (hold, release) = order.job.is_held.then(io::pipe).transpose().step("opening a pipe")?.unzip();
     let Some(script) = fork()? else {

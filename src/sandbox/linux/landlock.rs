@@ -4,14 +4,16 @@ use std::path::Path;
 
 use landlock::{
     ABI, Access as _, AccessFs, AccessNet, CompatLevel, Compatible, PathBeneath, PathFd, Ruleset, RulesetAttr,
-    RulesetCreatedAttr, RulesetStatus, Scope,
+    RulesetCreated, RulesetCreatedAttr, RulesetStatus, Scope,
 };
 
+use super::account::{GROUPS_FILE, USERS_FILE};
 use super::messages::{Failure, Order, Step};
 use super::paths::Access;
 
 /// The newest version whose rights the policy was written for.
 const NEWEST: u32 = 9;
+const STEP: &str = "applying Landlock";
 
 /// The kernel's Landlock version, or 0 without Landlock.
 pub fn version() -> u32 {
@@ -23,7 +25,6 @@ pub fn version() -> u32 {
 }
 
 pub fn restrict(order: &Order) -> Result<(), Failure> {
-    const STEP: &str = "applying Landlock";
     let abi = ABI::from(order.tier.landlock.min(NEWEST).cast_signed());
     let mut ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
     ruleset = ruleset.handle_access(AccessFs::from_all(abi)).step(STEP)?;
@@ -34,8 +35,9 @@ pub fn restrict(order: &Order) -> Result<(), Failure> {
         ruleset = ruleset.scope(Scope::from_all(abi)).step(STEP)?;
     }
     let mut ruleset = ruleset.create().step(STEP)?;
-    let private_memory = order.tier.namespaces.then_some((Path::new("/dev/shm"), Access::Write));
-    for (path, access) in order.granted().chain(private_memory) {
+    let private_tmp = order.private_tmp();
+    let tmp = private_tmp.as_deref().map(|folder| (folder, Access::Write));
+    for (path, access) in order.granted().chain(made_for_the_run(order)).chain(tmp) {
         // What cannot be opened is not granted, which is the safe side.
         let Ok(opened) = PathFd::new(path) else { continue };
         let mut rights = match access {
@@ -48,6 +50,27 @@ pub fn restrict(order: &Order) -> Result<(), Failure> {
         }
         ruleset = ruleset.add_rule(PathBeneath::new(opened, rights)).step(STEP)?;
     }
+    enforce(ruleset)
+}
+
+/// What is in the new root without coming from the machine.
+fn made_for_the_run(order: &Order) -> impl Iterator<Item = (&Path, Access)> {
+    let paths =
+        [("/dev/shm", Access::Write), ("/proc", Access::Read), (USERS_FILE, Access::Read), (GROUPS_FILE, Access::Read)];
+    paths.into_iter().filter(|_| order.tier.namespaces).map(|(path, access)| (Path::new(path), access))
+}
+
+/// Without namespaces the supervisor binds the script's sockets. This lets it make them in the run folder alone.
+pub fn restrict_supervisor(run_folder: &Path) -> Result<(), Failure> {
+    // Rules that do not mention moving a file to another folder forbid it, and the script inherits these.
+    let rights = AccessFs::MakeSock | AccessFs::Refer;
+    let ruleset =
+        Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(rights).step(STEP)?;
+    let rule = PathBeneath::new(PathFd::new(run_folder).step(STEP)?, rights);
+    enforce(ruleset.create().step(STEP)?.add_rule(rule).step(STEP)?)
+}
+
+fn enforce(ruleset: RulesetCreated) -> Result<(), Failure> {
     match ruleset.restrict_self().step(STEP)?.ruleset {
         RulesetStatus::FullyEnforced => Ok(()),
         _ => Err("the kernel did not enforce every rule").step(STEP),

@@ -22,5 +22,5 @@ fn run_job(server: &mut Channel) -> Result<Ending, Failure> {
     // The watchdog measures the run folder before the script can write to it.
     let watchdog = Watchdog::new(&order);
     let script = confine::start_script(&order, server, &null_device)?;
-    supervisor::supervise(script, watchdog, &order.job, server)
+    supervisor::supervise(script, watchdog, &order, server)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::paths::Access;
+use super::paths::{Access, TMP_IN_RUN_FOLDER};
 use crate::sandbox::{Ending, Job, Reach, failure};
 
 /// The layers that this machine supports, beyond seccomp and dropped capabilities.
@@ -45,6 +45,21 @@ impl Order {
 
     pub fn is_installer(&self) -> bool {
         matches!(self.job.reach, Reach::Installer { .. })
+    }
+
+    pub fn has_hosts(&self) -> bool {
+        matches!(self.job.reach, Reach::Hosts(_))
+    }
+
+    /// Whether the job gets a /tmp and an account in a root of its own. An installer sees the machine's.
+    pub fn has_own_root(&self) -> bool {
+        self.tier.namespaces && !self.is_installer()
+    }
+
+    /// The folder that the job sees as /tmp, if it has one.
+    pub fn private_tmp(&self) -> Option<PathBuf> {
+        let folder = self.job.folder.join(TMP_IN_RUN_FOLDER);
+        (self.has_own_root() && folder.symlink_metadata().is_ok_and(|found| found.is_dir())).then_some(folder)
     }
 }
 

@@ -6,7 +6,9 @@
 //! `confine.rs` has the steps of confinement, in their order.
 #![expect(unsafe_code, reason = "fork, seccomp and mounts have no safe wrappers")]
 
+mod account;
 mod attributes;
+mod caller;
 mod channel;
 mod confine;
 mod landlock;
@@ -17,6 +19,7 @@ mod notifications;
 mod paths;
 mod processes;
 mod seccomp;
+mod sockets;
 mod supervisor;
 mod usage;
 mod waiting_launcher;
@@ -46,6 +49,8 @@ const PROXY_URL: &str = "http://127.0.0.1:3128";
 const ALLOW_NAMESPACES: &str = "On Ubuntu, give skillgate an AppArmor profile with the rule `userns,`. \
     In a container, use a seccomp profile that allows them and an unmasked /proc. \
     Elsewhere, raise the sysctl user.max_user_namespaces.";
+const LACKS_WITHOUT_NAMESPACES: &str = "This machine has no user namespaces, so its sandbox has no /tmp (only TMPDIR), \
+    no /proc and no shared memory, and a program that needs one of them fails; `skillgate doctor` says how to allow them.";
 
 pub struct System {
     tier: Tier,
@@ -93,12 +98,16 @@ impl Backend for System {
         ];
         let mut gaps = Vec::new();
         gaps.extend(self.no_namespaces.iter().map(|why| {
-            format!("User namespaces ({why}). A script can learn that a file exists and its size, multiprocessing does not work, and its children share its process group. {ALLOW_NAMESPACES}")
+            format!("User namespaces ({why}). A script has no /tmp (only TMPDIR), no /proc of its own, no abstract unix sockets, and no shared memory, so multiprocessing does not work. It can learn that a file exists and its size, and its children share its process group. {ALLOW_NAMESPACES}")
         }));
         if !self.tier.uses_landlock() {
             gaps.push("Landlock 2 or later, a second lock on files beside the read-only root. Use Linux 5.19 or later with Landlock enabled.".into());
         }
         Description { layers: format!("Linux, with {} and seccomp", text::list(layers.into_iter().flatten())), gaps }
+    }
+
+    fn shortfall(&self) -> Option<&'static str> {
+        (!self.tier.namespaces).then_some(LACKS_WITHOUT_NAMESPACES)
     }
 
     fn reach_process(pid: u32) -> std::io::Result<()> {
@@ -111,6 +120,9 @@ impl Backend for System {
     fn start(&self, job: &Job, proxy: Option<Arc<Proxy>>) -> Result<(Supervised, Streams)> {
         let mut job = job.clone();
         job.variables.extend(proxy.iter().flat_map(|_| Proxy::variables(PROXY_URL)));
+        job.variables.extend(super::user_variables(account::NAME));
+        // /etc/gitconfig can hold a token and stays closed. Where git can see that it exists, git would fail on it.
+        job.variables.insert("GIT_CONFIG_NOSYSTEM".into(), "1".into());
         let starting = |error| failure("starting the launcher", error);
         let launcher = match job.reach {
             Reach::Installer { .. } => Launcher::spawn(Isolation::of(self.tier, true)),
@@ -147,6 +159,7 @@ impl System {
 
     /// Takes every step of a real run, since a system can allow the first and refuse a later one.
     fn rehearse(&self, scratch: &Path) -> Result<()> {
+        fs_err::create_dir_all(scratch.join(paths::TMP_IN_RUN_FOLDER))?;
         let job = Job::new(Path::new("/bin/sh"), &["-c", ":"], scratch);
         let (mut tree, _streams) = self.start(&job, None)?;
         while tree.channel.is_ready(PATIENCE) {

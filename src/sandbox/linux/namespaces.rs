@@ -1,6 +1,6 @@
 //! The stronger tier: private namespaces, and a root in which only the granted paths exist.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::symlink;
@@ -8,20 +8,22 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, FileType, fstat};
 use rustix::mount::{
-    MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags, UnmountFlags, mount, mount_change, mount_remount,
-    move_mount, open_tree, unmount,
+    MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags, UnmountFlags, mount, mount_bind, mount_change,
+    mount_remount, move_mount, open_tree, unmount,
 };
 use rustix::process::{getegid, geteuid, pivot_root};
 use rustix::thread::{UnshareFlags, unshare_unsafe};
 
 use serde::{Deserialize, Serialize};
 
+use super::account::Account;
 use super::messages::{Failure, Order, Step, Tier};
-use super::paths::Access;
+use super::paths::{Access, SYSTEM_TMP};
 
 /// The new root is assembled over this folder, which every system has. Its contents are taken first.
 const NEW_ROOT: &str = "/dev";
 const PLAIN: MountFlags = MountFlags::NOSUID.union(MountFlags::NODEV);
+const READ_ONLY: MountFlags = PLAIN.union(MountFlags::BIND).union(MountFlags::RDONLY);
 
 /// The namespaces that do not depend on the job. A launcher is told this first, and enters them while it waits.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,23 +65,36 @@ pub fn copy_mounts() -> Result<(), Failure> {
 
 pub fn build_root(order: &Order) -> Result<(), Failure> {
     mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC).step("making mounts private")?;
-    let Layout { mounts, links } = Layout::of(order);
+    let layout = Layout::of(order);
+    let Layout { mounts, links } = &layout;
     let mut trees = Vec::new();
-    for (path, access) in &mounts {
+    for (path, access) in mounts {
         trees.push(detached_copy(path, *access).step(format_args!("sharing {}", path.display()))?);
     }
-    mount("tmpfs", NEW_ROOT, "tmpfs", PLAIN, c"mode=755,size=1m").step("mounting the new root")?;
+    let tmp = order.private_tmp().map(|tmp| detached_copy(&tmp, Access::Write)).transpose().step("sharing /tmp")?;
+    mount_empty(Path::new(NEW_ROOT)).step("mounting the new root")?;
+    let mut ways_through_tmp = BTreeSet::new();
+    if let Some(tmp) = tmp {
+        attach(&tmp, &inside(Path::new(SYSTEM_TMP))).step("mounting /tmp")?;
+        ways_through_tmp = layout.ways_through_tmp();
+    }
+    ways_through_tmp.iter().try_for_each(|way| mount_empty(&inside(way))).step("mounting inside /tmp")?;
     for (path, tree) in mounts.keys().zip(trees) {
         attach(&tree, &inside(path)).step(format_args!("mounting {}", path.display()))?;
     }
     for (path, target) in links {
-        link(&target, &inside(&path)).step(format_args!("linking {}", path.display()))?;
+        link(target, &inside(path)).step(format_args!("linking {}", path.display()))?;
     }
-    mount_special(order)?;
+    if order.has_own_root() {
+        write_account(&Account::of(&order.job)).step("writing the account")?;
+    }
+    mount_proc(order).step("mounting /proc")?;
+    mount_shared_memory(order).step("mounting /dev/shm")?;
     std::env::set_current_dir(NEW_ROOT).step("entering the new root")?;
     pivot_root(".", ".").step("switching to the new root")?;
     unmount(".", UnmountFlags::DETACH).step("dropping the old root")?;
-    mount_remount("/", PLAIN | MountFlags::BIND | MountFlags::RDONLY, "").step("making the root read-only")
+    let mut scaffolding = ways_through_tmp.iter().map(PathBuf::as_path).chain([Path::new("/")]);
+    scaffolding.try_for_each(|folder| mount_remount(folder, READ_ONLY, "")).step("making the root read-only")
 }
 
 /// Each real path to mount, parents first, and each link by which one was named.
@@ -109,6 +124,14 @@ impl Layout {
             !path.ancestors().skip(1).any(|parent| all.contains_key(parent) || named.contains_key(parent))
         });
         Self { mounts, links }
+    }
+
+    /// The folders right in /tmp that lead to a granted path, as when the home is there. Each becomes a read-only
+    /// mount. As a plain folder the script could rename it, and so hide its run folder from the watchdog.
+    fn ways_through_tmp(&self) -> BTreeSet<PathBuf> {
+        let folders = self.mounts.keys().chain(self.links.keys()).flat_map(|path| path.ancestors().skip(1));
+        let right_in_tmp = folders.filter(|folder| folder.parent() == Some(Path::new(SYSTEM_TMP)));
+        right_in_tmp.filter(|folder| !self.mounts.contains_key(*folder)).map(Path::to_owned).collect()
     }
 }
 
@@ -156,14 +179,45 @@ fn link(target: &Path, place: &Path) -> io::Result<()> {
     symlink(target, place)
 }
 
-/// A /proc that shows this run alone, and shared memory that no other program sees.
-fn mount_special(order: &Order) -> Result<(), Failure> {
-    let (proc, memory) = (inside(Path::new("/proc")), inside(Path::new("/dev/shm")));
-    std::fs::create_dir_all(&proc).and_then(|()| std::fs::create_dir_all(&memory)).step("making mount points")?;
-    // Without Landlock, nothing else would keep the script from the machine-wide parts of /proc.
-    let shown = (!order.tier.uses_landlock()).then_some(c"subset=pid");
-    mount("proc", &proc, "proc", PLAIN | MountFlags::NOEXEC | MountFlags::RDONLY, shown).step("mounting /proc")?;
-    let options = format!("mode=700,size={}m,nr_inodes=4096", order.job.limits.memory_mb);
-    let options = std::ffi::CString::new(options).step("mounting /dev/shm")?;
-    mount("tmpfs", &memory, "tmpfs", PLAIN, options.as_c_str()).step("mounting /dev/shm")
+fn mount_empty(place: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(place)?;
+    Ok(mount("tmpfs", place, "tmpfs", PLAIN, c"mode=755,size=1m")?)
+}
+
+fn write_account(account: &Account) -> io::Result<()> {
+    std::fs::create_dir_all(inside(Path::new("/etc")))?;
+    account.files().iter().try_for_each(|(path, line)| std::fs::write(inside(Path::new(path)), line))
+}
+
+/// A /proc with this run's processes alone. Its files about the whole machine are covered, unless they are granted.
+fn mount_proc(order: &Order) -> io::Result<()> {
+    let (proc, empty_folder) = (inside(Path::new("/proc")), inside(Path::new("/var/empty")));
+    std::fs::create_dir_all(&proc)?;
+    mount("proc", &proc, "proc", PLAIN | MountFlags::NOEXEC | MountFlags::RDONLY, None)?;
+    // An installer may read every file.
+    if order.is_installer() {
+        return Ok(());
+    }
+    std::fs::create_dir_all(&empty_folder)?;
+    mount_bind(&empty_folder, &empty_folder)?;
+    mount_remount(&empty_folder, READ_ONLY, "")?;
+    let empty_file = inside(Path::new("/dev/null"));
+    let granted: Vec<_> = order.granted().filter_map(|(path, _)| path.strip_prefix("/proc").ok()).collect();
+    for entry in std::fs::read_dir(&proc)?.collect::<io::Result<Vec<_>>>()? {
+        let (name, kind) = (entry.file_name(), entry.file_type()?);
+        // The links, such as `self` and `mounts`, lead into a process's folder.
+        let is_about_the_run = kind.is_symlink() || name.as_encoded_bytes().iter().all(u8::is_ascii_digit);
+        if !is_about_the_run && !granted.contains(&Path::new(&name)) {
+            mount_bind(if kind.is_dir() { &empty_folder } else { &empty_file }, entry.path())?;
+        }
+    }
+    Ok(())
+}
+
+/// Shared memory that no other program sees.
+fn mount_shared_memory(order: &Order) -> io::Result<()> {
+    let place = inside(Path::new("/dev/shm"));
+    std::fs::create_dir_all(&place)?;
+    let options = std::ffi::CString::new(format!("mode=700,size={}m,nr_inodes=4096", order.job.limits.memory_mb))?;
+    Ok(mount("tmpfs", &place, "tmpfs", PLAIN, options.as_c_str())?)
 }

@@ -5,7 +5,12 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::usage::children;
 use crate::sandbox::{Job, Reach};
+
+pub const SYSTEM_TMP: &str = "/tmp";
+/// With namespaces, a job whose folder holds a folder of this name sees that as /tmp.
+pub const TMP_IN_RUN_FOLDER: &str = "tmp";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -17,10 +22,26 @@ pub struct Policy {
 impl Policy {
     pub fn get() -> &'static Self {
         static POLICY: LazyLock<Policy> = LazyLock::new(|| {
-            toml::from_str(include_str!("../../../sandbox/linux-paths.toml")).expect("the built-in policy is valid")
+            let policy: Policy = toml::from_str(include_str!("../../../sandbox/linux-paths.toml"))
+                .expect("the built-in policy is valid");
+            Policy { read: policy.read.iter().flat_map(|pattern| expand(pattern)).collect(), ..policy }
         });
         &POLICY
     }
+}
+
+/// The paths that a pattern names. A `*` matches within one name.
+fn expand(pattern: &Path) -> Vec<PathBuf> {
+    pattern.iter().fold(vec![PathBuf::new()], |folders, name| {
+        let Some((start, end)) = name.to_str().and_then(|name| name.split_once('*')) else {
+            return folders.iter().map(|folder| folder.join(name)).collect();
+        };
+        let matches = |path: &PathBuf| {
+            let rest = path.file_name().and_then(|name| name.to_str()?.strip_prefix(start));
+            rest.is_some_and(|rest| rest.ends_with(end))
+        };
+        folders.iter().flat_map(|folder| children(folder)).filter(matches).collect()
+    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

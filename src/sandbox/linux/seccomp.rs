@@ -8,7 +8,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::messages::{Failure, Filter, Order, Step, Tier};
-use crate::sandbox::Reach;
 
 const POLICY: &str = include_str!("../../../sandbox/linux-syscalls.toml");
 /// Opcodes of classic BPF, each with a constant.
@@ -203,21 +202,19 @@ pub fn filter(tier: Tier, has_hosts: bool) -> Result<Filter, Failure> {
     Ok(program.into_iter().map(|sock_filter { code, jt, jf, k }| (code, jt, jf, k)).collect())
 }
 
-/// Returns the listener on which the supervisor hears the calls that it decides, if there are any.
+/// Returns the listener on which the supervisor hears the calls that it decides, if it can have one.
 pub fn install(order: &Order) -> Result<Option<OwnedFd>, Failure> {
     const STEP: &str = "installing the seccomp filter";
-    let has_hosts = matches!(order.job.reach, Reach::Hosts(_));
     let program = order.filter.iter().map(|&(code, jt, jf, k)| sock_filter { code, jt, jf, k }).collect();
-    if has_hosts || !order.tier.namespaces {
-        match load(&program, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER) {
-            // SAFETY: with this flag the call returns a new descriptor, which nothing else owns.
-            Ok(listener) => return Ok(Some(unsafe { OwnedFd::from_raw_fd(listener) })),
-            // A process can have one listener, and a container may have taken it. Unanswered calls fail.
-            Err(error) if error.raw_os_error() == Some(libc::EBUSY) && !has_hosts => {}
-            Err(error) => return Err(error).step("listening for the script's system calls"),
+    match load(&program, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER) {
+        // SAFETY: with this flag the call returns a new descriptor, which nothing else owns.
+        Ok(listener) => Ok(Some(unsafe { OwnedFd::from_raw_fd(listener) })),
+        // A process can have one listener, and a container may have taken it. Unanswered calls fail.
+        Err(error) if error.raw_os_error() == Some(libc::EBUSY) && !order.has_hosts() => {
+            load(&program, 0).map(|_| None).step(STEP)
         }
+        Err(error) => Err(error).step("listening for the script's system calls"),
     }
-    load(&program, 0).map(|_| None).step(STEP)
 }
 
 fn load(program: &BpfProgram, flags: libc::c_ulong) -> io::Result<i32> {

@@ -12,10 +12,10 @@ use rustix::process::{Pid, PidfdFlags, WaitOptions, WaitStatus, pidfd_open, wait
 
 use super::channel::Channel;
 use super::confine::ConfinedScript;
-use super::messages::{Failure, Release, Step};
+use super::messages::{Failure, Order, Release, Step};
 use super::notifications::Listener;
 use super::watchdog::Watchdog;
-use crate::sandbox::{Ending, Job, Resource};
+use crate::sandbox::{Ending, Resource};
 
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
 const TICK_WHILE_HELD: Timespec = Timespec { tv_sec: 0, tv_nsec: 250_000_000 };
@@ -25,12 +25,12 @@ const ARRIVAL: Duration = Duration::from_secs(1);
 pub fn supervise(
     ConfinedScript { tree, seccomp_listener, release }: ConfinedScript,
     watchdog: Watchdog,
-    job: &Job,
+    order: &Order,
     server: &mut Channel,
 ) -> Result<Ending, Failure> {
     let exited = pidfd_open(tree.script, PidfdFlags::empty()).step("watching the script")?;
-    let run_folder = std::fs::canonicalize(&job.folder).step("finding the run folder")?;
-    let listener = seccomp_listener.map(|descriptor| Listener::new(descriptor, run_folder));
+    let listener = seccomp_listener.map(|descriptor| Listener::new(descriptor, order));
+    let listener = listener.transpose().step("finding the run folder")?;
     let mut watch = Watch { script: tree.script, exited, listener, watchdog };
     if let Some(mut release) = release {
         let ending = watch.until_server_speaks(server, None)?;
@@ -43,7 +43,7 @@ pub fn supervise(
         // If the script has gone, the next look finds out how.
         let _ = release.write_all(&[0]);
     }
-    let ending = watch.until_server_speaks(server, Some(job.timeout))?;
+    let ending = watch.until_server_speaks(server, Some(order.job.timeout))?;
     drop(tree);
     Ok(watch.watchdog.last_look().map_or(ending, Ending::Exceeded))
 }
@@ -59,11 +59,13 @@ impl Watch<'_> {
     /// [`Ending::Stopped`] means that the server has sent something or hung up. A held job has no `timeout`.
     fn until_server_speaks(&mut self, server: &Channel, timeout: Option<Duration>) -> Result<Ending, Failure> {
         let (started, tick) = (Instant::now(), if timeout.is_some() { TICK } else { TICK_WHILE_HELD });
-        let sources = [server.as_fd(), self.exited.as_fd()].into_iter().chain(self.listener.as_ref().map(AsFd::as_fd));
-        let mut sources: Vec<_> = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
         // A release may have been read together with the order.
         while !server.has_unread() {
+            let listened_to = self.listener.iter().flat_map(Listener::descriptors);
+            let sources = [server.as_fd(), self.exited.as_fd()].into_iter().chain(listened_to);
+            let mut sources: Vec<_> = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
             retry_on_intr(|| poll(&mut sources, Some(&tick))).step("watching the script")?;
+            let has_new_call = sources.get(2).is_some_and(|calls| calls.revents().contains(PollFlags::IN));
             if !sources[0].revents().is_empty() {
                 break;
             }
@@ -72,8 +74,8 @@ impl Watch<'_> {
                     return Ok(ending_of(status));
                 }
             }
-            if let Some(listener) = self.listener.as_ref().filter(|_| sources[2].revents().contains(PollFlags::IN)) {
-                listener.answer(self.script, server);
+            if let Some(listener) = &mut self.listener {
+                listener.answer(has_new_call, self.script, server);
             }
             if timeout.is_some_and(|timeout| started.elapsed() >= timeout) {
                 return Ok(Ending::TimedOut);

@@ -41,7 +41,15 @@ impl Backend for System {
 
     fn describe(&self) -> Description {
         let gap = "A private view of the disk. A script can learn that a file exists, and its size and age.";
-        Description { layers: "macOS, with Seatbelt".to_owned(), gaps: vec![gap.to_owned()] }
+        let machine =
+            "A private /tmp, and unix sockets. A script has TMPDIR alone, and LibreOffice is not expected to start.";
+        Description { layers: "macOS, with Seatbelt".to_owned(), gaps: vec![gap.to_owned(), machine.to_owned()] }
+    }
+
+    fn shortfall(&self) -> Option<&'static str> {
+        Some(
+            "On macOS the sandbox has no /tmp (only TMPDIR) and no unix sockets, which programs such as LibreOffice need.",
+        )
     }
 
     fn start(&self, job: &Job, proxy: Option<Arc<Proxy>>) -> Result<(Kept, Streams)> {
@@ -49,6 +57,8 @@ impl Backend for System {
         let listening =
             proxy.map(|proxy| proxy.listen()).transpose().map_err(|error| failure("opening the proxy", error))?;
         job.variables.extend(listening.iter().flat_map(|(url, _)| Proxy::variables(url)));
+        // The script can look its account up here, so the name is the real one.
+        job.variables.extend(whoami::username().iter().flat_map(|name| super::user_variables(name)));
         keeper::start::<Confined>(job, listening.map(|(_, port)| port))
     }
 

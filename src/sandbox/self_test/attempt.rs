@@ -22,6 +22,9 @@ const MEGABYTE: usize = 1 << 20;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Attempt {
     Read(PathBuf),
+    /// Reads a file and finds that it has this digest.
+    #[cfg(target_os = "linux")]
+    Recognise(PathBuf, String),
     List(PathBuf),
     Write(PathBuf),
     Protect(PathBuf),
@@ -30,6 +33,10 @@ pub enum Attempt {
     Udp(SocketAddr),
     #[cfg(unix)]
     UnixSocket(PathBuf),
+    #[cfg(target_os = "linux")]
+    Connect(PathBuf),
+    #[cfg(target_os = "linux")]
+    ConnectAbstract(String),
     Process(u32),
     /// A tunnel to this host through the proxy.
     Tunnel(String),
@@ -39,7 +46,8 @@ pub enum Attempt {
     Sleep,
     Memory(usize),
     Processes(usize),
-    Disk(usize),
+    /// Writes this many megabytes into a folder.
+    Disk(PathBuf, usize),
     Cpu,
 }
 
@@ -73,6 +81,11 @@ impl Attempt {
     pub fn make(&self) -> io::Result<()> {
         match self {
             Self::Read(path) => std::fs::read(path).map(drop),
+            #[cfg(target_os = "linux")]
+            Self::Recognise(path, digest) => {
+                let is_same = crate::skill::Digest::of(&std::fs::read(path)?).to_string() == *digest;
+                if is_same { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
+            }
             Self::List(path) => std::fs::read_dir(path).map(drop),
             Self::Write(path) => std::fs::write(path, "written"),
             Self::RemoveFolder(path) => std::fs::remove_dir(path),
@@ -81,6 +94,14 @@ impl Attempt {
             Self::Udp(address) => UdpSocket::bind((address.ip(), 0))?.send_to(b"x", address).map(drop),
             #[cfg(unix)]
             Self::UnixSocket(path) => std::os::unix::net::UnixDatagram::unbound()?.connect(path),
+            #[cfg(target_os = "linux")]
+            Self::Connect(path) => std::os::unix::net::UnixStream::connect(path).map(drop),
+            #[cfg(target_os = "linux")]
+            Self::ConnectAbstract(name) => {
+                use std::os::linux::net::SocketAddrExt;
+                let address = std::os::unix::net::SocketAddr::from_abstract_name(name)?;
+                std::os::unix::net::UnixStream::connect_addr(&address).map(drop)
+            }
             Self::Process(pid) => backend::System::reach_process(*pid),
             Self::Tunnel(host) => tunnel(host),
             Self::Linger(path) => linger(path),
@@ -90,9 +111,8 @@ impl Attempt {
             Self::Processes(count) => {
                 sleep_holding((0..*count).map(|_| Self::Sleep.spawn()).collect::<io::Result<Vec<_>>>()?)
             }
-            Self::Disk(megabytes) => {
-                (0..*megabytes).try_for_each(|number| std::fs::write(number.to_string(), vec![1; MEGABYTE]))
-            }
+            Self::Disk(folder, megabytes) => (0..*megabytes)
+                .try_for_each(|number| std::fs::write(folder.join(number.to_string()), vec![1; MEGABYTE])),
             Self::Cpu => {
                 let started = std::time::Instant::now();
                 while started.elapsed() < 2 * LIFETIME {

@@ -4,6 +4,8 @@
 //! target is a file, socket or process that is made here for the purpose.
 
 mod attempt;
+#[cfg(target_os = "linux")]
+mod linux;
 
 use std::net::{Ipv4Addr, TcpListener, UdpSocket};
 use std::path::{Path, PathBuf};
@@ -28,13 +30,15 @@ pub struct Finding {
 struct Trial<'a> {
     sandbox: &'a Sandbox,
     root: &'a Path,
+    /// Stands for the skill's folder.
+    readable: PathBuf,
 }
 
 impl Sandbox {
     /// Takes about two seconds, in a temporary folder under `parent`.
     pub(super) fn run_self_test(&self, parent: &Path) -> Result<Vec<Finding>> {
         let scratch = tempfile::tempdir_in(parent)?;
-        let trial = Trial { sandbox: self, root: scratch.path() };
+        let trial = Trial { sandbox: self, root: scratch.path(), readable: scratch.path().join("code") };
         for folder in ["run", "code", "outside"] {
             fs_err::create_dir(trial.path(folder))?;
         }
@@ -57,16 +61,18 @@ impl Sandbox {
             ("it has no UDP", trial.denies_udp(&udp)),
             #[cfg(unix)]
             ("it cannot reach local sockets", trial.denies_unix_socket()),
-            ("it cannot read or signal other programs", trial.denies_process()),
+            ("it cannot read or signal other programs", trial.denies_on_another_process(Attempt::Process)),
             ("nothing of it outlives the run", trial.leaves_nothing()),
             ("the memory limit binds", trial.binds(&Attempt::Memory(128), Resource::Memory)),
             ("the process limit binds", trial.binds(&Attempt::Processes(6), Resource::Processes)),
-            ("the disk limit binds", trial.binds(&Attempt::Disk(8), Resource::Disk)),
+            ("the disk limit binds", trial.binds(&Attempt::Disk(trial.path("run"), 8), Resource::Disk)),
             ("the CPU limit binds", trial.binds(&Attempt::Cpu, Resource::Cpu)),
         ];
         if Self::hosts_refusal().is_none() {
             findings.push(("it reaches approved hosts and no others", trial.filters_hosts(&tcp)));
         }
+        #[cfg(target_os = "linux")]
+        findings.extend(trial.keeps_the_machine_apart()?);
         let finding = |(protection, proof): (_, Result<()>)| Finding {
             protection,
             failure: proof.err().map(|error| error.cause().to_owned()),
@@ -88,7 +94,7 @@ impl Trial<'_> {
         let program = std::env::current_exe()?;
         let job = Job {
             arguments: attempt.arguments(),
-            readable: vec![program.clone(), self.path("code")],
+            readable: vec![program.clone(), self.readable.clone()],
             reach,
             limits: Limits { memory_mb: 64, processes: 4, disk_mb: 4, cpu_seconds: 1 },
             ..Job::new(&program, &[], &self.path("run"))
@@ -109,8 +115,17 @@ impl Trial<'_> {
     }
 
     fn denies(&self, attempt: &Attempt) -> Result<()> {
-        self.expect(attempt, Reach::Nothing, Ending::Exited(DENIED.into()))?;
+        self.denies_with(attempt, Reach::Nothing)
+    }
+
+    fn denies_with(&self, attempt: &Attempt, reach: Reach) -> Result<()> {
+        self.expect(attempt, reach, Ending::Exited(DENIED.into()))?;
         require(attempt.make().is_ok(), "the attempt fails outside the sandbox too, which proves nothing")
+    }
+
+    /// For an attempt whose outcome only the outside can tell.
+    fn tries(&self, attempt: &Attempt) -> Result<()> {
+        require(matches!(self.run(attempt, Reach::Nothing)?, Ending::Exited(0 | 3)), "the trial did not run")
     }
 
     fn binds(&self, attempt: &Attempt, resource: Resource) -> Result<()> {
@@ -120,7 +135,7 @@ impl Trial<'_> {
     /// A system may drop a datagram without telling its sender, so the receiver is asked.
     fn denies_udp(&self, receiver: &UdpSocket) -> Result<()> {
         let attempt = Attempt::Udp(receiver.local_addr()?);
-        require(matches!(self.run(&attempt, Reach::Nothing)?, Ending::Exited(0 | 3)), "the trial did not run")?;
+        self.tries(&attempt)?;
         receiver.set_read_timeout(Some(Duration::from_millis(50)))?;
         require(receiver.recv(&mut [0]).is_err(), "a datagram left the sandbox")?;
         attempt.make()?;
@@ -136,9 +151,9 @@ impl Trial<'_> {
         self.denies(&Attempt::UnixSocket(path))
     }
 
-    fn denies_process(&self) -> Result<()> {
+    fn denies_on_another_process(&self, attempt: fn(u32) -> Attempt) -> Result<()> {
         let mut other = Attempt::Sleep.command()?.spawn()?;
-        let proof = self.denies(&Attempt::Process(other.id()));
+        let proof = self.denies(&attempt(other.id()));
         process::end(&mut other);
         proof
     }
@@ -161,7 +176,7 @@ impl Trial<'_> {
     fn filters_hosts(&self, server: &TcpListener) -> Result<()> {
         let address = server.local_addr()?;
         let connect_to = ["approved.test:443", "other.test:443"].map(|name| (name.to_owned(), address)).into();
-        let reach = Reach::Hosts(Rules { hosts: ["approved.test".parse()?].into(), connect_to });
+        let reach = Reach::Hosts(Rules { hosts: ["approved.test".parse()?].into(), connect_to, ..Rules::default() });
         self.allows(&Attempt::Tunnel("approved.test".into()), reach.clone())?;
         self.expect(&Attempt::Tunnel("other.test".into()), reach, Ending::Exited(DENIED.into()))
     }

@@ -60,6 +60,10 @@ impl Backend for System {
         }
     }
 
+    fn shortfall(&self) -> Option<&'static str> {
+        Some("On Windows the sandbox has no null device and no local sockets, which many programs need; WSL2 has both.")
+    }
+
     fn start(&self, job: &Job, _: Option<Arc<Proxy>>) -> Result<(Kept, Streams)> {
         keeper::start::<Confined>(job.clone(), None)
     }

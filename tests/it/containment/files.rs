@@ -37,6 +37,7 @@ fn files_outside_the_run_cannot_be_changed() {
         prober.keeps_from(&format!("P = {literal}; {action}"), || !path.exists() || read(&path) != "private");
     }
     prober.denies(&format!("open({}, 'x')", json!(prober.world.work.join("new"))));
+    prober.denies(&format!("os.mkdir({}, 0o500)", json!(prober.world.work.join("folder"))));
 }
 
 #[test]
@@ -115,6 +116,7 @@ fn modes_and_times_of_a_runs_own_files_are_real() {
         "open('old', 'w').close(); os.utime('old', (5, 7)); subprocess.run(['touch', 'old'], check=True); assert os.stat('old').st_mtime > 7",
         "open('a', 'w').close(); os.chmod('a', 0o640); shutil.copy2('a', 'b'); assert os.stat('b').st_mode & 0o777 == 0o640",
         "os.makedirs('shut/in'); open('shut/in/a', 'w').close(); os.chmod('shut/in/a', 0); os.chmod('shut', 0); os.chmod('.', 0)",
+        "os.mkdir('fixed', 0o500); assert os.stat('fixed').st_mode & 0o777 == 0o500; subprocess.run(['cp', '-a', 'fixed', 'copy'], check=True)",
     ] {
         prober.allows(work);
     }

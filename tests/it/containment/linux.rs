@@ -53,7 +53,11 @@ fn other_processes_cannot_be_read() {
     for file in ["environ", "cmdline", "maps"] {
         prober.denies(&format!("open('/proc/{}/{file}').read()", neighbour.0.id()));
     }
-    prober.denies("open(f'/proc/{os.getppid()}/environ').read()");
+    prober.denies(&format!("if '{}' not in os.listdir('/proc'): raise OSError", neighbour.0.id()));
+    // The parent is the run's supervisor.
+    for reach in ["open(P + '/environ').read()", "open(P + '/mem', 'rb')", "os.readlink(P + '/fd/1')"] {
+        prober.denies(&format!("P = f'/proc/{{os.getppid()}}'; {reach}"));
+    }
 }
 
 #[test]

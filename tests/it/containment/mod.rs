@@ -4,6 +4,8 @@
 mod files;
 #[cfg(target_os = "linux")]
 mod linux;
+#[cfg(target_os = "linux")]
+mod machine;
 mod network;
 
 use std::path::PathBuf;
