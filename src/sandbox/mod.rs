@@ -127,7 +127,7 @@ impl Sandbox {
         self.0.describe()
     }
 
-    /// One fixed sentence on what this sandbox lacks of an ordinary machine, for when a system program has failed in it.
+    /// One fixed sentence on what this sandbox lacks of an ordinary machine, to explain a program's failure.
     pub fn shortfall(&self) -> Option<&'static str> {
         self.0.shortfall()
     }

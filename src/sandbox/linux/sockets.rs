@@ -101,8 +101,8 @@ impl Sockets {
         Ok(socket)
     }
 
-    /// LibreOffice puts its socket right into /tmp, whatever `TMPDIR` says. Without namespaces that is the machine's,
-    /// so such a name stands for one in the run's own temporary folder.
+    /// `soffice` puts its socket right into /tmp, whatever `TMPDIR` says. Without namespaces that is the machine's, so
+    /// such a name stands for one in the run's own temporary folder.
     fn moved_name<'a>(&self, path: &'a Path) -> Option<&'a OsStr> {
         path.file_name().filter(|_| !self.has_namespaces && path.parent() == Some(Path::new(SYSTEM_TMP)))
     }

@@ -35,7 +35,7 @@ struct Trial<'a> {
 }
 
 impl Sandbox {
-    /// Takes about two seconds, in a temporary folder under `parent`.
+    /// Takes a few seconds, in a temporary folder under `parent`.
     pub(super) fn run_self_test(&self, parent: &Path) -> Result<Vec<Finding>> {
         let scratch = tempfile::tempdir_in(parent)?;
         let trial = Trial { sandbox: self, root: scratch.path(), readable: scratch.path().join("code") };
@@ -173,6 +173,7 @@ impl Trial<'_> {
         require(std::fs::File::open(held)?.try_lock().is_ok(), "a child of the script is still running")
     }
 
+    #[allow(clippy::needless_update, reason = "rules that this trial does not use keep their defaults")]
     fn filters_hosts(&self, server: &TcpListener) -> Result<()> {
         let address = server.local_addr()?;
         let connect_to = ["approved.test:443", "other.test:443"].map(|name| (name.to_owned(), address)).into();
