@@ -61,6 +61,8 @@ mod settings_changes;
 mod settings_secrecy;
 mod state;
 mod support;
+#[cfg(target_os = "linux")]
+mod system_programs;
 mod text_inputs;
 #[cfg(unix)]
 mod transcripts;
