@@ -35,6 +35,8 @@ pub struct DeliveredRun {
     pub(super) outcome: Option<Outcome>,
     pub(super) delivery: Result<Delivery>,
     pub(super) losses: Losses,
+    /// What this sandbox withholds from a script that was written for an ordinary machine. It may be why that failed.
+    pub sandbox_shortfall: Option<&'static str>,
     renames: Renames,
     masking: RefCell<Masking>,
 }
@@ -74,7 +76,7 @@ impl DeliveredRun {
 
     /// The metrics that the script printed beside its reason for failing.
     pub fn metrics_of_failure(&self) -> Map<String, Value> {
-        let (stdout, _) = harvest::printed(&self.run.folder.stdout(), report::MAX_STDOUT).unwrap_or_default();
+        let (stdout, _) = report::printed(&self.run.folder.stdout(), report::MAX_STDOUT).unwrap_or_default();
         report::metrics_of_failure(&stdout)
     }
 
@@ -85,7 +87,7 @@ impl DeliveredRun {
         if self.run.approved.script().stdout() != Stdout::Masked {
             return None;
         }
-        let (start, left_out) = harvest::printed(&self.run.folder.stdout(), MAX_BYTES).ok()?;
+        let (start, left_out) = report::printed(&self.run.folder.stdout(), MAX_BYTES).ok()?;
         let without_colours = anstream::adapter::strip_str(&String::from_utf8_lossy(&start)).to_string();
         let printed = without_colours.trim();
         (!printed.is_empty()).then(|| format!("{printed}{}", if left_out > 0 { "…" } else { "" }))
@@ -113,7 +115,7 @@ impl Runner {
         let (delivery, outcome) = match execution {
             Err(error) => (Err(error), None),
             Ok(execution) => {
-                let leftovers = Leftovers::of(&run);
+                let leftovers = Leftovers::of(&run, &execution.outcome.stderr);
                 let delivery = match self.hand_over(&run, &execution, &leftovers, cancel, &mut renames, &mut masking) {
                     Ok((delivery, lost)) => {
                         losses = lost;
@@ -128,7 +130,11 @@ impl Runner {
             }
         };
         notices::add_run_folder_paths(&run, &self.folders, &self.home, &mut renames);
-        DeliveredRun { run, outcome, delivery, losses, renames, masking: RefCell::new(masking) }
+        let script = run.approved.script();
+        let expects_ordinary_machine =
+            outcome.is_some() && (script.command_line.is_some() || !script.programs.is_empty());
+        let sandbox_shortfall = expects_ordinary_machine.then(|| self.sandbox().ok()?.shortfall()).flatten();
+        DeliveredRun { run, outcome, delivery, losses, sandbox_shortfall, renames, masking: RefCell::new(masking) }
     }
 
     fn hand_over(

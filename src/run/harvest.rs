@@ -2,26 +2,17 @@
 //!
 //! Invariant: what a script printed reaches the report only under `stdout: json` or `stdout: summary`.
 
-use std::io::Read;
 use std::path::Path;
 
 use super::crash;
 use super::outputs::{Leftovers, OutputKind, Sorted};
 use super::prepared::{NamedOutput, PreparedRun};
-use super::report::{MAX_STDOUT, Report};
+use super::report::{MAX_STDOUT, Report, printed};
 use super::run_folder::WORK;
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::{Ending, Outcome, Resource};
 use crate::skill::manifest::{Script, Stdout};
 use crate::{runtime, text};
-
-/// The first `limit` bytes of what the script printed, and how many more there are.
-pub fn printed(path: &Path, limit: u64) -> std::io::Result<(Vec<u8>, u64)> {
-    let file = fs_err::File::open(path)?;
-    let (size, mut start) = (file.metadata()?.len(), Vec::new());
-    file.take(limit).read_to_end(&mut start)?;
-    Ok((start, size.saturating_sub(limit)))
-}
 
 pub fn harvest(run: &PreparedRun, outcome: &Outcome, leftovers: &Result<Leftovers>) -> Result<(Report, Sorted)> {
     let (script, folder) = (run.approved.script(), &run.folder);

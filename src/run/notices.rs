@@ -9,7 +9,7 @@ use super::outputs::{Edits, Output, OutputKind, Selection};
 use super::prepared::PreparedRun;
 use super::publishing::Journal;
 use super::renames::{Renames, as_python_escapes_it, relative_path};
-use super::run_folder::{INPUTS, WORK};
+use super::run_folder::{INPUTS, TEMPORARY, WORK};
 use crate::store::{Home, folder};
 use crate::text;
 
@@ -91,6 +91,9 @@ impl Handover<'_> {
                 && relative != own
             {
                 renames.add(relative, delivered.clone());
+            }
+            if let Ok(below) = output.source.strip_prefix(Path::new(WORK).join(TEMPORARY)) {
+                renames.add(as_text(&Path::new("/tmp").join(below)), delivered.clone());
             }
             let is_changed = self.journal.final_name(&output.name) != own;
             if is_changed {

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 
 use super::deliver::DeliveredRun;
-use super::harvest;
 use super::inputs::Input;
+use super::report;
 use crate::store::Home;
 use crate::store::log::{self, HostDecision, Outcome, RunDetails};
 
@@ -54,7 +54,7 @@ impl DeliveredRun {
         if self.delivery.is_ok() && self.run.approved.script().stdout().is_delivered() {
             return String::new();
         }
-        let (start, left_out) = harvest::printed(&self.run.folder.stdout(), MAX_LOGGED_STDOUT).unwrap_or_default();
+        let (start, left_out) = report::printed(&self.run.folder.stdout(), MAX_LOGGED_STDOUT).unwrap_or_default();
         let start = String::from_utf8_lossy(&start);
         if left_out > 0 { format!("{start}\n[{left_out} bytes left out]\n") } else { start.into_owned() }
     }

@@ -1,5 +1,8 @@
 //! What a script is given, and what it reports about its own work.
 
+use std::io::Read;
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -69,6 +72,14 @@ impl Report {
             metrics: printed.metrics.unwrap_or_default(),
         })
     }
+}
+
+/// The first `limit` bytes of what the script printed, and how many more there are.
+pub fn printed(path: &Path, limit: u64) -> std::io::Result<(Vec<u8>, u64)> {
+    let file = fs_err::File::open(path)?;
+    let (size, mut start) = (file.metadata()?.len(), Vec::new());
+    file.take(limit).read_to_end(&mut start)?;
+    Ok((start, size.saturating_sub(limit)))
 }
 
 /// The metrics beside an `error`. They are not passed on, but `reveal` lets the reason quote them.

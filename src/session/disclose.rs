@@ -134,6 +134,9 @@ fn failure(delivered: &DeliveredRun, error: &Error) -> Error {
     if matches!(error.kind(), Kind::Script | Kind::Exit) {
         error = delivered.input_warnings().fold(error, |error, warning| error.and_then_say(&warning));
     }
+    if let Some(shortfall) = delivered.sandbox_shortfall.filter(|_| error.kind() == Kind::Exit) {
+        error = error.and_then_say(shortfall);
+    }
     // A run that was cancelled, or lost its approval, tells the model nothing.
     let is_the_scripts = matches!(error.kind(), Kind::Exit | Kind::Timeout | Kind::Limit | Kind::BadResult);
     match delivered.printed_to_mask().filter(|_| is_the_scripts) {

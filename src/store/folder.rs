@@ -192,7 +192,7 @@ fn empty(folder: &Dir, top: &Dir, depth: usize) -> io::Result<bool> {
         #[cfg(unix)]
         if entry.file_type()?.is_dir() && cap_std::fs::MetadataExt::mode(&entry.metadata()?) & 0o700 != 0o700 {
             let open = <cap_std::fs::Permissions as cap_std::fs::PermissionsExt>::from_mode(0o700);
-            folder.set_symlink_permissions(&name, open)?;
+            folder.set_permissions(&name, open)?;
         }
         if !entry.file_type()?.is_dir() {
             folder.remove_file_or_symlink(name)?;

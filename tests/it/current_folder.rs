@@ -96,6 +96,7 @@ fn the_name_of_the_working_folder_is_not_shown_to_a_run_without_files() {
     assert_eq!(world.run(&[]).summary(), "folder");
 }
 
+#[cfg(unix)]
 const LINKS_TO_ITS_CHART: &str = "import pathlib\nchart = pathlib.Path('chart.txt').resolve()\nchart.write_text(str(time.time()))\n\
     open('report.md', 'w').write(f'{chart}\\n{chart.as_uri()}\\n{os.path.abspath(sys.argv[1])}')\nprint(chart)";
 
@@ -149,4 +150,19 @@ fn a_path_is_found_where_json_has_escaped_it() {
         serde_json::from_str::<String>(&read(work.join("seen.txt"))).unwrap(),
         format!("{}/März.txt", work.display())
     );
+}
+
+#[test]
+fn a_result_in_the_temporary_folder_arrives_if_the_script_names_it_and_is_counted_if_not() {
+    let keys = "args: []\nstdout: summary\noutputs: { extensions: [.md] }";
+    let saves = "import tempfile\npath = os.path.join(tempfile.gettempdir(), 'report.md')\nopen(path, 'w').write('found')\n\
+        tempfile.mkstemp('.md')\nos.mkdir(os.path.join(tempfile.mkdtemp(), 'closed'), 0)\n";
+    let world = World::with(keys, &format!("{saves}print('Saved', path.replace(os.sep, '/'))"));
+    let result = world.run(&[]).json();
+    assert_eq!((&result["files"], &result["warnings"]), (&json!(["report.md"]), &json!([])));
+    assert_eq!(read(world.work.join("report.md")), "found");
+    assert!(cfg!(windows) || result["summary"] == "Saved report.md", "{result}");
+    assert_eq!(std::fs::read_dir(world.home.join("runs")).unwrap().count(), 0);
+
+    World::with(keys, saves).run(&[]).ok().says("1 left in the temporary folder");
 }

@@ -54,7 +54,12 @@ impl Sorter<'_> {
     }
 
     /// Adds the leftovers that are wanted, and the folders that lead to them from `root`.
-    fn add_with_their_folders(&mut self, all: &[&Leftover], is_wanted: impl Fn(&Leftover) -> bool, root: &Path) {
+    pub(super) fn add_with_their_folders(
+        &mut self,
+        all: &[&Leftover],
+        is_wanted: impl Fn(&Leftover) -> bool,
+        root: &Path,
+    ) {
         let wanted: HashSet<_> =
             all.iter().filter(|one| is_wanted(one)).flat_map(|one| one.place.ancestors()).collect();
         self.add_made(all.iter().copied().filter(|one| wanted.contains(one.place.as_path())), root);

@@ -1,12 +1,13 @@
 //! Sorts what a script left behind into what the user gets and what they do not.
 //!
-//! Invariant: every file that the script made or changed is either selected or noted as lost. Only its temporary
-//! folder, caches and state are passed over.
+//! Invariant: every file that the script made or changed is either selected or noted as lost. Only its scratch
+//! files, caches and state are passed over.
 
 mod edits;
 mod leftovers;
 mod losses;
 mod selection;
+mod temporary;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use leftovers::{Leftover, Shape};
 pub use losses::Losses;
 use losses::Reason;
 pub use selection::{Edits, Output, OutputKind, Selection};
+use temporary::Mentions;
 
 use super::names;
 use super::prepared::{NamedOutput, PreparedRun};
@@ -36,15 +38,22 @@ pub struct Sorted {
 }
 
 /// All that is in the script's folder, apart from what skillgate put there for it.
-pub struct Leftovers(Vec<Leftover>);
+pub struct Leftovers {
+    found: Vec<Leftover>,
+    mentions: Mentions,
+}
 
 impl Leftovers {
-    pub fn of(run: &PreparedRun) -> Result<Self> {
-        let is_skipped = |place: &Path| match place.strip_prefix(HOME) {
-            Ok(in_home) => !in_home.as_os_str().is_empty() && !run.has_state() && names::is_cache(in_home),
-            Err(_) => place.to_str().is_some_and(|name| {
-                name == TEMPORARY || run_folder::GIVEN_FILES.contains(&name) || runtime::is_own_file(name)
-            }),
+    pub fn of(run: &PreparedRun, stderr: &[u8]) -> Result<Self> {
+        let mentions = Mentions::of(run, stderr);
+        let is_skipped = |place: &Path| match (place.strip_prefix(HOME), place.strip_prefix(TEMPORARY)) {
+            (Ok(in_home), _) => !in_home.as_os_str().is_empty() && !run.has_state() && names::is_cache(in_home),
+            // Any other script was told where its results go.
+            (_, Ok(_)) if run.approved.script().command_line.is_none() => true,
+            (_, Ok(below)) => below.iter().count() > 1 && !mentions.cover(place),
+            _ => {
+                place.to_str().is_some_and(|name| run_folder::GIVEN_FILES.contains(&name) || runtime::is_own_file(name))
+            }
         };
         // The system's message could hold a name that the script chose.
         let mut found = leftovers::list(&run.folder.work(), is_skipped, MAX_LEFTOVERS)
@@ -53,13 +62,13 @@ impl Leftovers {
         if run.has_state() && found.len() < MAX_LEFTOVERS {
             found.retain(|one| !one.place.starts_with(HOME));
         }
-        Ok(Self(found))
+        Ok(Self { found, mentions })
     }
 
     /// For the log of a run that delivers nothing.
     pub fn all_lost(&self, run: &PreparedRun) -> Losses {
         let mut losses = Losses::default();
-        let made = self.0.iter().filter(|one| one.shape != Shape::Folder && !is_untouched(run, one));
+        let made = self.found.iter().filter(|one| one.shape != Shape::Folder && !is_untouched(run, one));
         for leftover in made.take(MAX_FILES) {
             losses.note(&leftover.place, Reason::RunFailed);
         }
@@ -70,14 +79,15 @@ impl Leftovers {
         let script = run.approved.script();
         let mut sorter = Sorter { run, script, selection: Selection::default(), losses: Losses::default() };
         let below = |folder: &'static str| {
-            self.0.iter().filter(move |one| one.place.parent().is_some_and(|parent| parent.starts_with(folder)))
+            self.found.iter().filter(move |one| one.place.parent().is_some_and(|parent| parent.starts_with(folder)))
         };
         sorter.add_made(below(OUTPUTS), Path::new(OUTPUTS));
         let mut sorted_folders = vec![OUTPUTS];
         if let Some(line) = &script.command_line {
             sorter.add_made(below(HERE), Path::new(HERE));
             sorter.add_from_inputs(&below(INPUTS).collect::<Vec<_>>());
-            sorted_folders.extend([HERE, INPUTS]);
+            sorter.add_from_temporary(&below(TEMPORARY).collect::<Vec<_>>(), &self.mentions);
+            sorted_folders.extend([HERE, INPUTS, TEMPORARY]);
             if line.stdout.is_delivered() && has_printed {
                 let name = PathBuf::from(format!("{}{}", script.name, line.stdout_extension));
                 let stamp = Stamp::of(&run.folder.stdout().metadata()?);
@@ -88,14 +98,14 @@ impl Leftovers {
             one.place.parent().is_some_and(|parent| sorted_folders.iter().any(|folder| parent.starts_with(folder)))
         };
         for other in
-            self.0.iter().filter(|one| one.shape != Shape::Folder && !is_sorted(one) && !is_untouched(run, one))
+            self.found.iter().filter(|one| one.shape != Shape::Folder && !is_sorted(one) && !is_untouched(run, one))
         {
             sorter
                 .losses
                 .note(&other.place, if other.place.starts_with(HOME) { Reason::InHome } else { Reason::Elsewhere });
         }
         let count = |kind| sorter.selection.outputs.iter().filter(|output| output.kind == kind).count();
-        if count(OutputKind::Made) > MAX_FILES || self.0.len() >= MAX_LEFTOVERS {
+        if count(OutputKind::Made) > MAX_FILES || self.found.len() >= MAX_LEFTOVERS {
             return Err(Kind::Limit.because("the script made more than 1,000 files"));
         }
         if count(OutputKind::Folder) > MAX_FOLDERS + run.inputs.places().count() {

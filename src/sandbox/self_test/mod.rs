@@ -173,7 +173,6 @@ impl Trial<'_> {
         require(std::fs::File::open(held)?.try_lock().is_ok(), "a child of the script is still running")
     }
 
-    #[allow(clippy::needless_update, reason = "rules that this trial does not use keep their defaults")]
     fn filters_hosts(&self, server: &TcpListener) -> Result<()> {
         let address = server.local_addr()?;
         let connect_to = ["approved.test:443", "other.test:443"].map(|name| (name.to_owned(), address)).into();
