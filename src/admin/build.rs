@@ -4,7 +4,7 @@
 
 use super::Admin;
 use crate::approval::{Approvals, ApprovedScript};
-use crate::environment::{Built, Environment, Progress, State};
+use crate::environment::{Builds, Environment, Progress, State};
 use crate::error::{Kind, Result};
 use crate::runtime;
 use crate::skill::SkillName;
@@ -21,7 +21,7 @@ pub struct Build {
 
 impl Build {
     /// Returns `None` if there is nothing to build.
-    pub fn run(&self, progress: Progress) -> Result<Option<Built>> {
+    pub fn run(&self, progress: Progress) -> Result<Option<Builds>> {
         let Some(environment) = &self.environment else { return Ok(None) };
         if self.replaces_a_ready_one { environment.rebuild(progress) } else { environment.ensure(progress) }.map(Some)
     }

@@ -47,8 +47,9 @@ impl Admin {
             let approved = trusted::newest_first(&record);
             let kept = approved.iter().filter_map(|digest| home.kept_snapshot(&name, digest));
             for snapshot in kept.chain(editor.snapshot(&name)) {
-                needed_environments
-                    .extend(runtime::environment(home, &snapshot).map(|wanted| wanted.folder().to_owned()));
+                if let Some(wanted) = runtime::environment(home, &snapshot) {
+                    needed_environments.extend(wanted.folders().map(Path::to_owned));
+                }
             }
             needed_versions.extend(approved.into_iter().cloned());
         }

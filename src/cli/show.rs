@@ -45,8 +45,11 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         field("text", &format!("{instead} until this version is approved"));
     }
     match &entry.environment {
-        Some(State::Ready(built)) => {
-            field("environment", &format!("ready, {} at {}", built.title(), built.interpreter.executable.display()))
+        Some(State::Ready(builds)) => {
+            for built in &builds.0 {
+                let place = built.interpreter.executable.display();
+                field("environment", &format!("ready, {} at {place}", built.title()));
+            }
         }
         Some(State::Failed(reason)) => field("environment", &format!("failed: {reason}")),
         Some(state) => field("environment", state.word()),

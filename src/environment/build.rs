@@ -1,11 +1,12 @@
-//! Builds an environment.
+//! Builds one part of an environment.
 //!
 //! Invariant: the state file names a build only once it is whole. So a first build that is killed is never ready, and
 //! a rebuild that fails or is killed leaves the working one in use.
 
 use std::time::Duration;
 
-use super::{Built, Environment, Progress, State};
+use super::part::{Built, Part, State};
+use super::recipe::Progress;
 use crate::error::{Kind, Result};
 use crate::store::{Durability, Lock, folder, if_exists, names_in, write_json};
 
@@ -13,7 +14,7 @@ const RETRY: Duration = Duration::from_millis(25);
 /// Reading the state holds the lock for an instant, so a rebuild tries this often before it gives up.
 const LOCK_ATTEMPTS: usize = 8;
 
-impl Environment {
+impl Part {
     /// Builds the environment unless it is ready. If another process is building it, waits for that one.
     pub fn ensure(&self, progress: Progress) -> Result<Built> {
         if self.state() == State::Building {
@@ -58,7 +59,7 @@ impl Environment {
         folder::remove(&self.folder)?;
         let state = self.fill(None, progress).map_or_else(|error| State::Failed(error.to_string()), State::Ready);
         write_json(&self.state_path(), &state, Durability::Flushed)?;
-        self.require_ready(state)
+        state.require_ready(&self.skill)
     }
 
     /// An environment holds its own absolute path and cannot be moved, so the new one is built where it will stay.

@@ -1,177 +1,108 @@
-//! The life of an environment: an interpreter with a skill's packages, shared by the skills that ask for the same.
+//! The life of an environment: the interpreters that a skill asks for, with its packages.
 //!
-//! Invariant: an environment is ready only once its state file says so, and that file is written last.
-//! A builder holds its lock exclusively and each run holds it shared, so no package changes under a run.
+//! It has one [`Part`] for each interpreter. Each part is built, locked and shared with other skills by itself.
 
 mod build;
+mod part;
 mod recipe;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+pub use part::{Builds, Built, State, environments_folder};
+use part::{LeasedPart, Part};
 pub use recipe::{Interpreter, Paths, Progress, Recipe};
-use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Kind, Result};
+use crate::error::Result;
 use crate::skill::SkillName;
-use crate::store::{Home, Lock, names_in, read_json};
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum State {
-    Missing,
-    Building,
-    Ready(Built),
-    Failed(String),
-}
-
-impl State {
-    pub fn word(&self) -> &'static str {
-        match self {
-            Self::Missing => "missing",
-            Self::Building => "building",
-            Self::Ready(_) => "ready",
-            Self::Failed(_) => "failed",
-        }
-    }
-
-    pub fn is_ready(&self) -> bool {
-        matches!(self, Self::Ready(_))
-    }
-}
-
-/// A finished build.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Built {
-    #[serde(flatten)]
-    pub interpreter: Interpreter,
-    /// A first build fills the environment's folder. A later one gets this folder inside it, beside the one it replaces.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    subfolder: Option<String>,
-    #[serde(skip)]
-    name: &'static str,
-}
-
-impl Built {
-    /// For example "Python 3.12.1".
-    pub fn title(&self) -> String {
-        format!("{} {}", self.name, self.interpreter.version_text())
-    }
-}
+use crate::store::{Home, names_in};
 
 /// The environment that one skill asks for, whether or not it exists.
 #[derive(Debug)]
 pub struct Environment {
-    home: Home,
     skill: SkillName,
-    recipe: Box<dyn Recipe>,
-    folder: PathBuf,
+    parts: Vec<Part>,
+}
+
+impl Environment {
+    /// `None` without a recipe.
+    pub fn new(home: &Home, skill: &SkillName, recipes: Vec<Box<dyn Recipe>>) -> Option<Self> {
+        let parts: Vec<_> = recipes.into_iter().map(|recipe| Part::new(home, skill, recipe)).collect();
+        (!parts.is_empty()).then(|| Self { skill: skill.clone(), parts })
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.parts.iter().map(|part| part.folder.as_path())
+    }
+
+    /// Ready once every part is. A build under way comes before a failure, so that callers look again when it ends.
+    pub fn state(&self) -> State {
+        let (mut builds, mut failures, mut is_missing) = (Vec::new(), Vec::new(), false);
+        for part in &self.parts {
+            match part.state() {
+                State::Building => return State::Building,
+                State::Failed(reason) => failures.push(reason),
+                State::Missing => is_missing = true,
+                State::Ready(built) => builds.push(built),
+            }
+        }
+        if !failures.is_empty() {
+            State::Failed(failures.join(" "))
+        } else if is_missing {
+            State::Missing
+        } else {
+            State::Ready(Builds(builds))
+        }
+    }
+
+    /// The builds, or why a script cannot run in this state.
+    pub fn require_ready(&self, state: State) -> Result<Builds> {
+        state.require_ready(&self.skill)
+    }
+
+    /// Builds each part that is not ready. If another process is building one, waits for that.
+    pub fn ensure(&self, progress: Progress) -> Result<Builds> {
+        self.parts.iter().map(|part| part.ensure(progress)).collect::<Result<_>>().map(Builds)
+    }
+
+    /// Builds every part again, whatever its state. One that fails does not keep the next from being put right.
+    pub fn rebuild(&self, progress: Progress) -> Result<Builds> {
+        let results: Vec<_> = self.parts.iter().map(|part| part.rebuild(progress)).collect();
+        results.into_iter().collect::<Result<_>>().map(Builds)
+    }
+
+    pub fn lease(&self) -> Result<Lease> {
+        self.parts.iter().map(Part::lease).collect::<Result<_>>().map(Lease)
+    }
 }
 
 /// Proof that an environment is ready, and stays as it is while this lives.
-pub struct Lease {
-    paths: Paths,
-    built_at: SystemTime,
-    _lock: Lock,
-}
+pub struct Lease(Vec<LeasedPart>);
 
 impl Lease {
-    pub fn paths(&self) -> &Paths {
-        &self.paths
+    /// The part whose [`Recipe::name`] this is, if the skill asks for one.
+    pub fn paths(&self, name: &str) -> Option<&Paths> {
+        self.0.iter().find(|part| part.name == name).map(|part| &part.paths)
     }
 
     /// What the sandbox must let a script read.
     pub fn readable(&self) -> Vec<PathBuf> {
-        self.paths.readable.clone()
+        self.0.iter().flat_map(|part| part.paths.readable.clone()).collect()
     }
 
     /// These go first on a script's `PATH`.
     pub fn program_folders(&self) -> Vec<PathBuf> {
-        vec![self.paths.programs.clone()]
+        self.0.iter().flat_map(|part| part.paths.programs.clone()).collect()
     }
 
     /// Tells this build from the next.
     pub fn built_at(&self) -> SystemTime {
-        self.built_at
+        self.0.iter().map(|part| part.built_at).fold(SystemTime::UNIX_EPOCH, SystemTime::max)
     }
 }
 
-impl Environment {
-    pub fn new(home: &Home, skill: &SkillName, recipe: Box<dyn Recipe>) -> Self {
-        let folder = environments_folder(home).join(&recipe.key().as_str()[..32]);
-        Self { home: home.clone(), skill: skill.clone(), recipe, folder }
-    }
-
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
-    fn lock_path(&self) -> PathBuf {
-        self.folder.with_extension("lock")
-    }
-
-    fn state_path(&self) -> PathBuf {
-        self.folder.with_extension("json")
-    }
-
-    fn folder_of(&self, subfolder: Option<&str>) -> PathBuf {
-        subfolder.map_or_else(|| self.folder.clone(), |name| self.folder.join(name))
-    }
-
-    pub fn state(&self) -> State {
-        if Lock::is_held(&self.lock_path()).unwrap_or(false) { State::Building } else { self.recorded_state() }
-    }
-
-    fn recorded_state(&self) -> State {
-        match read_json(&self.state_path(), "") {
-            Ok(Some(State::Ready(built))) => {
-                match self.recipe.find_damage(&self.folder_of(built.subfolder.as_deref()), &built.interpreter) {
-                    Some(damage) => State::Failed(damage),
-                    None => State::Ready(Built { name: self.recipe.name(), ..built }),
-                }
-            }
-            Ok(state) => state.unwrap_or(State::Missing),
-            Err(error) => State::Failed(error.cause().to_owned()),
-        }
-    }
-
-    /// The build, or why a script cannot run in this state.
-    pub fn require_ready(&self, state: State) -> Result<Built> {
-        let rebuild = format!("`skillgate rebuild {}`", self.skill);
-        match state {
-            State::Ready(built) => Ok(built),
-            State::Missing => {
-                Err(self.not_ready("is not built").hint(format!("A person can build it with {rebuild}.")))
-            }
-            State::Building => Err(self.being_built()),
-            State::Failed(reason) => Err(self
-                .not_ready(&format!("failed: {reason}"))
-                .hint(format!("Once that is put right, a person can run {rebuild}."))),
-        }
-    }
-
-    fn not_ready(&self, why: &str) -> Error {
-        Kind::NotReady.because(format!("the environment of {} {why}", self.skill))
-    }
-
-    fn being_built(&self) -> Error {
-        self.not_ready("is being built").hint("Try again in a moment.")
-    }
-
-    pub fn lease(&self) -> Result<Lease> {
-        let lock = Lock::try_shared(&self.lock_path())?.ok_or_else(|| self.being_built())?;
-        let built = self.require_ready(self.recorded_state())?;
-        let paths = self.recipe.open(&self.folder_of(built.subfolder.as_deref()), &built.interpreter)?;
-        Ok(Lease { paths, built_at: fs_err::metadata(self.state_path())?.modified()?, _lock: lock })
-    }
-}
-
-pub fn environments_folder(home: &Home) -> PathBuf {
-    home.root().join("environments")
-}
-
-/// The folder of every environment that has files or a state, needed or not.
+/// The folder of every part that has files or a state, needed or not.
 pub fn all_folders(home: &Home) -> Result<BTreeSet<PathBuf>> {
     let paths = names_in(&environments_folder(home))?.into_iter().map(|name| environments_folder(home).join(name));
     Ok(paths

@@ -34,8 +34,10 @@ pub trait Recipe: Debug + Send {
 /// The parts of an environment that a run uses.
 pub struct Paths {
     pub interpreter: PathBuf,
-    /// Goes first on a script's `PATH`.
-    pub programs: PathBuf,
+    /// The folder that holds the packages and skillgate's own code.
+    pub root: PathBuf,
+    /// These go first on a script's `PATH`.
+    pub programs: Vec<PathBuf>,
     /// What the sandbox must let a script read.
     pub readable: Vec<PathBuf>,
 }

@@ -2,7 +2,10 @@
 //!
 //! Invariant: the run path reaches a language only through [`Runtime`].
 
+pub mod node;
+mod own_code;
 pub mod python;
+mod search;
 mod shell;
 mod system;
 
@@ -112,6 +115,7 @@ pub fn require_packages(skill: &Snapshot, script: &Script) -> Result<()> {
 pub fn of(language: Language) -> &'static dyn Runtime {
     match language {
         Language::Python => &python::Python,
+        Language::Node => &node::Node,
         Language::Shell => &shell::Shell,
     }
 }
@@ -121,8 +125,8 @@ pub fn is_own_file(name: &str) -> bool {
     name == ARGUMENTS_FILE || Language::ALL.into_iter().any(|language| of(language).own_files().contains(&name))
 }
 
-/// The environment that a skill asks for. All its scripts get it, so that a shell script can start its Python.
+/// The environment that a skill asks for. All its scripts get it, so that a shell script can start its Python or its Node.
 pub fn environment(home: &Home, skill: &Snapshot) -> Option<Environment> {
-    let recipe = Language::ALL.into_iter().find_map(|language| of(language).recipe(skill))?;
-    Some(Environment::new(home, skill.name(), recipe))
+    let recipes = Language::ALL.into_iter().filter_map(|language| of(language).recipe(skill));
+    Environment::new(home, skill.name(), recipes.collect())
 }

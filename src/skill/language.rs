@@ -4,25 +4,34 @@
 
 use super::SkillPath;
 
-const COMPILED: [&str; 6] = [".pyc", ".pyd", ".so", ".dylib", ".dll", ".exe"];
+const COMPILED: [&str; 8] = [".pyc", ".pyd", ".so", ".dylib", ".dll", ".exe", ".node", ".wasm"];
+const TYPESCRIPT: [&str; 3] = [".ts", ".mts", ".cts"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Python,
     Shell,
+    /// JavaScript and TypeScript.
+    Node,
 }
 
 impl Language {
-    pub const ALL: [Self; 2] = [Self::Python, Self::Shell];
+    pub const ALL: [Self; 3] = [Self::Python, Self::Shell, Self::Node];
 
     pub fn of(path: &SkillPath) -> Option<Self> {
-        Self::ALL.into_iter().find(|language| path.has_extension(language.extension()))
+        Self::ALL.into_iter().find(|language| language.extensions().iter().any(|one| path.has_extension(one)))
     }
 
+    /// The usual one.
     pub fn extension(self) -> &'static str {
+        self.extensions()[0]
+    }
+
+    pub fn extensions(self) -> &'static [&'static str] {
         match self {
-            Self::Python => ".py",
-            Self::Shell => ".sh",
+            Self::Python => &[".py"],
+            Self::Shell => &[".sh"],
+            Self::Node => &[".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"],
         }
     }
 
@@ -35,7 +44,7 @@ impl Language {
             Self::Shell if source.starts_with("\u{feff}".as_bytes()) => {
                 Some("it starts with a byte order mark, which bash takes for part of its first word")
             }
-            Self::Shell | Self::Python => None,
+            Self::Shell | Self::Python | Self::Node => None,
         }
     }
 
@@ -44,9 +53,13 @@ impl Language {
         match self {
             Self::Python => declares_foreign_encoding(source)
                 .then_some("declares an encoding, so Python may read it differently from how it is shown"),
-            Self::Shell => None,
+            Self::Shell | Self::Node => None,
         }
     }
+}
+
+pub fn is_typescript(path: &SkillPath) -> bool {
+    TYPESCRIPT.iter().any(|extension| path.has_extension(extension))
 }
 
 /// Whether a file is machine code or bytecode, which a person cannot review.

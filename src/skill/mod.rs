@@ -20,7 +20,7 @@ pub(crate) use checked_string::checked_string;
 pub use digest::Digest;
 pub use files::{Files, SkillPath, is_litter, is_portable_name};
 pub use front_matter::FrontMatter;
-pub use language::{Language, is_compiled};
+pub use language::{Language, is_compiled, is_typescript};
 pub use lock_file::LockFile;
 use manifest::Manifest;
 pub use name::{ScriptId, ScriptName, SkillName};

@@ -35,6 +35,7 @@ mod masked_names;
 mod masking;
 mod masking_inputs;
 mod names;
+mod node;
 #[cfg(target_os = "linux")]
 mod oversize;
 mod placeholders;

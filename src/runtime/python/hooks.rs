@@ -1,9 +1,9 @@
 //! skillgate's own code in an environment, which Python runs as it starts.
-//!
-//! The hooks belong to this program and not to a build, so they are compared and renewed before each run.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
+
+use crate::runtime::own_code::renew;
 
 /// Puts the skill's root on `sys.path`, behind the script's own folder, in the script and in any Python
 /// that it starts. The run folder has `work/request.json` and `skill/`.
@@ -34,15 +34,4 @@ pub fn install(site_packages: &Path) -> io::Result<()> {
     renew(site_packages, "_skillgate_wait.py", include_str!("wait.py"))?;
     renew(site_packages, "_skillgate_crash.py", include_str!("crash.py"))?;
     renew(site_packages, "skillgate.pth", &hooks)
-}
-
-/// Another run may be starting in this environment, so the file is replaced in one step.
-fn renew(folder: &Path, name: &str, code: &str) -> io::Result<()> {
-    let path = folder.join(name);
-    if std::fs::read(&path).is_ok_and(|installed| installed == code.as_bytes()) {
-        return Ok(());
-    }
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(code.as_bytes())?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error)
 }

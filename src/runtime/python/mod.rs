@@ -24,7 +24,7 @@ impl Runtime for Python {
     }
 
     fn command(&self, entry: &Path, environment: Option<&Lease>) -> Result<Command> {
-        let environment = environment.ok_or_else(|| {
+        let paths = environment.and_then(|lease| lease.paths(recipe::NAME)).ok_or_else(|| {
             Kind::NotReady.because("the manifest names no Python").hint("Its author must add the key `python`.")
         })?;
         let mut variables = Vec::new();
@@ -33,7 +33,7 @@ impl Runtime for Python {
             variables.push(("PYTHONUTF8".to_owned(), "1".to_owned()));
         }
         let arguments = ["-B", "-X", "utf8", &entry.to_string_lossy()].map(str::to_owned).into();
-        Ok(Command { program: environment.paths().interpreter.clone(), arguments, variables })
+        Ok(Command { program: paths.interpreter.clone(), arguments, variables })
     }
 
     fn stage(&self, staging: &Staging) -> Result<Staged> {

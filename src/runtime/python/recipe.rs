@@ -13,6 +13,8 @@ use crate::skill::{Digest, LockFile};
 use crate::store::{Home, Snapshot};
 use crate::text;
 
+pub const NAME: &str = "Python";
+
 #[derive(Debug)]
 pub struct PythonRecipe {
     pub requirement: PythonRequirement,
@@ -25,7 +27,7 @@ fn venv_in(folder: &Path) -> PathBuf {
 
 impl Recipe for PythonRecipe {
     fn name(&self) -> &'static str {
-        "Python"
+        NAME
     }
 
     fn key(&self) -> Digest {
@@ -55,8 +57,9 @@ impl Recipe for PythonRecipe {
         hooks::install(&root.join(&interpreter.packages))?;
         Ok(Paths {
             interpreter: venv::python(&root),
-            programs: venv::programs(&root),
-            readable: [vec![root], interpreter.readable()].concat(),
+            programs: vec![venv::programs(&root)],
+            readable: [vec![root.clone()], interpreter.readable()].concat(),
+            root,
         })
     }
 }

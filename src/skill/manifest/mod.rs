@@ -8,6 +8,7 @@ mod conversion;
 mod fields;
 mod keys;
 mod needs;
+mod node_requirement;
 mod parameters;
 mod read;
 mod reveal;
@@ -22,6 +23,7 @@ pub use command_line::{Arg, CommandLine, StartIn, Stdout};
 pub use conversion::convert_arguments;
 pub use keys::{Key, keys_in};
 pub use needs::{Credential, VariableName};
+pub use node_requirement::NodeRequirement;
 pub use parameters::{Assignment, ENCODING, INPUTS, Parameter, Parameters, Type};
 pub use reveal::Reveal;
 use schemars::JsonSchema;
@@ -45,9 +47,12 @@ const MAX_INPUT_FILES: u64 = 1000;
 #[derive(Clone, Debug, Default, JsonSchema)]
 #[schemars(title = "skill-scripts.yaml", deny_unknown_fields)]
 pub struct Manifest {
-    /// A version such as "3.12", or a range such as ">=3.9". Needed unless every entry is a shell script.
+    /// A version such as "3.12", or a range such as ">=3.9". Needed for Python entries and packages.
     #[schemars(with = "Option<String>", extend("type" = ["string", "number"]))]
     pub python: Option<PythonRequirement>,
+    /// A version such as "22", or a range such as ">=20". Needed for JavaScript and TypeScript entries.
+    #[schemars(with = "Option<String>", extend("type" = ["string", "number"]))]
+    pub node: Option<NodeRequirement>,
     pub scripts: Vec<Script>,
 }
 
@@ -64,7 +69,7 @@ pub struct Script {
     pub name: ScriptName,
     /// What the script does, for the model and the reviewer.
     pub description: String,
-    /// The .py or .sh file to run.
+    /// The file to run: .py, .sh, .js, .mjs, .cjs, .ts, .mts or .cts.
     pub entry: SkillPath,
     #[schemars(skip)]
     pub language: Language,

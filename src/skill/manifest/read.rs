@@ -1,6 +1,7 @@
 //! Turns the manifest's text into a [`Manifest`], and reports all its problems together.
 
 use std::collections::HashSet;
+use std::str::FromStr;
 
 use serde::Deserialize;
 
@@ -8,8 +9,9 @@ use super::fields::Fields;
 use super::needs::{read_credentials, read_packages, read_programs};
 use super::{
     CommandLine, DEFAULT_TIMEOUT_SECONDS, ENCODING, FILE, Inputs, Limits, MAX_INPUT_FILES, MAX_INPUT_MB,
-    MAX_TIMEOUT_SECONDS, Manifest, Outputs, Parameter, Parameters, PythonRequirement, Reveal, Script, Stdout, Type,
+    MAX_TIMEOUT_SECONDS, Manifest, Outputs, Parameter, Parameters, Reveal, Script, Stdout, Type,
 };
+use crate::error::Error;
 use crate::skill::{Files, Language, LockFile, Problem, ScriptName, SkillPath, is_portable_name, yaml};
 use crate::text;
 
@@ -34,8 +36,9 @@ impl Manifest {
 
     fn read(fields: &mut Fields, text: &str, files: &Files) -> Self {
         forbid_secrets(fields);
-        let names_python = fields.has("python");
-        let python = read_python(fields, text);
+        let (names_python, names_node) = (fields.has("python"), fields.has("node"));
+        let python = read_version(fields, "python", text, "Write \"3.12\" or \">=3.9\".");
+        let node = read_version(fields, "node", text, "Write \"22\" or \">=20\".");
         let entries: Vec<serde_yaml::Value> = fields.required("scripts", "[{ name: tally, ... }]").unwrap_or_default();
         let mut seen = Seen::default();
         let mut scripts = Vec::new();
@@ -50,7 +53,10 @@ impl Manifest {
                 "Add the version that the scripts need: `python: \">=3.9\"`.",
             );
         }
-        Self { python, scripts }
+        if !names_node && seen.node_entry {
+            fields.problem("node", "this key is missing", "Add the version that the scripts need: `node: \">=20\"`.");
+        }
+        Self { python, node, scripts }
     }
 }
 
@@ -59,6 +65,7 @@ impl Manifest {
 struct Seen {
     tool_names: HashSet<String>,
     python_entry: bool,
+    node_entry: bool,
 }
 
 fn forbid_secrets(fields: &mut Fields) {
@@ -66,17 +73,25 @@ fn forbid_secrets(fields: &mut Fields) {
     fields.forbid("secrets", "scripts are never given secrets", fix);
 }
 
-fn read_python(fields: &mut Fields, text: &str) -> Option<PythonRequirement> {
+/// Reads the key `python` or `node`.
+fn read_version<Requirement>(fields: &mut Fields, key: &'static str, text: &str, fix: &str) -> Option<Requirement>
+where
+    Requirement: FromStr<Err = Error>,
+{
     /// Read straight into text, an unquoted 3.10 keeps its zero.
-    #[derive(Deserialize)]
+    #[derive(Default, Deserialize)]
     struct Verbatim {
-        python: String,
+        python: Option<String>,
+        node: Option<String>,
     }
-    let written = match fields.take("python")? {
+    let written = match fields.take(key)? {
         serde_yaml::Value::String(written) => written,
-        _ => serde_yaml::from_str::<Verbatim>(text).map(|verbatim| verbatim.python).unwrap_or_default(),
+        _ => {
+            let Verbatim { python, node } = serde_yaml::from_str(text).unwrap_or_default();
+            if key == "python" { python } else { node }.unwrap_or_default()
+        }
     };
-    written.parse().map_err(|error| fields.problem("python", error, "Write \"3.12\" or \">=3.9\".")).ok()
+    written.parse().map_err(|error| fields.problem(key, error, fix)).ok()
 }
 
 fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Script> {
@@ -92,6 +107,7 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
     let entry = read_entry(fields, files);
     let language = entry.as_ref().and_then(Language::of);
     seen.python_entry |= language == Some(Language::Python);
+    seen.node_entry |= language == Some(Language::Node);
     let parameters = fields.nested("parameters", |fields| Some(Parameters::read(fields))).unwrap_or_default();
     let command_line = CommandLine::read(fields, &parameters);
     if !fields.has("outputs") && parameters.properties.values().any(|parameter| parameter.kind == Type::Output) {
@@ -145,7 +161,9 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
 fn read_entry(fields: &mut Fields, files: &Files) -> Option<SkillPath> {
     let entry: SkillPath = fields.required("entry", "scripts/tally.py")?;
     if Language::of(&entry).is_none() {
-        fields.problem("entry", format!("{entry} is neither Python nor a shell script"), "Name a .py or .sh file.");
+        let kinds = text::list(Language::ALL.into_iter().flat_map(Language::extensions));
+        let why = format!("{entry} is not Python, JavaScript, TypeScript or a shell script");
+        fields.problem("entry", why, &format!("Name a file that ends in one of {kinds}."));
     } else if files.get(entry.as_str()).is_none() {
         fields.problem("entry", format!("the skill has no file {entry}"), "Check the path and its letter case.");
     } else if files
@@ -193,8 +211,8 @@ fn read_preload(fields: &mut Fields, language: Option<Language>) -> Vec<String> 
         let fix = "Write it as in an import statement.";
         fields.problem("preload", format!("{} is not a module's name", text::quoted(module)), fix);
     }
-    if !modules.is_empty() && language == Some(Language::Shell) {
-        fields.problem("preload", "a shell script imports no modules", "Remove this key.");
+    if !modules.is_empty() && language.is_some_and(|language| language != Language::Python) {
+        fields.problem("preload", "only Python scripts have modules imported ahead", "Remove this key.");
     }
     modules
 }

@@ -1,0 +1,32 @@
+// Prints where this Node lives, which system it was made for, and what a sandbox must let it read.
+"use strict";
+
+const fs = require("fs");
+const path = require("path");
+
+const executable = fs.realpathSync(process.execPath);
+const prefix = path.dirname(process.platform === "win32" ? executable : path.dirname(executable));
+// Without this, the report looks up the names of the machine's addresses.
+process.report.excludeNetwork = true;
+const report = process.report.getReport();
+
+// An official build needs nothing beside itself. Those of conda and Homebrew load libraries from their prefix, by
+// names that are often links, and conda keeps its TLS settings there.
+const loaded = report.sharedObjects.filter((file) => path.isAbsolute(file) && fs.existsSync(file));
+const folders = loaded.map((file) => path.dirname(path.resolve(file)));
+const ownLibraries = ["lib", "lib64"].map((name) => path.join(prefix, name)).filter((name) => folders.includes(name));
+const settings = ["ssl/cacert.pem", "ssl/cert.pem", "ssl/openssl.cnf"].map((name) => path.join(prefix, name));
+
+console.log(
+  JSON.stringify({
+    executable,
+    version: process.versions.node.split(".").map((number) => parseInt(number, 10)),
+    libraries: [...ownLibraries, ...settings.filter((file) => fs.existsSync(file))],
+    site_packages: "packages",
+    platform: {
+      os: process.platform,
+      cpu: process.arch,
+      libc: report.header.glibcVersionRuntime ? "glibc" : "musl",
+    },
+  }),
+);
