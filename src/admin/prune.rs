@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use super::Admin;
 use crate::approval::trusted;
 use crate::error::Result;
-use crate::runtime::python::uv;
+use crate::runtime::installer;
 use crate::store::log::{self, Action, Origin};
 use crate::store::{Editor, Lock, folder, names_in};
 use crate::{environment, runtime};
@@ -61,8 +61,8 @@ impl Admin {
                 pruned.environments += 1;
             }
         }
-        if let Some(_idle) = Lock::try_exclusive(&uv::cache_lock(home))? {
-            pruned.remove(&uv::cache_folder(home))?;
+        if let Some(_idle) = Lock::try_exclusive(&installer::cache_lock(home))? {
+            pruned.remove(&installer::cache_folder(home))?;
         }
         let is_old = |path: &PathBuf| {
             path.metadata()

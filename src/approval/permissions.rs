@@ -11,8 +11,9 @@ use crate::text;
 
 /// The manifest keys that a labelled line spells out in full. Any other key is compared as it is written, so a key
 /// that is missing here shows twice, and never not at all.
-const KEYS_WITH_A_LINE: [&str; 27] = [
+const KEYS_WITH_A_LINE: [&str; 28] = [
     "python",
+    "node",
     "name",
     "entry",
     "stdin",
@@ -154,6 +155,16 @@ fn everything(snapshot: &Snapshot) -> IndexMap<String, String> {
         let (name, pin) = package.requirement().split_once("==").unwrap_or_default();
         // A new hash for the same version is other code. A shortened digest could be matched on purpose.
         note(format!("package {name}"), format!("{pin} (hashes {})", package.hashes_digest()));
+    }
+    if let Some(node) = &skill.manifest.node {
+        note("node".to_owned(), node.to_string());
+    }
+    for set in &skill.npm {
+        for package in set.lock.packages() {
+            // One package can lie in several places, each with its own version.
+            let subject = text::line(&format!("package {}{}", set.folder, package.location));
+            note(subject, format!("{} ({})", package.title(), package.integrity));
+        }
     }
     all
 }

@@ -42,7 +42,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
 
 fn rows_of(entry: &Entry) -> Vec<Vec<String>> {
     let digest = entry.snapshot.as_ref().map_or("-", |snapshot| snapshot.digest().short());
-    let packages = entry.snapshot.as_ref().map_or(0, |snapshot| snapshot.skill().lock_file.packages().count());
+    let packages = entry.snapshot.as_ref().map_or(0, |snapshot| snapshot.skill().package_count());
     let disabled = if entry.record.disabled { ", disabled" } else { "" };
     if entry.scripts.is_empty() {
         let status = match (entry.problems.is_empty(), entry.is_text_withheld()) {

@@ -15,11 +15,16 @@ pub fn print_overview(snapshot: &Snapshot) {
     if let Some(python) = &skill.manifest.python {
         field("python", &python.to_string());
     }
-    if skill.lock_file.is_empty() {
+    if let Some(node) = &skill.manifest.node {
+        field("node", &node.to_string());
+    }
+    if skill.package_count() == 0 {
         field("packages", "none");
     }
-    for (index, package) in skill.lock_file.packages().enumerate() {
-        field(if index == 0 { "packages" } else { "" }, package.requirement());
+    let of_python = skill.lock_file.packages().map(|package| package.requirement().to_owned());
+    let of_npm = skill.npm_packages().into_iter().map(|package| format!("{} {}", package.title(), package.integrity));
+    for (index, package) in of_python.chain(of_npm).enumerate() {
+        field(if index == 0 { "packages" } else { "" }, &package);
     }
 }
 

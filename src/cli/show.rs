@@ -8,6 +8,7 @@ use crate::environment::State;
 use crate::error::Result;
 use crate::skill::SkillName;
 use crate::skill::manifest::Settings;
+use crate::skill::npm::NpmPackage;
 use crate::store::Home;
 
 #[derive(clap::Args)]
@@ -101,6 +102,9 @@ fn as_json(entry: &Entry, settings: &[Setting]) -> Value {
         shown["warnings"] = json!(skill.warnings());
         shown["python"] = json!(skill.manifest.python.as_ref().map(ToString::to_string));
         shown["packages"] = skill.lock_file.packages().map(|package| json!(package.requirement())).collect();
+        shown["node"] = json!(skill.manifest.node.as_ref().map(ToString::to_string));
+        let describe = |one: &NpmPackage| json!({"name": one.name, "version": one.version, "integrity": one.integrity});
+        shown["npm_packages"] = skill.npm_packages().into_iter().map(describe).collect();
     }
     if let Some(State::Failed(reason)) = &entry.environment {
         shown["environment_failure"] = json!(reason);

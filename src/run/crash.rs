@@ -13,23 +13,30 @@ const MAX_REPORT_BYTES: u64 = 64 << 10;
 
 /// Such as `ValueError at scripts/go.py line 9`. The script could write the runtime's report too, so all of it is checked.
 pub fn describe(run: &PreparedRun) -> Option<String> {
-    let name = runtime::of(run.approved.script().language).crash_report()?;
-    let file =
-        folder::open(&run.folder.work()).and_then(|work| folder::open_plain_file(&work, Path::new(name))).ok()?;
+    let name = Path::new(runtime::CRASH_REPORT);
+    let file = folder::open(&run.folder.work()).and_then(|work| folder::open_plain_file(&work, name)).ok()?;
     let mut report = Vec::new();
     file.take(MAX_REPORT_BYTES).read_to_end(&mut report).ok()?;
     let report = String::from_utf8_lossy(&report);
-    let mut lines = report.lines();
-    let is_a_name = |class: &&str| {
-        class.len() <= MAX_CLASS_BYTES
-            && class.starts_with(|first: char| !first.is_ascii_digit())
-            && class.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
-    };
-    let class = lines.next().filter(is_a_name)?;
-    Some(match lines.find_map(|frame| place_in_skill(run, frame)) {
-        Some(place) => format!("{class} at {place}"),
-        None => class.to_owned(),
-    })
+    let class = report.lines().next().filter(|class| is_a_name(class))?;
+    let place = report.lines().skip(1).find_map(|frame| place_in_skill(run, frame));
+    let place = place.map(|place| format!(" at {place}")).unwrap_or_default();
+    let detail = report.lines().skip(1).find_map(detail_in).unwrap_or_default();
+    Some(format!("{class}{place}{detail}"))
+}
+
+fn is_a_name(word: &str) -> bool {
+    word.len() <= MAX_CLASS_BYTES
+        && word.starts_with(|first: char| !first.is_ascii_digit())
+        && word.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
+}
+
+fn detail_in(line: &str) -> Option<String> {
+    match line.split_once(' ')? {
+        ("code", code) if is_a_name(code) => Some(format!(" ({code})")),
+        ("needs", other @ ("Bun" | "Deno")) => Some(format!(": it needs {other}, and skillgate runs only Node")),
+        _ => None,
+    }
 }
 
 fn place_in_skill(run: &PreparedRun, frame: &str) -> Option<String> {

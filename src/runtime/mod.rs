@@ -2,6 +2,7 @@
 //!
 //! Invariant: the run path reaches a language only through [`Runtime`].
 
+pub mod installer;
 pub mod node;
 mod own_code;
 pub mod python;
@@ -45,19 +46,19 @@ pub trait Runtime {
         None
     }
 
-    /// The files that the runtime itself may leave in the script's folder, which are none of the script's work.
-    fn own_files(&self) -> &'static [&'static str] {
-        &[]
-    }
-
     /// Whether a script that exited with a failure code crashed. If not, the code may be its own verdict.
-    fn has_crashed(&self, script_folder: &Path, stderr: &[u8]) -> bool;
-
-    /// The file in the script's folder in which a crash is reported: the exception's class on the first line, and then
-    /// a line number and a path for each frame, the innermost first.
-    fn crash_report(&self) -> Option<&'static str> {
-        None
+    fn has_crashed(&self, script_folder: &Path, _stderr: &[u8]) -> bool {
+        has_crash_report(script_folder)
     }
+}
+
+/// In the script's folder: what an interpreter of the skill's leaves there when it crashes. The first line is the
+/// exception's class. Then come a line number and a path for each frame, the innermost first. Node may add `code` with
+/// its name for the error, or `needs` with Bun or Deno.
+pub const CRASH_REPORT: &str = "crashed";
+
+fn has_crash_report(script_folder: &Path) -> bool {
+    script_folder.join(CRASH_REPORT).symlink_metadata().is_ok()
 }
 
 /// In the script's folder: the arguments for a waiting interpreter, each followed by a zero byte.
@@ -97,9 +98,21 @@ pub fn stage(staging: &Staging) -> Result<Staged> {
     Ok(all)
 }
 
-/// Refuses if no lock file pins a package that the script cannot do without.
+/// Refuses if no lock file pins a package that the script cannot do without, or if it was written for Bun or Deno.
 pub fn require_packages(skill: &Snapshot, script: &Script) -> Result<()> {
-    let is_pinned = |name: &&String| skill.skill().lock_file.has(&name.to_ascii_lowercase().replace(['_', '.'], "-"));
+    if let Some(other) = skill.skill().other_runtimes.get(&script.name) {
+        return Err(Kind::NotReady
+            .because(format!("{} {other}", script.name))
+            .hint("Its author can replace that with what Node has."));
+    }
+    let in_python = |name: &str| skill.skill().lock_file.has(&name.to_ascii_lowercase().replace(['_', '.'], "-"));
+    let in_npm = |name: &str| skill.skill().npm.iter().any(|set| set.lock.has(name));
+    // Python and npm both have a `yaml`, and they are not the same.
+    let is_pinned = |name: &&String| match script.language {
+        Language::Python => in_python(name),
+        Language::Node => in_npm(name),
+        Language::Shell => in_python(name) || in_npm(name),
+    };
     let missing = crate::text::list(script.packages.iter().filter(|name| !is_pinned(name)));
     if missing.is_empty() {
         return Ok(());
@@ -120,9 +133,9 @@ pub fn of(language: Language) -> &'static dyn Runtime {
     }
 }
 
-/// Any runtime's, since a script can start another language's interpreter.
+/// Whether a runtime may leave this file in the script's folder, which is then none of the script's work.
 pub fn is_own_file(name: &str) -> bool {
-    name == ARGUMENTS_FILE || Language::ALL.into_iter().any(|language| of(language).own_files().contains(&name))
+    [ARGUMENTS_FILE, CRASH_REPORT].contains(&name)
 }
 
 /// The environment that a skill asks for. All its scripts get it, so that a shell script can start its Python or its Node.

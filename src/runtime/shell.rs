@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Command, Runtime, program_folders, python};
+use super::{Command, Runtime, has_crash_report, node, program_folders, python};
 use crate::environment::Lease;
 use crate::error::{Kind, Result};
 
@@ -18,14 +18,10 @@ impl Runtime for Shell {
         Ok(Command { program: find_bash()?, arguments, variables: Vec::new() })
     }
 
-    /// bash has no crash report, but many shell scripts hand their work to Python. If that is not the skill's own
-    /// Python, it leaves no mark, and only its traceback shows the crash.
+    /// bash has no crash report, but many shell scripts hand their work to Python or Node. If that is not the skill's
+    /// own, it leaves no report, and only what it printed shows the crash.
     fn has_crashed(&self, script_folder: &Path, stderr: &[u8]) -> bool {
-        python::Python.has_crashed(script_folder, stderr) || python::has_traceback(stderr)
-    }
-
-    fn crash_report(&self) -> Option<&'static str> {
-        python::Python.crash_report()
+        has_crash_report(script_folder) || python::has_traceback(stderr) || node::has_stack_trace(stderr)
     }
 }
 

@@ -6,14 +6,18 @@ mod checked_string;
 mod digest;
 mod files;
 pub mod front_matter;
+mod javascript;
 mod language;
 pub mod lock_file;
 pub mod manifest;
 mod name;
+pub mod npm;
+mod other_runtimes;
 pub mod package_list;
 mod sources;
 mod yaml;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 pub(crate) use checked_string::checked_string;
@@ -24,6 +28,7 @@ pub use language::{Language, is_compiled, is_typescript};
 pub use lock_file::LockFile;
 use manifest::Manifest;
 pub use name::{ScriptId, ScriptName, SkillName};
+pub use other_runtimes::OtherRuntime;
 pub use sources::authors_text;
 pub use yaml::MAX_BYTES as MAX_YAML_BYTES;
 
@@ -54,7 +59,11 @@ impl fmt::Display for Problem {
 pub struct Skill {
     pub front_matter: Option<FrontMatter>,
     pub manifest: Manifest,
+    /// Its Python packages.
     pub lock_file: LockFile,
+    pub npm: Vec<npm::PackageSet>,
+    /// The scripts that cannot run, since they need Bun or Deno.
+    pub other_runtimes: BTreeMap<ScriptName, OtherRuntime>,
     pub problems: Vec<Problem>,
     warnings: Vec<String>,
 }
@@ -77,6 +86,13 @@ impl Skill {
                 .warnings
                 .extend(skill.manifest.python.iter().filter_map(|python| skill.lock_file.warning_for(python)));
             skill.warnings.extend(package_list::warning_of_unlocked(files, &skill.lock_file));
+            skill.npm = npm::read(&skill.manifest, files, &mut skill.problems, &mut skill.warnings);
+            for script in &skill.manifest.scripts {
+                if let Some(other) = other_runtimes::needed_by(&script.entry, files) {
+                    skill.warnings.push(format!("{} {other}", script.name));
+                    skill.other_runtimes.insert(script.name.clone(), other);
+                }
+            }
             skill.problems.extend(sources::misread_scripts(&skill.manifest, files));
             skill.warnings.extend(sources::own_modules_in_preload(&skill.manifest, files));
             skill.warnings.extend(sources::unknown_metrics_in_reveal(&skill.manifest, files));
@@ -97,6 +113,18 @@ impl Skill {
 
     pub fn description(&self) -> &str {
         self.front_matter.as_ref().map_or("", |front_matter| &front_matter.description)
+    }
+
+    /// Each one once, though a lock file may put it in several places.
+    pub fn npm_packages(&self) -> Vec<&npm::NpmPackage> {
+        let mut packages: Vec<_> = self.npm.iter().flat_map(|set| set.lock.packages()).collect();
+        packages.sort_by_cached_key(|package| (package.title(), &package.integrity));
+        packages.dedup_by_key(|package| (package.title(), package.integrity.clone()));
+        packages
+    }
+
+    pub fn package_count(&self) -> usize {
+        self.lock_file.packages().count() + self.npm_packages().len()
     }
 
     pub fn warnings(&self) -> &[String] {

@@ -3,31 +3,39 @@
 use std::borrow::Cow;
 
 use super::manifest::{self, Manifest, Reveal};
-use super::{Files, INSTRUCTIONS_FILE, Language, Problem, SkillPath};
+use super::{Files, INSTRUCTIONS_FILE, Language, Problem, SkillPath, npm};
 
 /// The text that masking takes for the author's words: the code with its files' names, the manifest and SKILL.md. Data
 /// files and tests are left out, since they are full of names and amounts like the user's.
 pub fn authors_text<'a>(manifest: &Manifest, files: &'a Files) -> Vec<Cow<'a, str>> {
     let is_entry = |path: &SkillPath| manifest.scripts.iter().any(|script| script.entry == *path);
-    let is_code = |path: &SkillPath, source: &[u8]| Language::of(path).is_some() || source.starts_with(b"#!");
-    let code = files.iter().filter(|(path, source)| is_entry(path) || is_code(path, source) && !is_test(path));
+    let is_authors = |path: &SkillPath| !is_test(path) && !npm::is_in_packages_folder(path.as_str());
+    // In a skill that cannot run it, JavaScript is a web page's asset, and often a library with lists of names.
+    let may_run = |path: &SkillPath| Language::of(path) != Some(Language::Node) || manifest.node.is_some();
+    let is_own_code = |path: &SkillPath, source: &[u8]| {
+        is_authors(path) && (source.starts_with(b"#!") || Language::of(path).is_some() && may_run(path))
+    };
+    let code = files.iter().filter(|(path, source)| is_entry(path) || is_own_code(path, source));
     let prose = [manifest::FILE, INSTRUCTIONS_FILE].into_iter().filter_map(|name| files.get_in_any_case(name));
     let texts = code.flat_map(|(path, source)| [path.as_str().as_bytes(), source]).chain(prose);
     texts.map(|bytes| encoding_rs::UTF_8.decode(bytes).0).collect()
 }
 
 fn is_test(path: &SkillPath) -> bool {
-    const FOLDERS: [&str; 6] = ["test", "tests", "__tests__", "testdata", "fixtures", "evals"];
+    const FOLDERS: [&str; 8] =
+        ["test", "tests", "__tests__", "__mocks__", "__fixtures__", "testdata", "fixtures", "evals"];
     let path = path.as_str().to_lowercase();
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", &path));
     let mut words_of_name = name.split(['_', '-', '.']);
     folders.split('/').any(|folder| FOLDERS.contains(&folder))
+        || name.contains(".spec.")
         || words_of_name.any(|word| ["test", "tests", "conftest"].contains(&word))
 }
 
 /// Covers each entry, and each helper that another script names. Any other file never runs, and may stay as it is.
 pub fn misread_scripts(manifest: &Manifest, files: &Files) -> Vec<Problem> {
-    let scripts = || files.iter().filter_map(|(path, source)| Some((path, source, Language::of(path)?)));
+    let all_code = || files.iter().filter_map(|(path, source)| Some((path, source, Language::of(path)?)));
+    let scripts = || all_code().filter(|(.., language)| *language != Language::Node || manifest.node.is_some());
     let may_run = |path: &SkillPath| {
         let name = path.as_str().rsplit('/').next().unwrap_or_default();
         manifest.scripts.iter().any(|script| script.entry == *path)

@@ -78,6 +78,18 @@ fn review(console: &Console, entry: &Entry, snapshot: &Snapshot, saved: &[Settin
                     @if skill.lock_file.is_empty() { "none" }
                     @for package in skill.lock_file.packages() { code.chip { (package.requirement()) } " " }
                 }
+            }
+            @if let Some(node) = &skill.manifest.node {
+                dt { "Node" } dd { (node) }
+                dt { "npm packages" }
+                dd {
+                    @if skill.npm.is_empty() { "none" }
+                    @for package in skill.npm_packages() {
+                        div { code.chip { (package.title()) } " " code.hint { (package.integrity) } }
+                    }
+                }
+            }
+            @if entry.environment.is_some() {
                 dt { "Environment" } dd #environment aria-live="polite" { (environment(entry)) }
             }
             @if !signatures.is_empty() {

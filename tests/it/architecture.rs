@@ -135,10 +135,13 @@ fn modules_with(is_sought: impl Fn(&str) -> bool) -> Vec<String> {
 
 #[test]
 fn only_a_runtime_knows_its_language() {
-    let is_extension = |word: &str| ["\".py\"", "\"py\"", "\".sh\"", "\"sh\""].contains(&word);
+    let is_extension = |word: &str| {
+        let bare = word.strip_prefix('"').map(|text| text.trim_end_matches('"').trim_start_matches('.'));
+        bare.is_some_and(|bare| ["py", "sh", "js", "mjs", "cjs", "ts", "mts", "cts"].contains(&bare))
+    };
     let outside_runtimes = modules_with(is_extension).into_iter().filter(|name| !name.starts_with("runtime"));
     assert_eq!(outside_runtimes.collect::<Vec<_>>(), ["skill::language"]);
-    assert_eq!(modules_with(|word| word == "CRASH_MARK"), ["runtime::python", "runtime::python::hooks"]);
+    assert_eq!(modules_with(|word| word == "CRASH_REPORT"), ["run::crash", "runtime"]);
 }
 
 #[test]

@@ -23,6 +23,11 @@ console.log(
     version: process.versions.node.split(".").map((number) => parseInt(number, 10)),
     libraries: [...ownLibraries, ...settings.filter((file) => fs.existsSync(file))],
     site_packages: "packages",
+    compiles_typescript: Boolean(
+      process.features.typescript &&
+        require("module").registerHooks &&
+        process.binding("natives")["internal/deps/amaro/dist/index"],
+    ),
     platform: {
       os: process.platform,
       cpu: process.arch,

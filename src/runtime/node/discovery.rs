@@ -10,11 +10,12 @@ use crate::environment::Interpreter;
 use crate::error::{Error, Kind, Result};
 use crate::runtime::search::{self, Manager};
 use crate::skill::manifest::NodeRequirement;
+use crate::skill::npm::Platform;
 use crate::text;
 
 const DESCRIBE: &str = include_str!("describe_node.cjs");
 pub const OLDEST_NODE: [u64; 3] = [20, 0, 0];
-/// The first with both `module.registerHooks` and its own TypeScript compiler.
+/// The first in which TypeScript is switched on, and which has `import.meta.main`.
 pub const OLDEST_FOR_TYPESCRIPT: [u64; 3] = [22, 18, 0];
 /// The line to suggest, where the skill allows it.
 const SUGGESTED: [u64; 3] = [24, 0, 0];
@@ -47,6 +48,9 @@ const MANAGERS: [Manager; 10] = [
 pub struct InstalledNode {
     #[serde(flatten)]
     pub interpreter: Interpreter,
+    pub platform: Platform,
+    /// Some Linux distributions build Node without its TypeScript compiler.
+    pub compiles_typescript: bool,
 }
 
 /// Which Nodes will do for a skill.
@@ -60,7 +64,10 @@ impl Wanted {
     /// The first match on PATH, else the newest that is installed.
     pub fn find(&self) -> Result<InstalledNode> {
         let fits = |node: &InstalledNode| {
-            node.interpreter.version >= self.oldest() && self.requirement.allows(node.interpreter.version)
+            let version = node.interpreter.version;
+            version >= self.oldest()
+                && self.requirement.allows(version)
+                && (node.compiles_typescript || !self.runs_typescript)
         };
         installed().find(fits).ok_or_else(|| self.missing())
     }
@@ -71,8 +78,11 @@ impl Wanted {
 
     fn missing(&self) -> Error {
         let ([major, minor, _], requirement) = (self.oldest(), &self.requirement);
-        let user = if self.runs_typescript { "TypeScript" } else { "skillgate" };
-        let floor = format!("{user} needs {major}.{minor} or later");
+        let floor = if self.runs_typescript {
+            format!("TypeScript needs {major}.{minor} or later, built with its compiler")
+        } else {
+            format!("skillgate needs {major} or later")
+        };
         let Some([line, ..]) = requirement.lowest_from(SUGGESTED).or_else(|| requirement.lowest_from(self.oldest()))
         else {
             return Kind::NotReady
@@ -107,14 +117,19 @@ pub fn installed() -> impl Iterator<Item = InstalledNode> {
 }
 
 fn all_in(folders: Vec<PathBuf>) -> impl Iterator<Item = InstalledNode> {
-    let nodes = folders.into_iter().map(|folder| node_in(&folder));
+    let nodes = folders.into_iter().map(|folder| folder.join("node").with_extension(std::env::consts::EXE_EXTENSION));
     // Volta's `node` is a link to its shim, which would download a Node that it lacks.
     let real = search::distinct_programs(nodes).filter(|program| !program.ends_with("volta-shim"));
     real.filter_map(|program| search::ask(&program, &["-e", DESCRIBE]))
 }
 
-pub fn node_in(folder: &Path) -> PathBuf {
-    folder.join("node").with_extension(std::env::consts::EXE_EXTENSION)
+/// The script that is npm: the one that came with this Node, else any other.
+pub(super) fn find_npm(node: &Path) -> Option<PathBuf> {
+    let folders = node.parent().map(Path::to_owned).into_iter().chain(search::folders_on_path()).chain(other_folders());
+    // `npm` is a link to the script, except on Windows and where a version manager wraps it.
+    let ways = ["npm", "node_modules/npm/bin/npm-cli.js", "../lib/node_modules/npm/bin/npm-cli.js"];
+    let places = folders.flat_map(|folder| ways.map(|way| folder.join(way)));
+    search::distinct_programs(places).find(|program| program.ends_with("npm-cli.js"))
 }
 
 fn other_folders() -> Vec<PathBuf> {

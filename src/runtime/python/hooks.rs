@@ -12,13 +12,11 @@ const SKILL_ROOT_HOOK: &str = "import os, sys; request = os.environ.get('CW_REQU
     root and root not in sys.path and sys.path.insert(0, root)\n";
 
 /// Python exits with 1 after an uncaught exception, and so does a script whose verdict is 1. This tells them apart,
-/// by leaving the file [`CRASH_MARK`] in the script's folder, with the report that `crash.py` writes.
+/// by leaving the file [`crate::runtime::CRASH_REPORT`] in the script's folder, with the report that `crash.py` writes.
 const CRASH_HOOK: &str = "import atexit, os, sys; \
     atexit.register(lambda request, os=os, sys=sys: request and hasattr(sys, 'last_value') \
     and __import__('_skillgate_crash').note(os.path.join(os.path.dirname(request), 'crashed')), \
     os.environ.get('CW_REQUEST'))\n";
-
-pub const CRASH_MARK: &str = "crashed";
 
 /// On Windows, the mode that `tempfile` asks for would close a new folder to the script's own container.
 const FOLDER_HOOK: &str = "import os; 'CW_REQUEST' in os.environ and setattr(os, 'mkdir', \

@@ -51,18 +51,6 @@ impl Runtime for Python {
         // json is imported ahead too: most scripts need it, and it costs as much as starting Python.
         Some(vec![(hooks::PRELOAD.to_owned(), format!("json {}", script.preload.join(" ")))])
     }
-
-    fn own_files(&self) -> &'static [&'static str] {
-        &[hooks::CRASH_MARK]
-    }
-
-    fn has_crashed(&self, script_folder: &Path, _stderr: &[u8]) -> bool {
-        script_folder.join(hooks::CRASH_MARK).symlink_metadata().is_ok()
-    }
-
-    fn crash_report(&self) -> Option<&'static str> {
-        Some(hooks::CRASH_MARK)
-    }
 }
 
 pub(super) fn has_traceback(stderr: &[u8]) -> bool {

@@ -7,7 +7,8 @@ use super::uv::Uv;
 use super::{discovery, hooks, venv};
 use crate::environment::{Interpreter, Paths, Progress, Recipe};
 use crate::error::{Kind, Result};
-use crate::sandbox::{Ending, Job, Sandbox};
+use crate::runtime::installer;
+use crate::sandbox::Job;
 use crate::skill::manifest::PythonRequirement;
 use crate::skill::{Digest, LockFile};
 use crate::store::{Home, Snapshot};
@@ -72,7 +73,8 @@ impl PythonRecipe {
     fn fill(&self, home: &Home, folder: &Path, interpreter: &Interpreter, progress: Progress) -> Result<()> {
         let root = venv_in(folder);
         venv::create(&root, interpreter)?;
-        require_start_in_sandbox(home, folder, interpreter)?;
+        let empty_program = Job::new(&interpreter.executable, &["-I", "-S", "-c", ""], folder);
+        installer::require_start_in_sandbox(home, &Job { readable: interpreter.readable(), ..empty_program }, NAME)?;
         if !self.lock_file().is_empty() {
             let uv = Uv::new(home, "the skill needs packages")?;
             let packages = text::count(self.lock_file().packages().count(), "package");
@@ -80,9 +82,7 @@ impl PythonRecipe {
             uv.install_packages(folder, &root, self.lock_file())?;
             progress("Compiling bytecode");
             uv.compile(folder, &root, interpreter)?;
-            // The state file must not reach the disk before the packages do.
-            #[cfg(target_os = "linux")]
-            rustix::fs::syncfs(std::fs::File::open(folder)?).map_err(std::io::Error::from)?;
+            installer::flush_packages(folder)?;
         }
         Ok(())
     }
@@ -109,18 +109,4 @@ impl PythonRecipe {
         discovery::find_under(&folder, &self.requirement)
             .ok_or_else(|| Kind::NotReady.because(need).hint("Install one that does."))
     }
-}
-
-/// A Python that needs a file outside its own folders would fail every run.
-fn require_start_in_sandbox(home: &Home, folder: &Path, interpreter: &Interpreter) -> Result<()> {
-    let empty_program = Job::new(&interpreter.executable, &["-I", "-S", "-c", ""], folder);
-    let job = Job { readable: interpreter.readable(), ..empty_program };
-    let outcome = Sandbox::probe(&home.scratch_folder()?)?.run(&job, &mut std::io::sink(), &mut || false)?;
-    if outcome.ending == Ending::Exited(0) {
-        return Ok(());
-    }
-    let said = text::cut(&text::folded(&String::from_utf8_lossy(&outcome.stderr)), 300);
-    Err(Kind::NotReady
-        .because(format!("it does not start in the sandbox ({said})"))
-        .hint("Put another Python first on PATH."))
 }

@@ -4,19 +4,18 @@
 //! only, and the sandbox lets it write nothing but the environment and its own cache.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::discovery::search_folders;
 use super::venv;
 use crate::environment::Interpreter;
 use crate::error::{Error, Kind, Result};
-use crate::sandbox::{Ending, Job, Outcome, Reach, Sandbox};
+use crate::runtime::installer::{self, Installer};
+use crate::sandbox::Ending;
 use crate::skill::LockFile;
-use crate::skill::manifest::{Limits, PythonRequirement};
-use crate::store::{Home, Lock, create_private_folder, folder};
-use crate::{process, text};
+use crate::skill::manifest::PythonRequirement;
+use crate::store::Home;
+use crate::text;
 
-const TIMEOUT_SECONDS: u64 = 3600;
 pub const INSTALL_UV: &str = "Install it with `pipx install uv` or `pip install uv` (other ways: docs.astral.sh/uv).";
 
 /// The user's variables for certificates, proxies and indexes. None of them can make uv run code.
@@ -47,20 +46,9 @@ pub fn find() -> Option<PathBuf> {
     on_path.into_iter().chain(own).chain(elsewhere).map(|folder| folder.join(&name)).find(|uv| uv.is_file())
 }
 
-pub fn cache_folder(home: &Home) -> PathBuf {
-    home.root().join("cache")
-}
-
-/// Builders hold it shared, and `prune` exclusively.
-pub fn cache_lock(home: &Home) -> PathBuf {
-    cache_folder(home).with_extension("lock")
-}
-
 pub struct Uv {
     program: PathBuf,
-    sandbox: Sandbox,
-    cache: PathBuf,
-    _lock: Lock,
+    installer: Installer,
 }
 
 impl Uv {
@@ -68,9 +56,7 @@ impl Uv {
     pub fn new(home: &Home, need: &str) -> Result<Self> {
         let missing = || Kind::NotReady.because(format!("{need}, and uv is not installed")).hint(INSTALL_UV);
         let program = find().ok_or_else(missing)?;
-        let (lock, cache) = (Lock::shared(&cache_lock(home))?, cache_folder(home));
-        create_private_folder(&cache)?;
-        Ok(Self { program, sandbox: Sandbox::probe(&home.scratch_folder()?)?, cache, _lock: lock })
+        Ok(Self { program, installer: Installer::new(home, installer::users_variables(&SETTINGS))? })
     }
 
     pub fn install_python(&self, requirement: &PythonRequirement, folder: &Path) -> Result<()> {
@@ -99,7 +85,7 @@ impl Uv {
         let packages = root.join(&interpreter.packages);
         let packages = packages.to_string_lossy();
         let arguments = ["-I", "-S", "-m", "compileall", "-qq", "-x", r"site-packages.*[/\\]tests[/\\]", &packages];
-        match self.confined(&interpreter.executable, folder, &arguments, &mut Vec::new())?.ending {
+        match self.installer.run(&interpreter.executable, folder, &arguments, &mut Vec::new())?.ending {
             // 1 means that some file is not valid Python, as templates and old code in wheels often are not.
             Ending::Exited(0 | 1) => Ok(()),
             ending => {
@@ -134,58 +120,22 @@ impl Uv {
 
     /// Runs uv in `folder`, and returns what it printed.
     fn run(&self, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-        let cache = self.cache.to_string_lossy();
+        let cache = self.installer.cache.to_string_lossy();
         let common = ["--no-config", "--no-progress", "--color", "never", "--cache-dir", &cache];
         let mut stdout = Vec::new();
-        let outcome = self.confined(&self.program, folder, &[&common, arguments].concat(), &mut stdout)?;
+        let outcome = self.installer.run(&self.program, folder, &[&common, arguments].concat(), &mut stdout)?;
         match outcome.ending {
             Ending::Exited(0) => Ok(stdout),
             Ending::Exited(_) => Err(explain(&String::from_utf8_lossy(&outcome.stderr))),
             ending => Err(Kind::NotReady.because(format!("uv ended as {ending:?}")).hint("Try again.")),
         }
     }
-
-    fn confined(&self, program: &Path, folder: &Path, arguments: &[&str], stdout: &mut Vec<u8>) -> Result<Outcome> {
-        let temporary = folder.join("tmp");
-        create_private_folder(&temporary)?;
-        let is_setting = |name: &str| {
-            ["HOME", "USERPROFILE", "APPDATA"].contains(&name)
-                || SETTINGS.iter().any(|start| name.to_ascii_uppercase().starts_with(start))
-        };
-        let mut variables = process::variables(is_setting);
-        variables.extend(process::system_variables());
-        variables.extend(
-            ["TMPDIR", "TMP", "TEMP", "XDG_DATA_HOME"]
-                .map(|name| (name.to_owned(), temporary.to_string_lossy().into_owned())),
-        );
-        let job = Job {
-            variables,
-            reach: Reach::Installer { cache: self.cache.clone() },
-            limits: Limits { memory_mb: 8 << 10, disk_mb: 64 << 10, ..Limits::default_for(TIMEOUT_SECONDS) },
-            timeout: Duration::from_secs(TIMEOUT_SECONDS),
-            ..Job::new(program, arguments, folder)
-        };
-        let outcome = self.sandbox.run(&job, stdout, &mut || false);
-        folder::remove(&temporary)?;
-        outcome
-    }
 }
 
 /// Turns uv's report into a reason that a person can act on.
 fn explain(report: &str) -> Error {
-    let said = text::folded(report.find("error:").map_or(report, |start| &report[start + "error:".len()..]));
-    // The reason can reach a model, and an index's address can hold a token.
-    let mut hosts = std::collections::BTreeSet::new();
-    let words = said.split_inclusive([' ', '`', '(', ')']).map(|word| {
-        let url = word.trim_end_matches([' ', '`', '(', ')']);
-        if !url.contains("://") {
-            return word.to_owned();
-        }
-        let host = url::Url::parse(url).ok().and_then(|url| url.host_str().map(str::to_owned));
-        hosts.extend(host.clone());
-        format!("{}{}", host.as_deref().unwrap_or("an address"), &word[url.len()..])
-    });
-    let said: String = words.collect();
+    let report = report.find("error:").map_or(report, |start| &report[start + "error:".len()..]);
+    let (said, hosts) = installer::without_addresses(report);
     let has = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
     let hosts = || text::list(&hosts);
     let relock = "Its author must lock the packages again, with `skillgate lock DIR`.";

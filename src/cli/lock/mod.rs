@@ -1,3 +1,5 @@
+mod npm;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -6,7 +8,6 @@ use super::terminal::{self, say};
 use crate::admin::read_draft;
 use crate::error::{Error, Kind, Result};
 use crate::runtime::python::locking::Locker;
-use crate::skill::lock_file::Package;
 use crate::skill::manifest::{self, PythonRequirement};
 use crate::skill::package_list::{self, PackageList, Wish};
 use crate::skill::{Files, LockFile};
@@ -18,7 +19,7 @@ pub struct Args {
     /// The skill's folder
     #[arg(value_name = "DIR", value_parser = super::paths::expanded)]
     folder: PathBuf,
-    /// A package to add first, such as pandas or "openpyxl>=3.1"
+    /// A Python package to add first, such as pandas or "openpyxl>=3.1"
     #[arg(value_name = "PACKAGE")]
     packages: Vec<Wish>,
     /// Take the newest versions, instead of keeping those that are locked
@@ -26,10 +27,38 @@ pub struct Args {
     upgrade: bool,
 }
 
-pub fn run(home: &Home, Args { folder, packages, upgrade }: &Args) -> Result<()> {
-    let snapshot = read_draft(folder)?;
+pub fn run(home: &Home, args: &Args) -> Result<()> {
+    let (snapshot, folder) = (read_draft(&args.folder)?, &args.folder);
+    let manifest = &snapshot.skill().manifest;
+    let Some(node) = &manifest.node else { return lock_python(home, &snapshot, args) };
+    if manifest.python.is_none() && !args.packages.is_empty() {
+        return Err(no_npm_packages(&snapshot, "names no Python, and only Python packages can be named here"));
+    }
+    // Written last, so that a misspelled name in any list leaves every file as it was.
+    let locks = npm::lock_all(home, &snapshot, node, args.upgrade)?;
+    let files = snapshot.files();
+    let lists_python_packages = files.get_in_any_case(package_list::FILE).is_some() || LockFile::find(files).is_some();
+    if manifest.python.is_some() && (locks.is_empty() || lists_python_packages || !args.packages.is_empty()) {
+        lock_python(home, &snapshot, args)?;
+    } else if locks.is_empty() {
+        return Err(no_npm_packages(&snapshot, "has no package.json at its root or beside its scripts"));
+    }
+    for locked in locks {
+        say(&format!("Locked the npm packages in {}.", write(folder, files, &locked.name, &locked.text)?));
+        print_changes(&locked.before, &locked.after);
+    }
+    Ok(())
+}
+
+fn no_npm_packages(snapshot: &Snapshot, why: &str) -> Error {
+    Kind::BadInput
+        .because(format!("{} {why}", snapshot.name()))
+        .hint(r#"List npm packages in package.json, as in {"dependencies": {"yaml": "^2"}}, and lock again."#)
+}
+
+fn lock_python(home: &Home, snapshot: &Snapshot, Args { folder, packages, upgrade }: &Args) -> Result<()> {
     let (files, before) = (snapshot.files(), &snapshot.skill().lock_file);
-    let python = python_of(&snapshot, folder)?;
+    let python = python_of(snapshot, folder)?;
     let mut list = PackageList::of(files);
     let is_new_list = files.get_in_any_case(list.file).is_none();
     list.add(packages);
@@ -57,14 +86,18 @@ pub fn run(home: &Home, Args { folder, packages, upgrade }: &Args) -> Result<()>
     let name = package_list::file_for_lock(files);
     let path = write(folder, files, name, &pins)?;
     say(&format!("Locked them in {path}, for Python {} and later on every system.", locker.lowest_python()));
-    print_changes(before, &LockFile::parse(name, pins.as_bytes(), &mut Vec::new()));
+    let requirements = |file: &LockFile| file.packages().map(|package| package.requirement().to_owned()).collect();
+    print_changes(&requirements(before), &requirements(&LockFile::parse(name, pins.as_bytes(), &mut Vec::new())));
     Ok(())
 }
 
 fn python_of<'a>(snapshot: &'a Snapshot, folder: &Path) -> Result<&'a PythonRequirement> {
     snapshot.skill().manifest.python.as_ref().ok_or_else(|| {
         let (cause, next_step) = if snapshot.files().has_manifest() {
-            ("names no Python to lock for", "Give it a key such as `python: \">=3.9\"`.".to_owned())
+            (
+                "names no Python or Node to lock for",
+                "Give it a key such as `python: \">=3.9\"` or `node: \">=20\"`.".to_owned(),
+            )
         } else {
             ("is missing", format!("`skillgate adopt {}` drafts it, with a lock file.", folder.display()))
         };
@@ -91,9 +124,7 @@ fn write(folder: &Path, files: &Files, name: &str, text: &str) -> Result<String>
     Ok(path.display().to_string())
 }
 
-fn print_changes(before: &LockFile, after: &LockFile) {
-    let [before, after]: [BTreeSet<_>; 2] =
-        [before, after].map(|file| file.packages().map(Package::requirement).collect());
+fn print_changes(before: &BTreeSet<String>, after: &BTreeSet<String>) {
     for requirement in before.difference(&after) {
         terminal::styled(terminal::RED, &format!("  - {requirement}"));
     }
