@@ -16,6 +16,7 @@ pub use system::program_folders;
 
 use crate::environment::{Environment, Lease, Recipe};
 use crate::error::{Kind, Result};
+use crate::sandbox::{Ending, Outcome, Resource};
 use crate::skill::Language;
 use crate::skill::manifest::Script;
 use crate::store::{Home, Snapshot};
@@ -123,6 +124,16 @@ pub fn require_packages(skill: &Snapshot, script: &Script) -> Result<()> {
             "A person can add that with `skillgate lock`; `skillgate show {}` names the folder.",
             skill.name()
         )))
+}
+
+/// How a script ended, given that an interpreter may enforce a limit before the sandbox does.
+pub fn true_ending(outcome: &Outcome) -> Ending {
+    let has_failed = matches!(outcome.ending, Ending::Signalled(_) | Ending::Exited(1..));
+    if has_failed && node::has_run_out_of_memory(&outcome.stderr) {
+        Ending::Exceeded(Resource::Memory)
+    } else {
+        outcome.ending
+    }
 }
 
 pub fn of(language: Language) -> &'static dyn Runtime {

@@ -9,7 +9,8 @@ use super::{Files, INSTRUCTIONS_FILE, Language, Problem, SkillPath, npm};
 /// files and tests are left out, since they are full of names and amounts like the user's.
 pub fn authors_text<'a>(manifest: &Manifest, files: &'a Files) -> Vec<Cow<'a, str>> {
     let is_entry = |path: &SkillPath| manifest.scripts.iter().any(|script| script.entry == *path);
-    let is_authors = |path: &SkillPath| !is_test(path) && !npm::is_in_packages_folder(path.as_str());
+    let is_library = |path: &SkillPath| npm::is_in_packages_folder(path.as_str()) || path.as_str().contains(".min.");
+    let is_authors = |path: &SkillPath| !is_test(path) && !is_library(path);
     // In a skill that cannot run it, JavaScript is a web page's asset, and often a library with lists of names.
     let may_run = |path: &SkillPath| Language::of(path) != Some(Language::Node) || manifest.node.is_some();
     let is_own_code = |path: &SkillPath, source: &[u8]| {

@@ -74,6 +74,11 @@ fn options(staging: &Staging, root: &Path) -> String {
     options.join(" ")
 }
 
+/// Node aborts when one large allocation does not fit its heap, before the sandbox sees the memory in use.
+pub(super) fn has_run_out_of_memory(stderr: &[u8]) -> bool {
+    String::from_utf8_lossy(stderr).contains("JavaScript heap out of memory")
+}
+
 /// Node ends its account of an uncaught exception with its version.
 pub(super) fn has_stack_trace(stderr: &[u8]) -> bool {
     String::from_utf8_lossy(stderr).contains("\n\nNode.js v")

@@ -59,7 +59,7 @@ function declares(code, name) {
 }
 
 // One line of code for the top of a module.
-function preludeFor(code) {
+function modulePreludeFor(code) {
   const uses = (name) => new RegExp(`\\b${name}\\b`).test(code) || (name === "module" && uses("require"));
   const names = Object.keys(COMMONJS_VALUES).filter((name) => uses(name) && !declares(code, name));
   const own = (value) => (declares(code, "module") ? value.replace("? module", "? {}") : value);
@@ -67,12 +67,18 @@ function preludeFor(code) {
   return [BUN_META, ...statements].join(" ").replaceAll("\n", " ");
 }
 
+// Before Node 26, a CommonJS file that a module imports gets a `require` that passes over the hooks.
+function commonJsPreludeFor(code) {
+  const directive = /^["']use strict["']/m.test(code) ? '"use strict"; ' : "";
+  return `${directive}require = process.getBuiltinModule("module").createRequire(__filename);`;
+}
+
 function load(url, context, nextLoad) {
   if (!isTypeScript(url)) return nextLoad(url, context);
   const compiled = compile(fs.readFileSync(fileURLToPath(url), "utf8"), url);
   const code = compiled.code.replace(/^#!/, "//");
   const format = !/\.mts$/i.test(new URL(url).pathname) && isCommonJs(code) ? "commonjs" : "module";
-  const prelude = format === "module" ? preludeFor(code) : "";
+  const prelude = format === "module" ? modulePreludeFor(code) : commonJsPreludeFor(code);
   // The map leads a stack trace to the lines of the TypeScript file. Its first `;` passes over the prelude's line.
   const map = JSON.parse(compiled.map);
   const encoded = Buffer.from(JSON.stringify({ ...map, mappings: `;${map.mappings}` })).toString("base64");

@@ -3,6 +3,7 @@
 mod client;
 pub mod host;
 pub mod imports;
+pub mod npm_registry;
 mod package_index;
 mod repository;
 
