@@ -119,4 +119,8 @@ if (process.env.HTTPS_PROXY) {
   const proxy = readProxy(process.env.HTTPS_PROXY);
   tunnelTls(proxy);
   forwardHttp(proxy);
+  // On Linux a script's connection is a unix socket, which refuses this option. Some versions of `fetch` always set it.
+  net.Socket.prototype.setTypeOfService &&= function () {
+    return this;
+  };
 }

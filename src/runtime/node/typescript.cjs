@@ -12,13 +12,16 @@ const ENDINGS = [".ts", ".js", ".mts", ".mjs", ".cts", ".cjs", ".json", "/index.
 
 const isTypeScript = (url) => /^file:[^?#]*\.[mc]?ts($|[?#])/i.test(url ?? "");
 
+let natives;
+const nodesOwnCode = () => (natives ??= process.binding("natives"));
+
 // Node's own compiler, amaro. Its public function has no option for imports of types, and from Node 26 none for enums.
 // `describe_node.cjs` checks that a Node has it.
 let compiler;
 function compile(source, url) {
   if (!compiler) {
     const loaded = { exports: {} };
-    const code = process.binding("natives")["internal/deps/amaro/dist/index"];
+    const code = nodesOwnCode()["internal/deps/amaro/dist/index"];
     vm.compileFunction(code, COMMONJS_NAMES)(loaded.exports, require, loaded);
     compiler = loaded.exports;
   }
@@ -67,14 +70,22 @@ function modulePreludeFor(code) {
   return [BUN_META, ...statements].join(" ").replaceAll("\n", " ");
 }
 
-// Before Node 26, a CommonJS file that a module imports gets a `require` that passes over the hooks.
+// Before Node 26, compiled CommonJS that a module imports gets a `require` that passes over the hooks.
 function commonJsPreludeFor(code) {
   const directive = /^["']use strict["']/m.test(code) ? '"use strict"; ' : "";
   return `${directive}require = process.getBuiltinModule("module").createRequire(__filename);`;
 }
 
+// As soon as there is a hook, some Nodes give each imported CommonJS file a lesser `require`, with which packages
+// such as axios fail. Those Nodes have this format, which leads to the real one.
+function withWholeRequire(loaded, context) {
+  const isImported = loaded.format === "commonjs" && [...context.conditions].includes("import");
+  const hasFormat = () => nodesOwnCode()["internal/modules/esm/translators"].includes("set('commonjs-sync'");
+  return isImported && hasFormat() ? { ...loaded, format: "commonjs-sync" } : loaded;
+}
+
 function load(url, context, nextLoad) {
-  if (!isTypeScript(url)) return nextLoad(url, context);
+  if (!isTypeScript(url)) return withWholeRequire(nextLoad(url, context), context);
   const compiled = compile(fs.readFileSync(fileURLToPath(url), "utf8"), url);
   const code = compiled.code.replace(/^#!/, "//");
   const format = !/\.mts$/i.test(new URL(url).pathname) && isCommonJs(code) ? "commonjs" : "module";
