@@ -95,6 +95,7 @@ impl Skill {
             }
             skill.problems.extend(sources::misread_scripts(&skill.manifest, files));
             skill.warnings.extend(sources::own_modules_in_preload(&skill.manifest, files));
+            skill.warnings.extend(sources::main_checks_of_a_later_node(&skill.manifest, files));
             skill.warnings.extend(sources::unknown_metrics_in_reveal(&skill.manifest, files));
         } else if files.get_in_any_case("skill-scripts.yml").is_some() {
             skill.problems.push(Problem::new(

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::manifest::{self, Manifest, Reveal};
-use super::{Files, INSTRUCTIONS_FILE, Language, Problem, SkillPath, npm};
+use super::{Files, INSTRUCTIONS_FILE, Language, Problem, SkillPath, is_typescript, npm};
 
 /// The text that masking takes for the author's words: the code with its files' names, the manifest and SKILL.md. Data
 /// files and tests are left out, since they are full of names and amounts like the user's.
@@ -71,6 +71,20 @@ pub fn own_modules_in_preload(manifest: &Manifest, files: &Files) -> Vec<String>
         }
     }
     warnings
+}
+
+/// In an earlier Node, `if (import.meta.main)` is false, so the script does nothing and succeeds.
+pub fn main_checks_of_a_later_node(manifest: &Manifest, files: &Files) -> Vec<String> {
+    const LACKING: [[u64; 3]; 2] = [[20, 99, 0], [22, 0, 0]];
+    let allows_lacking = manifest.node.iter().any(|node| LACKING.iter().any(|version| node.allows(*version)));
+    // A TypeScript entry brings a later Node for the whole skill.
+    if !allows_lacking || manifest.scripts.iter().any(|script| is_typescript(&script.entry)) {
+        return Vec::new();
+    }
+    let has_check = |source: &[u8]| memchr::memmem::find(source, b"(import.meta.main)").is_some();
+    let scripts = manifest.scripts.iter().filter(|script| files.get(script.entry.as_str()).is_some_and(has_check));
+    let fix = "write `node: \"^22.18 || >=24.2\"`";
+    scripts.map(|script| format!("{} tests import.meta.main, which earlier Nodes lack; {fix}", script.name)).collect()
 }
 
 /// A misspelled name would leave its metric masked, with no word of why.

@@ -17,14 +17,19 @@ const folders = loaded.map((file) => path.dirname(path.resolve(file)));
 const ownLibraries = ["lib", "lib64"].map((name) => path.join(prefix, name)).filter((name) => folders.includes(name));
 const settings = ["ssl/cacert.pem", "ssl/cert.pem", "ssl/openssl.cnf"].map((name) => path.join(prefix, name));
 
+const version = process.versions.node.split(".").map((number) => parseInt(number, 10));
+// Node 22 got `import.meta.main` after these were made. Without it, many a script would do nothing and succeed.
+const lacksMain = version[0] === 23 || (version[0] === 24 && version[1] < 2);
+
 console.log(
   JSON.stringify({
     executable,
-    version: process.versions.node.split(".").map((number) => parseInt(number, 10)),
+    version,
     libraries: [...ownLibraries, ...settings.filter((file) => fs.existsSync(file))],
     site_packages: "packages",
     compiles_typescript: Boolean(
-      process.features.typescript &&
+      !lacksMain &&
+        process.features.typescript &&
         require("module").registerHooks &&
         process.binding("natives")["internal/deps/amaro/dist/index"],
     ),

@@ -18,7 +18,7 @@ pub const OLDEST_NODE: [u64; 3] = [20, 0, 0];
 /// The first in which TypeScript is switched on, and which has `import.meta.main`.
 pub const OLDEST_FOR_TYPESCRIPT: [u64; 3] = [22, 18, 0];
 /// The line to suggest, where the skill allows it.
-const SUGGESTED: [u64; 3] = [24, 0, 0];
+const SUGGESTED: [u64; 3] = [24, 2, 0];
 
 const SYSTEM_FOLDERS: [&str; 4] = ["/usr/local/bin", "/usr/bin", "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin"];
 /// Homebrew keeps a Node such as `node@22` off PATH, in one of these.
@@ -79,7 +79,7 @@ impl Wanted {
     fn missing(&self) -> Error {
         let ([major, minor, _], requirement) = (self.oldest(), &self.requirement);
         let floor = if self.runs_typescript {
-            format!("TypeScript needs {major}.{minor} or later, built with its compiler")
+            format!("TypeScript needs {major}.{minor} or later, built with its compiler, and not 23.0 to 24.1")
         } else {
             format!("skillgate needs {major} or later")
         };

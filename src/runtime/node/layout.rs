@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! node/bin/node                   a link to the installed Node
+//! node/bin/npx                    starts a program of the locked packages
 //! node/hooks/                     skillgate's own code
 //! node/packages/0/node_modules/   the packages of the skill's first lock file, and so on
 //! ```
@@ -14,10 +15,12 @@ use crate::skill::npm::PACKAGES_FOLDER;
 use crate::store::create_private_folder;
 
 pub const CRASH_HOOK: &str = "crash.cjs";
+pub const MAIN_CHECK_HOOK: &str = "main_check.cjs";
 pub const PROXY_HOOK: &str = "proxy.cjs";
 pub const TYPESCRIPT_HOOK: &str = "typescript.cjs";
-const HOOKS: [(&str, &str); 3] = [
+const HOOKS: [(&str, &str); 4] = [
     (CRASH_HOOK, include_str!("crash.cjs")),
+    (MAIN_CHECK_HOOK, include_str!("main_check.cjs")),
     (PROXY_HOOK, include_str!("proxy.cjs")),
     (TYPESCRIPT_HOOK, include_str!("typescript.cjs")),
 ];
@@ -46,12 +49,23 @@ pub fn programs(root: &Path, node: &Path) -> PathBuf {
 
 pub fn create(root: &Path, node: &Path) -> io::Result<()> {
     create_private_folder(&hooks(root))?;
-    if cfg!(unix) {
-        create_private_folder(&programs(root, node))?;
-        link(node, &programs(root, node).join("node"))?;
-    }
+    create_programs(&programs(root, node), node)?;
     // Node looks upwards for this file, and would come to the user's own.
     fs_err::write(root.join(crate::skill::npm::PACKAGE_FILE), "{}")
+}
+
+#[cfg(unix)]
+fn create_programs(folder: &Path, node: &Path) -> io::Result<()> {
+    create_private_folder(folder)?;
+    link(node, &folder.join("node"))?;
+    fs_err::write(folder.join("npx"), include_str!("npx"))?;
+    fs_err::set_permissions(folder.join("npx"), std::os::unix::fs::PermissionsExt::from_mode(0o700))
+}
+
+#[cfg(windows)]
+#[expect(clippy::unnecessary_wraps, reason = "it can fail on other systems")]
+fn create_programs(_: &Path, _: &Path) -> io::Result<()> {
+    Ok(())
 }
 
 pub fn renew_hooks(root: &Path) -> io::Result<()> {

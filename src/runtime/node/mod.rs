@@ -60,8 +60,10 @@ fn paths_in(environment: Option<&Lease>) -> Option<&Paths> {
 /// As a variable, these also reach each Node that the script starts. A hook is loaded only where it has work to do.
 fn options(staging: &Staging, root: &Path) -> String {
     let has_typescript = staging.skill.files().iter().any(|(path, _)| is_typescript(path));
+    let is_plain_in_url = |byte: u8| byte.is_ascii_alphanumeric() || b"/._-".contains(&byte);
     let hooks = [
         (layout::CRASH_HOOK, true),
+        (layout::MAIN_CHECK_HOOK, !staging.copy.to_string_lossy().bytes().all(is_plain_in_url)),
         (layout::PROXY_HOOK, !staging.script.network.is_denied()),
         (layout::TYPESCRIPT_HOOK, has_typescript),
     ];

@@ -17,6 +17,27 @@ fn a_script_knows_that_it_is_the_main_one() {
 }
 
 #[test]
+fn the_usual_checks_for_the_main_script_hold_in_a_home_with_a_space() {
+    for check in ["`file://${process.argv[1]}`", "(await import('node:url')).pathToFileURL(process.argv[1]).href"] {
+        for entry in ["main.mjs", "main.ts"] {
+            let code = format!("console.log(import.meta.url === {check})");
+            let mut project = Project::new("stdout: summary", &[(entry, &code)]);
+            project.world.home = project.world.root.join("Application Support");
+            project.install().ok();
+            assert_eq!(project.run("x").summary(), "true", "{entry}: {check}");
+        }
+    }
+}
+
+#[test]
+fn check_warns_of_a_main_check_that_an_allowed_node_lacks() {
+    let project = Project::new("", &[("main.mjs", "if (import.meta.main) work();")]);
+    project.on_source("check", &[]).ok().says("main tests import.meta.main");
+    project.write("skill-scripts.yaml", &project.read("skill-scripts.yaml").replace(">=20", "^22.18 || >=24.2"));
+    project.on_source("check", &[]).ok().omits("import.meta.main");
+}
+
+#[test]
 fn a_package_json_above_the_home_does_not_change_how_a_script_is_read() {
     let project = Project::installed("", &[("main.js", "console.log(typeof require)")]);
     write(project.world.root.join("package.json"), r#"{"type": "module"}"#);
