@@ -6,6 +6,7 @@ mod approve;
 mod check;
 mod completions;
 mod connect;
+mod credential;
 mod demo;
 mod diff;
 mod doctor;
@@ -30,6 +31,7 @@ mod settings;
 mod show;
 mod sign;
 mod signals;
+mod state;
 mod terminal;
 mod trial;
 mod ui;
@@ -77,7 +79,7 @@ enum Command {
     Enable(enable::Args),
     /// Stop serving a skill, keeping its approvals
     Disable(enable::Args),
-    /// Uninstall a skill and delete its settings; a copy of its files is kept
+    /// Uninstall a skill and delete its settings and credentials; a copy of its files is kept
     Remove(remove::Args),
     /// Put the last approved version back
     Rollback(rollback::Args),
@@ -87,8 +89,12 @@ enum Command {
     Set(set::Args),
     /// Drop a saved value
     Unset(unset::Args),
+    /// Show where a skill keeps its state, or set that aside
+    State(state::Args),
     /// List the saved values
     Settings(settings::Args),
+    /// Save a key that a skill's host needs; its scripts never get the value
+    Credential(credential::Args),
     /// Run an approved script and print what a model would get
     Run(run::Args),
     /// Show who did what, or one run's output
@@ -174,7 +180,9 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
         Command::Rebuild(args) => rebuild::run(&home()?, &args),
         Command::Set(args) => set::run(&home()?, &args),
         Command::Unset(args) => unset::run(&home()?, &args),
+        Command::State(args) => state::run(&home()?, &args),
         Command::Settings(args) => settings::run(&home()?, &args),
+        Command::Credential(args) => credential::run(&home()?, &args),
         Command::Doctor(args) => doctor::run(&home()?, &args),
         Command::Prune(args) => prune::run(&home()?, &args),
         Command::Connect(args) => connect::run(&home()?, args),

@@ -62,7 +62,7 @@ fn has_crash_report(script_folder: &Path) -> bool {
     script_folder.join(CRASH_REPORT).symlink_metadata().is_ok()
 }
 
-/// In the script's folder: the arguments for a waiting interpreter, each followed by a zero byte.
+/// In the script's folder: the current folder and the arguments for a waiting interpreter, each followed by a zero byte.
 pub const ARGUMENTS_FILE: &str = "arguments";
 
 pub type Variables = Vec<(String, String)>;

@@ -33,7 +33,7 @@ use std::time::{Duration, Instant};
 pub use job::{Ending, HELD, Job, Outcome, Reach, Resource};
 use proof::Proof;
 use proxy::Proxy;
-pub use proxy::Rules;
+pub use proxy::{Binding, Credentials, Rules};
 pub use self_test::{ATTEMPT_ARGUMENT, Finding, make_attempt};
 use serde::Serialize;
 

@@ -11,6 +11,9 @@ mod authoring;
 mod command_line;
 mod connect;
 mod containment;
+#[cfg(unix)]
+mod credentials;
+mod current_folder;
 mod delivery;
 mod disclosure;
 mod drafts;
@@ -40,6 +43,8 @@ mod node;
 mod oversize;
 mod placeholders;
 mod policy;
+#[cfg(unix)]
+mod programs;
 mod properties;
 mod protocol;
 #[cfg(unix)]
@@ -53,6 +58,7 @@ mod served_text;
 mod settings;
 mod settings_changes;
 mod settings_secrecy;
+mod state;
 mod support;
 mod text_inputs;
 #[cfg(unix)]
@@ -61,3 +67,4 @@ mod two_party;
 mod updates;
 #[cfg(target_os = "linux")]
 mod waiting_interpreters;
+mod word_lists;

@@ -161,7 +161,7 @@ impl Trial<'_> {
     fn filters_hosts(&self, server: &TcpListener) -> Result<()> {
         let address = server.local_addr()?;
         let connect_to = ["approved.test:443", "other.test:443"].map(|name| (name.to_owned(), address)).into();
-        let reach = Reach::Hosts(Rules { hosts: ["approved.test".parse()?].into(), connect_to });
+        let reach = Reach::Hosts(Rules { hosts: ["approved.test".parse()?].into(), connect_to, ..Rules::default() });
         self.allows(&Attempt::Tunnel("approved.test".into()), reach.clone())?;
         self.expect(&Attempt::Tunnel("other.test".into()), reach, Ending::Exited(DENIED.into()))
     }
