@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Project;
 use crate::support::npm_registry::FileServer;
-use crate::support::{files_in, write};
+use crate::support::write;
 
 /// Locked, with `a` 1.0.0 as its one package. Also returns that one's hash.
 fn with_one_package(keys: &str, files: &[(&str, &str)]) -> (Project, String) {
@@ -131,7 +131,7 @@ fn a_shell_script_gets_python_and_node_and_each_is_shared_by_itself() {
     project.on_source("add", &[]).ok();
     world.approve("only-node", &[]).ok();
     let states = || {
-        files_in(world.home.join("environments"))
+        crate::support::files_in(world.home.join("environments"))
             .iter()
             .filter(|name| name.len() == 37 && name.contains(".json"))
             .count()
