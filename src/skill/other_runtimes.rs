@@ -78,9 +78,8 @@ fn first_usage(tokens: &[Token]) -> Option<(&'static str, String, usize)> {
 fn asks_for(name: &str, tokens: &[Token]) -> bool {
     use Token::{Sign, Text, Word};
     (0..tokens.len()).any(|index| match tokens[index..] {
-        [Word("typeof" | "as" | "class" | "enum" | "import"), Word(word), ..]
+        [Word("typeof" | "as" | "class" | "enum" | "import") | Sign(b'.'), Word(word), ..]
         | [Word(word), Sign(b'=' | b',' | b'}'), ..]
-        | [Sign(b'.'), Word(word), ..]
         | [Text(word), Word("in"), ..]
             if word == name =>
         {

@@ -125,10 +125,10 @@ fn write(folder: &Path, files: &Files, name: &str, text: &str) -> Result<String>
 }
 
 fn print_changes(before: &BTreeSet<String>, after: &BTreeSet<String>) {
-    for requirement in before.difference(&after) {
+    for requirement in before.difference(after) {
         terminal::styled(terminal::RED, &format!("  - {requirement}"));
     }
-    for requirement in after.difference(&before) {
+    for requirement in after.difference(before) {
         terminal::styled(terminal::GREEN, &format!("  + {requirement}"));
     }
     if before == after {

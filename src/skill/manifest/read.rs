@@ -84,12 +84,11 @@ where
         python: Option<String>,
         node: Option<String>,
     }
-    let written = match fields.take(key)? {
-        serde_yaml::Value::String(written) => written,
-        _ => {
-            let Verbatim { python, node } = serde_yaml::from_str(text).unwrap_or_default();
-            if key == "python" { python } else { node }.unwrap_or_default()
-        }
+    let written = if let serde_yaml::Value::String(written) = fields.take(key)? {
+        written
+    } else {
+        let Verbatim { python, node } = serde_yaml::from_str(text).unwrap_or_default();
+        if key == "python" { python } else { node }.unwrap_or_default()
     };
     written.parse().map_err(|error| fields.problem(key, error, fix)).ok()
 }
