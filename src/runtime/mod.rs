@@ -149,7 +149,7 @@ pub fn is_own_file(name: &str) -> bool {
     [ARGUMENTS_FILE, CRASH_REPORT].contains(&name)
 }
 
-/// The environment that a skill asks for. All its scripts get it, so that a shell script can start its Python or its Node.
+/// The environment that a skill asks for. All its scripts get it, so a shell script can start its Python or Node.
 pub fn environment(home: &Home, skill: &Snapshot) -> Option<Environment> {
     let recipes = Language::ALL.into_iter().filter_map(|language| of(language).recipe(skill));
     Environment::new(home, skill.name(), recipes.collect())

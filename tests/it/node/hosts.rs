@@ -14,7 +14,7 @@ const get = (options) => new Promise((done, fail) => client.get(url, options, do
 const ways = [
   () => fetch(url).then((reply) => (reply.ok ? reply.text() : "failed")),
   ...[{}, { agent: new client.Agent() }, { headers: ["Host", new URL(url).host] }].map(
-    (options) => () => get(options).then((reply) => (reply.statusCode === 200 ? text(reply) : (reply.resume(), "failed"))),
+    (options) => () => get(options).then(async (reply) => ({ 200: await text(reply) })[reply.statusCode] ?? "failed"),
   ),
 ];
 for (const way of ways) console.log(await way().catch(() => "failed"));"#;
@@ -52,7 +52,9 @@ fn plain_requests_reach_an_approved_host_and_no_other() {
 
 #[test]
 fn https_works_and_checks_the_certificate_in_a_node_that_a_shell_script_starts() {
-    let shell = r#"cd "$(dirname "$0")"; NODE_EXTRA_CA_CERTS=cert.pem node work.mjs "$1"; NODE_EXTRA_CA_CERTS= node work.mjs "$1""#;
+    let shell = r#"cd "$(dirname "$0")"
+        NODE_EXTRA_CA_CERTS=cert.pem node work.mjs "$1"
+        NODE_EXTRA_CA_CERTS= node work.mjs "$1""#;
     let folder = tempfile::tempdir().unwrap();
     let request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=api.test \
         -addext subjectAltName=DNS:api.test,DNS:other.test";

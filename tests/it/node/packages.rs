@@ -117,7 +117,8 @@ fn a_script_is_not_ready_until_its_packages_are_pinned() {
 #[cfg(unix)]
 #[test]
 fn a_shell_script_gets_python_and_node_and_each_is_shared_by_itself() {
-    let code = r#"node -p "require('a')"; a-tool; npx -y a-tool@1; python -c 'import sys; print(sys.prefix != sys.base_prefix)'"#;
+    let code = r#"node -p "require('a')"; a-tool; npx -y a-tool@1
+        python -c 'import sys; print(sys.prefix != sys.base_prefix)'"#;
     let (project, _) = with_one_package("", &[("main.sh", code)]);
     let only_node = project.read("skill-scripts.yaml");
     project.write("skill-scripts.yaml", &format!("python: \">=3.9\"\n{only_node}"));
