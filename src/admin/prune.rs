@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use super::Admin;
 use crate::approval::trusted;
 use crate::error::Result;
-use crate::runtime::python::uv;
+use crate::runtime::installer;
 use crate::store::log::{self, Action, Origin};
 use crate::store::{Editor, Lock, folder, names_in};
 use crate::{environment, runtime};
@@ -47,8 +47,9 @@ impl Admin {
             let approved = trusted::newest_first(&record);
             let kept = approved.iter().filter_map(|digest| home.kept_snapshot(&name, digest));
             for snapshot in kept.chain(editor.snapshot(&name)) {
-                needed_environments
-                    .extend(runtime::environment(home, &snapshot).map(|wanted| wanted.folder().to_owned()));
+                if let Some(wanted) = runtime::environment(home, &snapshot) {
+                    needed_environments.extend(wanted.folders().map(Path::to_owned));
+                }
             }
             needed_versions.extend(approved.into_iter().cloned());
         }
@@ -60,8 +61,8 @@ impl Admin {
                 pruned.environments += 1;
             }
         }
-        if let Some(_idle) = Lock::try_exclusive(&uv::cache_lock(home))? {
-            pruned.remove(&uv::cache_folder(home))?;
+        if let Some(_idle) = Lock::try_exclusive(&installer::cache_lock(home))? {
+            pruned.remove(&installer::cache_folder(home))?;
         }
         let is_old = |path: &PathBuf| {
             path.metadata()

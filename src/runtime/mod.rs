@@ -2,7 +2,11 @@
 //!
 //! Invariant: the run path reaches a language only through [`Runtime`].
 
+pub mod installer;
+pub mod node;
+mod own_code;
 pub mod python;
+mod search;
 mod shell;
 mod system;
 
@@ -12,6 +16,7 @@ pub use system::program_folders;
 
 use crate::environment::{Environment, Lease, Recipe};
 use crate::error::{Kind, Result};
+use crate::sandbox::{Ending, Outcome, Resource};
 use crate::skill::Language;
 use crate::skill::manifest::Script;
 use crate::store::{Home, Snapshot};
@@ -42,19 +47,19 @@ pub trait Runtime {
         None
     }
 
-    /// The files that the runtime itself may leave in the script's folder, which are none of the script's work.
-    fn own_files(&self) -> &'static [&'static str] {
-        &[]
-    }
-
     /// Whether a script that exited with a failure code crashed. If not, the code may be its own verdict.
-    fn has_crashed(&self, script_folder: &Path, stderr: &[u8]) -> bool;
-
-    /// The file in the script's folder in which a crash is reported: the exception's class on the first line, and then
-    /// a line number and a path for each frame, the innermost first.
-    fn crash_report(&self) -> Option<&'static str> {
-        None
+    fn has_crashed(&self, script_folder: &Path, _stderr: &[u8]) -> bool {
+        has_crash_report(script_folder)
     }
+}
+
+/// In the script's folder: what an interpreter of the skill's leaves there when it crashes. The first line is the
+/// exception's class. Then come a line number and a path for each frame, the innermost first. Node may add `code` with
+/// its name for the error, or `needs` with Bun or Deno.
+pub const CRASH_REPORT: &str = "crashed";
+
+fn has_crash_report(script_folder: &Path) -> bool {
+    script_folder.join(CRASH_REPORT).symlink_metadata().is_ok()
 }
 
 /// In the script's folder: the current folder and the arguments for a waiting interpreter, each followed by a zero byte.
@@ -94,9 +99,21 @@ pub fn stage(staging: &Staging) -> Result<Staged> {
     Ok(all)
 }
 
-/// Refuses if no lock file pins a package that the script cannot do without.
+/// Refuses if no lock file pins a package that the script cannot do without, or if it was written for Bun or Deno.
 pub fn require_packages(skill: &Snapshot, script: &Script) -> Result<()> {
-    let is_pinned = |name: &&String| skill.skill().lock_file.has(&name.to_ascii_lowercase().replace(['_', '.'], "-"));
+    if let Some(other) = skill.skill().other_runtimes.get(&script.name) {
+        return Err(Kind::NotReady
+            .because(format!("{} {other}", script.name))
+            .hint("Its author can replace that with what Node has."));
+    }
+    let in_python = |name: &str| skill.skill().lock_file.has(&name.to_ascii_lowercase().replace(['_', '.'], "-"));
+    let in_npm = |name: &str| skill.skill().npm.iter().any(|set| set.lock.has(name));
+    // Python and npm both have a `yaml`, and they are not the same.
+    let is_pinned = |name: &&String| match script.language {
+        Language::Python => in_python(name),
+        Language::Node => in_npm(name),
+        Language::Shell => in_python(name) || in_npm(name),
+    };
     let missing = crate::text::list(script.packages.iter().filter(|name| !is_pinned(name)));
     if missing.is_empty() {
         return Ok(());
@@ -109,20 +126,31 @@ pub fn require_packages(skill: &Snapshot, script: &Script) -> Result<()> {
         )))
 }
 
+/// How a script ended, given that an interpreter may enforce a limit before the sandbox does.
+pub fn true_ending(outcome: &Outcome) -> Ending {
+    let has_failed = matches!(outcome.ending, Ending::Signalled(_) | Ending::Exited(1..));
+    if has_failed && node::has_run_out_of_memory(&outcome.stderr) {
+        Ending::Exceeded(Resource::Memory)
+    } else {
+        outcome.ending
+    }
+}
+
 pub fn of(language: Language) -> &'static dyn Runtime {
     match language {
         Language::Python => &python::Python,
+        Language::Node => &node::Node,
         Language::Shell => &shell::Shell,
     }
 }
 
-/// Any runtime's, since a script can start another language's interpreter.
+/// Whether a runtime may leave this file in the script's folder, which is then none of the script's work.
 pub fn is_own_file(name: &str) -> bool {
-    name == ARGUMENTS_FILE || Language::ALL.into_iter().any(|language| of(language).own_files().contains(&name))
+    [ARGUMENTS_FILE, CRASH_REPORT].contains(&name)
 }
 
-/// The environment that a skill asks for. All its scripts get it, so that a shell script can start its Python.
+/// The environment that a skill asks for. All its scripts get it, so a shell script can start its Python or Node.
 pub fn environment(home: &Home, skill: &Snapshot) -> Option<Environment> {
-    let recipe = Language::ALL.into_iter().find_map(|language| of(language).recipe(skill))?;
-    Some(Environment::new(home, skill.name(), recipe))
+    let recipes = Language::ALL.into_iter().filter_map(|language| of(language).recipe(skill));
+    Environment::new(home, skill.name(), recipes.collect())
 }

@@ -24,7 +24,7 @@ impl Runtime for Python {
     }
 
     fn command(&self, entry: &Path, environment: Option<&Lease>) -> Result<Command> {
-        let environment = environment.ok_or_else(|| {
+        let paths = environment.and_then(|lease| lease.paths(recipe::NAME)).ok_or_else(|| {
             Kind::NotReady.because("the manifest names no Python").hint("Its author must add the key `python`.")
         })?;
         let mut variables = Vec::new();
@@ -33,7 +33,7 @@ impl Runtime for Python {
             variables.push(("PYTHONUTF8".to_owned(), "1".to_owned()));
         }
         let arguments = ["-B", "-X", "utf8", &entry.to_string_lossy()].map(str::to_owned).into();
-        Ok(Command { program: environment.paths().interpreter.clone(), arguments, variables })
+        Ok(Command { program: paths.interpreter.clone(), arguments, variables })
     }
 
     fn stage(&self, staging: &Staging) -> Result<Staged> {
@@ -50,18 +50,6 @@ impl Runtime for Python {
     fn variables_for_waiting(&self, script: &Script) -> Option<Variables> {
         // json is imported ahead too: most scripts need it, and it costs as much as starting Python.
         Some(vec![(hooks::PRELOAD.to_owned(), format!("json {}", script.preload.join(" ")))])
-    }
-
-    fn own_files(&self) -> &'static [&'static str] {
-        &[hooks::CRASH_MARK]
-    }
-
-    fn has_crashed(&self, script_folder: &Path, _stderr: &[u8]) -> bool {
-        script_folder.join(hooks::CRASH_MARK).symlink_metadata().is_ok()
-    }
-
-    fn crash_report(&self) -> Option<&'static str> {
-        Some(hooks::CRASH_MARK)
     }
 }
 
