@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use crate::approval::{Approvals, ApprovedScript, Review, Reviewers, SignatureProblem, Status, trusted};
 use crate::environment::{self, State};
-use crate::error::Result;
+use crate::error::{Error, Kind, Result};
 use crate::run::{check_ready, settings_of};
 use crate::runtime;
 use crate::skill::manifest::{Script, Settings};
@@ -47,6 +47,13 @@ pub struct ScriptEntry {
     pub signature_problem: Option<SignatureProblem>,
     /// The script as it would run, or why it would not.
     pub offer: Result<Offer>,
+}
+
+impl ScriptEntry {
+    /// Why it is not offered although it is approved.
+    pub fn lack(&self) -> Option<&Error> {
+        self.offer.as_ref().err().filter(|error| error.kind() == Kind::NotReady)
+    }
 }
 
 /// A script that can run now, and the settings that it would get.
@@ -223,6 +230,8 @@ impl Catalog {
                 [self.home.config_path(), MACHINE_FILE.into()]
                     .into_iter()
                     .chain(reviewers)
+                    // Installing a program changes its folder.
+                    .chain(runtime::program_folders())
                     .flat_map(|file| walk(file, 0)),
             );
         for entry in entries {

@@ -1,7 +1,7 @@
 use super::adopt::{self as adoption, Guesses};
 use super::terminal::{self, say};
 use super::{progress, review};
-use crate::admin::{Added, Admin, Candidate, Found, Import, Installed};
+use crate::admin::{Added, Admin, Candidate, Found, Import, Installed, key_warnings};
 use crate::approval::{Review, SignatureProblem, Signatures, Status};
 use crate::catalog::{Catalog, Entry};
 use crate::error::{Kind, Result};
@@ -125,6 +125,10 @@ pub fn finish(home: &Home, candidate: &Candidate, Added { snapshot, build, .. }:
         terminal::warn(&warning);
     }
     super::settings::warn_of_problems(home, snapshot.name());
+    super::needs::warn(home, snapshot);
+    for warning in key_warnings(snapshot.files()) {
+        terminal::warn(&format!("{}: {warning}", snapshot.name()));
+    }
     say_next_step(home, snapshot, was_read)?;
     progress::wait_for(build).map(drop)
 }

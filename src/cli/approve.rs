@@ -64,6 +64,7 @@ pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm, key }: Args) 
         say(&format!("To pass the signatures on: skillgate export {skill} --signed -o FILE"));
     }
     super::settings::warn_of_problems(home, &skill);
+    super::needs::warn(home, review.snapshot());
     progress::wait_for(&build).map(drop)
 }
 

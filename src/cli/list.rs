@@ -1,5 +1,6 @@
 use super::terminal::{self, say};
 use crate::catalog::{Catalog, Entry};
+use crate::environment::State;
 use crate::error::Result;
 use crate::store::Home;
 use crate::text;
@@ -21,6 +22,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     let mut troubled = Vec::new();
     for entry in catalog.entries()? {
         rows.extend(rows_of(&entry));
+        troubled.extend(not_offered(&entry));
         if !entry.problems.is_empty() {
             let problems = text::count(entry.problems.len(), "problem");
             troubled.push(format!("{0} has {problems}: skillgate show {0}", entry.name));
@@ -38,6 +40,14 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         super::settings::warn_of_problems(home, &skill);
     }
     Ok(())
+}
+
+/// The table shows what is wrong with an environment, but not what else an approved script lacks.
+fn not_offered(entry: &Entry) -> Option<String> {
+    let is_built = entry.environment.as_ref().is_none_or(State::is_ready);
+    let lacking = text::list(entry.scripts.iter().filter(|script| script.lack().is_some()).map(|script| &script.id));
+    (is_built && !lacking.is_empty())
+        .then(|| format!("not offered yet: {lacking}. See why: skillgate show {}", entry.name))
 }
 
 fn rows_of(entry: &Entry) -> Vec<Vec<String>> {

@@ -15,6 +15,7 @@ mod export;
 mod list;
 mod lock;
 mod log;
+mod needs;
 mod new;
 mod paths;
 mod progress;

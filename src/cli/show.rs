@@ -7,7 +7,7 @@ use crate::catalog::{Catalog, Entry, ScriptEntry, Setting};
 use crate::environment::State;
 use crate::error::Result;
 use crate::skill::SkillName;
-use crate::skill::manifest::Settings;
+use crate::skill::manifest::{Credential, Settings};
 use crate::skill::npm::NpmPackage;
 use crate::store::Home;
 
@@ -62,6 +62,9 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
             field(if index == 0 { "settings" } else { "" }, &format!("{name} = {value}"));
         }
         field("status", &status(&entry, script));
+        if let Some(lack) = script.lack() {
+            field("not offered", &lack.to_string());
+        }
     }
     if let Some(snapshot) = &entry.snapshot {
         review::print_signatures(home, snapshot);
@@ -118,6 +121,11 @@ fn as_json(entry: &Entry, settings: &[Setting]) -> Value {
         shown["settings"] = json!(saved);
         shown["outputs"] = json!(script.outputs.extensions);
         shown["hosts"] = json!(script.network.hosts());
+        let credential = |one: &Credential| json!({"env": one.env, "host": one.host});
+        shown["credentials"] = script.credentials.iter().map(credential).collect();
+        shown["programs"] = json!(script.programs);
+        shown["state"] = json!(script.state);
+        shown["not_ready"] = json!(one.lack().map(ToString::to_string));
         shown["timeout_seconds"] = json!(script.timeout_seconds);
         shown["limits"] = json!(script.limits);
         shown["approval"] = json!(entry.record.approvals.get(&id.script));

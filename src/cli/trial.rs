@@ -75,6 +75,9 @@ fn admit(
             .hint("Use `skillgate approve` and `skillgate run`."));
     }
     let trial = ApprovedScript::trial(home, draft, script)?;
+    if !trial.script().credentials.is_empty() {
+        terminal::warn("a trial gets no credential, so its host sees only a stand-in");
+    }
     if !allow_network {
         ask_about_hosts(&trial.script().network)?;
     }

@@ -16,7 +16,7 @@ use crate::{runtime, text};
 
 pub fn harvest(run: &PreparedRun, outcome: &Outcome, leftovers: &Result<Leftovers>) -> Result<(Report, Sorted)> {
     let (script, folder) = (run.approved.script(), &run.folder);
-    let code = exit_code(script, outcome.ending)?;
+    let code = exit_code(script, runtime::true_ending(outcome))?;
     let (stdout, _) = printed(&folder.stdout(), MAX_STDOUT)?;
     let verdict = script.command_line.as_ref().and_then(|line| line.exit_messages.get(&code));
     let has_crashed = || runtime::of(script.language).has_crashed(&folder.work(), &outcome.stderr);

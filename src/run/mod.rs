@@ -53,7 +53,7 @@ pub use deliver::{DeliveredRun, Delivery};
 pub use directory::{Listed, ListedFile};
 pub use folders::{FolderOptions, Folders, ReadOnlyFolder};
 pub use masking::Masking;
-pub use prepare::{Call, check_ready};
+pub use prepare::{Call, check_installed, check_ready};
 pub use prepared::PreparedRun;
 pub use question::{Question, Topic};
 pub use record::Told;

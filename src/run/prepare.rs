@@ -15,8 +15,9 @@ use crate::approval::ApprovedScript;
 use crate::error::Result;
 use crate::mask::Placeholders;
 use crate::runtime;
-use crate::store::Home;
+use crate::skill::manifest::Script;
 use crate::store::log::{RunId, Via};
+use crate::store::{Home, Snapshot};
 
 /// An admitted call, whose arguments are not checked yet.
 pub struct Call {
@@ -55,11 +56,16 @@ impl Runner {
 /// Whether this machine has what the script needs.
 pub fn check_ready(home: &Home, approved: &ApprovedScript) -> Result<()> {
     network::check_ready(home, approved)?;
-    programs::folders_of(approved.script())?;
-    runtime::require_packages(approved.snapshot(), approved.script())?;
-    runtime::of(approved.script().language).require_installed()?;
+    check_installed(approved.snapshot(), approved.script())?;
     if let Some(environment) = runtime::environment(home, approved.snapshot()) {
         environment.require_ready(environment.state())?;
     }
     Ok(())
+}
+
+/// Whether the programs and packages are there that no build would supply. This can be told before an approval.
+pub fn check_installed(skill: &Snapshot, script: &Script) -> Result<()> {
+    programs::folders_of(script)?;
+    runtime::require_packages(skill, script)?;
+    runtime::of(script.language).require_installed()
 }

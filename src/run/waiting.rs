@@ -33,6 +33,7 @@ pub struct WaitingInterpreter {
     pub started: Started,
     pub folder: RunFolder,
     approved: ApprovedScript,
+    links: Vec<folder::Link>,
     environment_built_at: SystemTime,
     since: Instant,
 }
@@ -69,7 +70,7 @@ impl InterpreterPool {
     pub fn take(&self, approved: &ApprovedScript, environment: &Lease) -> Option<WaitingInterpreter> {
         let mut one = self.waiting.lock().as_mut()?.extract_if(.., |one| one.approved.id() == approved.id()).next()?;
         let is_current = one.environment_built_at == environment.built_at()
-            && folder::holds(&one.folder.skill(), approved.snapshot().files());
+            && folder::holds_with_links(&one.folder.skill(), approved.snapshot().files(), &one.links);
         (is_current && one.started.is_waiting()).then_some(one)
     }
 
@@ -131,8 +132,9 @@ fn start(home: &Home, approved: ApprovedScript, sandbox: &Sandbox) -> Result<Opt
     let mut job =
         Job { is_held: true, ..invocation::stage(home, &approved, &folder, Some(&environment), &home.config()?)? };
     job.variables.extend(variables);
+    let links = folder::links_in(&folder.skill())?;
     let (started, environment_built_at) = (sandbox.start(&job)?, environment.built_at());
-    Ok(Some(WaitingInterpreter { started, folder, approved, environment_built_at, since: Instant::now() }))
+    Ok(Some(WaitingInterpreter { started, folder, approved, links, environment_built_at, since: Instant::now() }))
 }
 
 /// The skills are read without holding the pool, which a call may want.

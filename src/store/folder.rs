@@ -14,7 +14,7 @@ use crate::text;
 
 /// Reads a skill of the home, in which a link is an error. Litter is left out.
 pub fn read(root: &Path) -> Result<Files> {
-    let found = list(root)?;
+    let found = list(root, &[])?;
     let root = open(root)?;
     let mut files = Files::default();
     for (path, relative) in found {
@@ -26,7 +26,20 @@ pub fn read(root: &Path) -> Result<Files> {
 
 /// Whether reading the folder would give exactly `files`. It compares every byte, and keeps none.
 pub fn holds(root: &Path, files: &Files) -> bool {
-    let (Ok(found), Ok(root)) = (list(root), open(root)) else { return false };
+    holds_with_links(root, files, &[])
+}
+
+/// Where a link is, and where it leads.
+pub type Link = (PathBuf, PathBuf);
+
+pub fn links_in(root: &Path) -> io::Result<Vec<Link>> {
+    let links = WalkDir::new(root).into_iter().flatten().filter(walkdir::DirEntry::path_is_symlink);
+    links.map(|link| Ok((link.path().to_owned(), std::fs::read_link(link.path())?))).collect()
+}
+
+/// Like [`holds`], for a run's copy of a skill, into which a runtime has put these links to its packages.
+pub fn holds_with_links(root: &Path, files: &Files, links: &[Link]) -> bool {
+    let (Ok(found), Ok(root)) = (list(root, links), open(root)) else { return false };
     let is_same = |((path, relative), (expected, bytes)): (&(SkillPath, PathBuf), (&SkillPath, &[u8]))| {
         path == expected && open_plain_file(&root, relative).and_then(|file| has_bytes(file, bytes)).unwrap_or(false)
     };
@@ -46,13 +59,14 @@ fn has_bytes(mut file: File, expected: &[u8]) -> io::Result<bool> {
 }
 
 /// Each file of a skill, in the order of its path there, with its name on disk.
-fn list(root: &Path) -> Result<Vec<(SkillPath, PathBuf)>> {
+fn list(root: &Path, links: &[Link]) -> Result<Vec<(SkillPath, PathBuf)>> {
     let is_wanted = |entry: &walkdir::DirEntry| entry.file_name().to_str().is_none_or(|name| !is_litter(name));
     let mut found = Vec::new();
     let mut bytes = 0;
     for entry in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted) {
         let entry = entry.map_err(io::Error::from)?;
-        if entry.file_type().is_dir() {
+        let is_it = |(link, target): &Link| link == entry.path() && link.read_link().is_ok_and(|now| now == *target);
+        if entry.file_type().is_dir() || links.iter().any(is_it) {
             continue;
         }
         let relative = entry.path().strip_prefix(root).unwrap_or(entry.path());

@@ -194,7 +194,7 @@ fn script_card(entry: &Entry, one: &ScriptEntry, saved: &[Setting]) -> Markup {
                         "by " (visible(&approval.by)) " on " (layout::when(approval.at)) ", "
                         (if approval.no_confirm { "runs without confirmation" } else { "confirmed before each run" })
                     }
-                    @if let Err(why) = offer { dt { "Not offered" } dd { (visible(why.cause())) } }
+                    @if let Err(why) = offer { dt { "Not offered" } dd { (visible(&why.to_string())) } }
                 }
                 @if let Some(why) = signature_problem { dt { "Signatures" } dd { (visible(&format!("It {why}. {}.", why.next_step(&id.skill)))) } }
             }

@@ -28,6 +28,7 @@ CLIENTS = {
     "requests": ("by_python", {"library": "requests"}),
     "httpx": ("by_python", {"library": "httpx"}),
     "curl": ("by_curl", {}),
+    "node": ("by_node", {}),
 }
 PACKAGES = "anyio certifi charset-normalizer h11 httpcore httpx idna requests typing-extensions urllib3"
 

@@ -7,7 +7,9 @@ fn a_script_is_not_offered_until_its_programs_are_installed() {
     let world = World::with("programs: [env, skillgate-test-absent]", "done()");
     world.run(&[]).fails("not_ready").says("main needs skillgate-test-absent, which is not installed");
     assert!(!world.serve(&[]).has_tool("t__main"));
-    world.cli(&["show", "t"]).says("env, skillgate-test-absent");
+    world.cli(&["show", "t"]).says("env, skillgate-test-absent").says("not offered");
+    world.cli(&["list"]).says("not offered yet: t/main");
+    world.approve("t", &[]).ok().says("warning: t: main needs skillgate-test-absent");
 
     world.install("t", "programs: [env]", "import subprocess\ndone(subprocess.call(['env', 'true']))");
     assert!(world.serve(&[]).has_tool("t__main"));

@@ -18,11 +18,13 @@ pub const CRASH_HOOK: &str = "crash.cjs";
 pub const MAIN_CHECK_HOOK: &str = "main_check.cjs";
 pub const PROXY_HOOK: &str = "proxy.cjs";
 pub const TYPESCRIPT_HOOK: &str = "typescript.cjs";
-const HOOKS: [(&str, &str); 4] = [
+pub const WAIT_HOOK: &str = "wait.cjs";
+const HOOKS: [(&str, &str); 5] = [
     (CRASH_HOOK, include_str!("crash.cjs")),
     (MAIN_CHECK_HOOK, include_str!("main_check.cjs")),
     (PROXY_HOOK, include_str!("proxy.cjs")),
     (TYPESCRIPT_HOOK, include_str!("typescript.cjs")),
+    (WAIT_HOOK, include_str!("wait.cjs")),
 ];
 
 pub fn root_in(folder: &Path) -> PathBuf {

@@ -8,10 +8,11 @@ mod recipe;
 
 use std::path::Path;
 
-use super::{Command, Runtime, Staged, Staging};
+use super::{Command, Runtime, Staged, Staging, Variables};
 use crate::environment::{Lease, Paths, Recipe};
 use crate::error::{Kind, Result};
 use crate::skill::is_typescript;
+use crate::skill::manifest::Script;
 use crate::skill::npm::PACKAGES_FOLDER;
 use crate::store::Snapshot;
 
@@ -31,6 +32,10 @@ impl Runtime for Node {
         })?;
         let arguments = vec![entry.to_string_lossy().into_owned()];
         Ok(Command { program: paths.interpreter.clone(), arguments, variables: Vec::new() })
+    }
+
+    fn variables_for_waiting(&self, _: &Script) -> Option<Variables> {
+        Some(Variables::new())
     }
 
     fn stage(&self, staging: &Staging) -> Result<Staged> {
@@ -66,6 +71,7 @@ fn options(staging: &Staging, root: &Path) -> String {
         (layout::MAIN_CHECK_HOOK, !staging.copy.to_string_lossy().bytes().all(is_plain_in_url)),
         (layout::PROXY_HOOK, !staging.script.network.is_denied()),
         (layout::TYPESCRIPT_HOOK, has_typescript),
+        (layout::WAIT_HOOK, staging.script.network.is_denied()),
     ];
     // By itself, Node sizes its heap by the machine's memory, and collects its garbage too late for the limit.
     let mut options = vec![format!("--max-old-space-size={}", staging.script.limits.memory_mb)];

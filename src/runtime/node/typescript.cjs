@@ -119,3 +119,5 @@ if (process.features.typescript && Module.registerHooks) {
   Module.setSourceMapsSupport(true, { nodeModules: false });
   Module.registerHooks({ load, resolve });
 }
+
+exports.loadCompiler = () => compile("let ready: boolean;", "file:///ready.ts");

@@ -1,4 +1,5 @@
 python: ">=3.11"
+node: ">=20"
 scripts:
   - name: by_python
     description: Makes the requests with a Python library
@@ -8,6 +9,7 @@ scripts:
     credentials: &key [{ env: API_KEY, host: api.test }]
     outputs: &text { extensions: [.txt] }
   - { name: by_curl, description: The same with curl, entry: by_curl.sh, network: *hosts, credentials: *key, outputs: *text }
+  - { name: by_node, description: The same with fetch, entry: by_node.mjs, network: *hosts, credentials: *key, outputs: *text }
   - name: evaluate
     description: Runs the code that it is given
     entry: evaluate.py

@@ -98,6 +98,12 @@ fn assert_binds(limit: &str, code: &str, within: u32, beyond: u32) {
 #[test]
 fn the_limit_of_memory_binds() {
     assert_binds("memory_mb: 150", "held.push(Buffer.alloc(n << 20, 1))", 30, 300);
+    assert_binds(
+        "memory_mb: 200",
+        "const m = new Map(); for (let i = 0; i < n; i++) m.set(i, 'x' + i)",
+        1000,
+        20_000_000,
+    );
 }
 
 #[test]
@@ -210,4 +216,21 @@ fn with_a_bare_path_the_newest_node_of_the_version_managers_is_taken() {
     approval.env("PATH", "").env("HOME", &project.world.root).env_remove("NVM_DIR").env_remove("FNM_DIR");
     crate::support::Ran::from(approval.output().unwrap()).ok().says("ready, with Node 98.0.0");
     assert_eq!(project.run("x").summary(), "ran");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_node_that_waited_gets_the_words_and_the_folder_of_its_call() {
+    let code = "const { basename } = require('path');\n\
+        console.log(process.argv[2], basename(process.cwd()), process.env.SKILLGATE_HELD, __filename.split('/').at(-3))";
+    for entry in ["main.cjs", "main.ts"] {
+        let project = Project::installed("start_in: files", &[(entry, code)]);
+        let mut client = project.world.serve(&[]);
+        client.call("t__main", &serde_json::json!({}));
+        let waiting = || project.world.markers("here");
+        crate::support::eventually("a Node waits", || waiting().len() == 1);
+        let run = waiting()[0].iter().nth_back(2).unwrap().to_str().unwrap().to_owned();
+        let result = client.call("t__main", &serde_json::json!({"n": "second"}));
+        assert_eq!(result["structuredContent"]["summary"], format!("second folder undefined {run}"), "{result}");
+    }
 }
