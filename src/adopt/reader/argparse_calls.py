@@ -51,6 +51,8 @@ class Argparse:
     apply: Callable[[object, Call], object]
     parsed: list[Parser] = field(default_factory=list)
     namespace: Namespace | None = None
+    # The last parser leaves the words that it does not know to the script.
+    takes_other_words: bool = False
 
     def root(self) -> Parser | None:
         """The last parser used, with the options that earlier ones took out with `parse_known_args`."""
@@ -80,6 +82,7 @@ class Argparse:
                 argument.default = call.keywords.get(argument.dest, argument.default)
         elif re.fullmatch("parse_(known_)?(intermixed_)?args", name):
             namespace = self._parse(parser, call)
+            self.takes_other_words = "known" in name
             return [namespace, UNKNOWN] if "known" in name else namespace
         return UNKNOWN
 

@@ -32,6 +32,8 @@ class Act(Enum):
     AS_NAME = auto()
     IN_ADDRESS = auto()
     SPLIT = auto()
+    # Given to a program or a library that may take it for a path.
+    HANDED_ON = auto()
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,6 @@ class Argument:
     help: str = ""
     metavar: str = ""
     exclusive_group: object = None
-    # Only argparse is known to understand `--flag=value`.
-    can_join: bool = True
     uses: list[Use] = field(default_factory=list)
 
     @property

@@ -60,24 +60,16 @@ class Calls(Expressions):
         if isinstance(receiver, (External, LocalModule, Namespace, Instance, Class)):
             return self.apply(self.attribute(receiver, name), call)
         if isinstance(receiver, str):
-            return folding.text_method(receiver, name, self._with_words(call))
+            return folding.text_method(receiver, name, call)
         if isinstance(receiver, list):
             return folding.list_method(receiver, name, call, not self.doubt)
         if isinstance(receiver, dict):
             return folding.dict_method(receiver, name, call, not self.doubt)
-        if isinstance(receiver, Argv):
-            if name == "index":
-                self.manual.look_for(call.get(0))
-            return self.manual.item(receiver, UNKNOWN) if name == "pop" else UNKNOWN
-        if name == "startswith" and self.manual.is_word(receiver) and text_of(call.get(0)).endswith("="):
-            self.manual.look_for(call.get(0))
+        if name == "startswith":
+            self.manual.note_keywords(receiver, call.get(0))
         if name in ("submit", "map") and isinstance(call.get(0), Function):
             return self.apply(call.get(0), Call(call.positional[1:], call.keywords))
         return file_calls.method(receiver, name, call, self.effects)
-
-    def _with_words(self, call: Call) -> Call:
-        words = [self.manual.rest(value) if isinstance(value, Argv) else value for value in call.positional]
-        return Call(words, call.keywords, call.line)
 
     def _apply_external(self, name: str, call: Call) -> object:
         first, second = call.get(0), call.get(1)
@@ -86,7 +78,7 @@ class Calls(Expressions):
         if name == "argparse.FileType":
             return FileType(writes=text_of(call.get(0, "mode"))[:1] in ("w", "a", "x"))
         if name == "len" and isinstance(first, Argv):
-            return Length(first.start)
+            return Length()
         if name == "vars":
             return self.attribute(first, "__dict__")
         if name == "getattr" and isinstance(second, str):
@@ -97,8 +89,7 @@ class Calls(Expressions):
             return merge_all([self.apply(first, Call([item])) for item in self.items(second)[0]] + [UNKNOWN])
         if name in ("types.SimpleNamespace", "argparse.Namespace"):
             return Namespace(dict(call.keywords))
-        if name not in ("list", "tuple", "print"):
-            call = self._with_words(call)
+        self.effects.note_command(name, call, is_certain=not self.doubt and not self.tolerance)
         folded = folding.builtin(name, call)
         if folded is not None:
             self.effects.note_stdin(first)

@@ -1,6 +1,6 @@
 """One drafted entry of the manifest, and its YAML.
 
-Invariant: text from a script reaches the YAML only through `scalar` or `comment`, so it stays text.
+Invariant: text from a script reaches the YAML only through `scalar`, `comment` or `one_line`, so it stays text.
 """
 
 from __future__ import annotations
@@ -9,6 +9,8 @@ import re
 import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+from needs import Needs
 
 WIDTH = 116
 PLAIN = re.compile(r"(--?)?[A-Za-z][A-Za-z0-9_./-]*=?")
@@ -23,6 +25,11 @@ class Parameter:
     is_required: bool = False
     comments: list[str] = field(default_factory=list)
 
+    @property
+    def item_type(self) -> object:
+        items = self.keys.get("items")
+        return items["type"] if isinstance(items, dict) else self.keys["type"]
+
 
 @dataclass
 class Draft:
@@ -32,12 +39,43 @@ class Draft:
     parameters: list[Parameter] = field(default_factory=list)
     args: list[str | dict[str, object]] = field(default_factory=list)
     comments: list[str] = field(default_factory=list)
-    # The keys after `args`, each with the reason for guessing it.
+    # The keys after `args`, each with the reason for guessing it, if it is a guess.
     guesses: list[tuple[str, object, str]] = field(default_factory=list)
+    # Further lines of the description.
+    usage: list[str] = field(default_factory=list)
+    needs: Needs = field(default_factory=Needs)
+    # The host of each variable that holds a key.
+    credentials: dict[str, str] = field(default_factory=dict)
+
+    def unique_name(self, wanted: str) -> str:
+        name = "_".join(re.findall("[A-Za-z0-9]+", wanted))[:56] or "value"
+        name = "input_list" if name == "inputs" else name if name[0].isalpha() else f"option_{name}"[:56]
+        taken = {parameter.name for parameter in self.parameters}
+        numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
+        return name if name not in taken else next(other for other in numbered if other not in taken)
+
+    def add_stdin(self, is_required: bool) -> None:
+        keys: dict[str, object] = {"type": "file", "description": "A file to feed to the script's standard input"}
+        parameter = Parameter(self.unique_name("stdin_file"), keys, is_required)
+        self.parameters.append(parameter)
+        why = "the script reads its standard input; `type: string` would feed it text"
+        self.guesses.append(("stdin", parameter.name, why))
+
+    def network_lines(self) -> list[str]:
+        """The keys that allow its hosts. They are kept apart, since they wait for a person's yes."""
+        if not self.needs.hosts:
+            return []
+        lines = _pair("network", "allowlist:" + ",".join(sorted(self.needs.hosts)), 0)
+        credentials = [{"env": variable, "host": host} for variable, host in self.credentials.items()]
+        return lines + (_pair("credentials", credentials, 0) if credentials else [])
 
     def yaml(self) -> str:
         lines = [f"  - name: {scalar(self.name)}"]
-        lines += _pair("description", self.description, 4) + _pair("entry", self.entry, 4)
+        if self.usage:
+            lines += ["    description: |-", *(f"      {one_line(line)}" for line in [self.description, *self.usage])]
+        else:
+            lines += _pair("description", self.description, 4)
+        lines += _pair("entry", self.entry, 4)
         lines += [line for text in self.comments for line in comment(text, 4)]
         if self.parameters:
             lines += ["    parameters:", "      properties:"]
@@ -52,7 +90,7 @@ class Draft:
         lines += [f"      - {_flow(item)}" for item in self.args]
         lines.append("    stdout: masked")
         for key, value, why in self.guesses:
-            lines += comment(f"guess: {why}", 4) + _pair(key, value, 4)
+            lines += (comment(f"guess: {why}", 4) if why else []) + _pair(key, value, 4)
         return "\n".join(lines) + "\n"
 
 

@@ -7,8 +7,8 @@ from abc import ABC, abstractmethod
 
 import folding
 from argparse_calls import CONSTANTS, Argparse, Namespace
-from argv import LENGTHS, Argv, Length, LengthTest, ManualArguments
-from file_calls import Effects, parent_of
+from argv import LENGTHS, Argv, LengthTest, ManualArguments
+from file_calls import HOME, Effects, parent_of
 from values import (
     MAX_ITEMS,
     MAX_TEXT,
@@ -59,6 +59,8 @@ class Expressions(ABC):
         self.steps = 0
         # How many of the enclosing branches and loops may not run.
         self.doubt = 0
+        # How many of the enclosing `try` blocks go on when a program is missing.
+        self.tolerance = 0
 
     @abstractmethod
     def apply(self, callee: object, call: Call) -> object: ...
@@ -110,8 +112,6 @@ class Expressions(ABC):
     def items(self, iterable: object) -> tuple[list[object], bool]:
         """The values that a loop takes in turn, and whether those are exactly all."""
         self.effects.note_stdin(iterable)
-        if isinstance(iterable, Argv):
-            return [self.manual.rest(iterable)], False
         if not isinstance(iterable, (list, dict)):
             return [item_of(iterable)], False
         known = [item for item in iterable if item is not MORE]
@@ -150,8 +150,7 @@ class Expressions(ABC):
         values: list[object] = []
         for node in nodes[:MAX_ITEMS]:
             if isinstance(node, ast.Starred):
-                value = self.evaluate(node.value, scope)
-                values += folding.spread(self.manual.rest(value) if isinstance(value, Argv) else value)
+                values += folding.spread(self.evaluate(node.value, scope))
             else:
                 values.append(self.evaluate(node, scope))
         return values if len(values) < MAX_ITEMS else [*values[:MAX_ITEMS], MORE]
@@ -177,13 +176,10 @@ class Expressions(ABC):
         return UNKNOWN if node.format_spec or node.conversion == ord("r") else value
 
     def evaluate_BinOp(self, node: ast.BinOp, scope: Scope) -> object:
-        left, right = self.evaluate(node.left, scope), self.evaluate(node.right, scope)
-        if isinstance(left, Length) and isinstance(node.op, ast.Sub) and isinstance(right, int):
-            return Length(left.start + right)
-        return folding.binary(node.op, left, self.manual.rest(right) if isinstance(right, Argv) else right)
+        return folding.binary(node.op, self.evaluate(node.left, scope), self.evaluate(node.right, scope))
 
     def evaluate_UnaryOp(self, node: ast.UnaryOp, scope: Scope) -> object:
-        value = self.manual.as_test(self.evaluate(node.operand, scope))
+        value = self.evaluate(node.operand, scope)
         if isinstance(node.op, ast.Not):
             if isinstance(value, LengthTest):
                 return LengthTest(LENGTHS - value.true_for)
@@ -210,12 +206,9 @@ class Expressions(ABC):
         return UNKNOWN if others else test or folding.compare(node.ops[0], left, right)
 
     def evaluate_IfExp(self, node: ast.IfExp, scope: Scope) -> object:
-        outer_option = self.manual.current_option
-        known = truth(self.manual.as_test(self.evaluate(node.test, scope)))
+        known = truth(self.evaluate(node.test, scope))
         sides = [node.body, node.orelse] if known is None else [node.body if known else node.orelse]
-        value = merge_all([self.evaluate(side, scope) for side in sides])
-        self.manual.current_option = outer_option
-        return value
+        return merge_all([self.evaluate(side, scope) for side in sides])
 
     def evaluate_Slice(self, node: ast.Slice, scope: Scope) -> object:
         lower, upper = self.evaluate(node.lower, scope), self.evaluate(node.upper, scope)
@@ -224,7 +217,9 @@ class Expressions(ABC):
 
     def evaluate_Subscript(self, node: ast.Subscript, scope: Scope) -> object:
         container, key = self.evaluate(node.value, scope), self.evaluate(node.slice, scope)
-        return self.manual.item(container, key) if isinstance(container, Argv) else folding.subscript(container, key)
+        if container == External("os.environ") and key == "HOME":
+            return HOME
+        return self.manual.item(key) if isinstance(container, Argv) else folding.subscript(container, key)
 
     def comprehend(self, result: ast.expr, loops: list[ast.comprehension], scope: Scope) -> list[object]:
         if not loops:
@@ -240,13 +235,7 @@ class Expressions(ABC):
         return results if is_exact and len(results) <= MAX_ITEMS else [*results[:MAX_ITEMS], MORE]
 
     def evaluate_ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp, scope: Scope) -> object:
-        source = node.generators[0].iter
-        results = self.comprehend(node.elt, node.generators, Scope(scope.module, scope))
-        # `[word for word in sys.argv[1:] if ...]` sets the options aside and leaves the positionals.
-        if node.generators[0].ifs and isinstance(node.elt, ast.Name) and self.manual.is_word(results):
-            words = self.evaluate(source, scope)
-            return words if isinstance(words, Argv) else results
-        return results
+        return self.comprehend(node.elt, node.generators, Scope(scope.module, scope))
 
     evaluate_SetComp = evaluate_GeneratorExp = evaluate_ListComp
 

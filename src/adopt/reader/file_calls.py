@@ -6,10 +6,13 @@ import re
 from dataclasses import dataclass, field
 
 from arguments import Act, Relation
-from folding import concatenate
-from values import UNKNOWN, Call, External, Unknown, record, text_of, traces_of
+from folding import concatenate, spread
+from sources import STANDARD_LIBRARY
+from values import GAP, UNKNOWN, Call, External, Unknown, merge, record, text_of, traces_of
 
 OPEN_FILE = External("<open file>")
+HOME = Unknown(text="~")
+CURRENT_FOLDER = Unknown(text=".")
 STDIN = ("sys.stdin", "sys.stdin.buffer")
 
 KEEPS_PATH = {
@@ -51,6 +54,23 @@ SURE_WRITER = re.compile(
 LIKELY_READER = re.compile(r"(read|load|open)(_\w+)?|(iter)?parse|\w*(Reader|Supplier|From\w*File|from_path)|connect")
 LIKELY_WRITER = re.compile(r"(save|write|export|dump)(_\w+)?|\w*(Writer|To\w*File)|Workbook|make_archive|screenshot")
 PATH_KEYWORD = re.compile(r"(\w*_)?(path|file|filename|fname|fp|folder|dir|directory)|outfile|path_or_buf|io")
+STARTERS = re.compile(
+    r"subprocess\.(run|call|check_call|check_output|Popen|getoutput|getstatusoutput)|os\.(system|popen|exec\w+)|"
+    r"asyncio\.create_subprocess_(exec|shell)"
+)
+# What stands before the program that does the work, as in `timeout 30 soffice`.
+WRAPPER = re.compile(rf"(?:(?:g?timeout +\S+|env|nice|sudo|\w+=\S*) +)*(?:[^\s{GAP}]*/)?(\S*)")
+PROGRAM_OF_PACKAGE = {"pdf2image": "pdftoppm", "pytesseract": "tesseract", "pypandoc": "pandoc"}
+REQUESTS = {"get", "post", "put", "patch", "delete", "head", "request", "stream", "Request", "urlopen", "urlretrieve"}
+
+
+@dataclass(frozen=True)
+class Command:
+    program: str
+    line: str
+    has_folder: bool
+    # It is started in every run, and nothing catches its absence.
+    is_certain: bool
 
 
 @dataclass
@@ -59,13 +79,52 @@ class Effects:
 
     # The call that writes, and as much of the path as is known.
     writes: set[tuple[str, str]] = field(default_factory=set)
+    folders_made: set[str] = field(default_factory=set)
+    # It writes to a place that is neither fixed nor given to it.
+    writes_elsewhere: bool = False
+    # As much as is known of the paths that it reads, lists or tests, unless it has written them first.
+    reads: set[str] = field(default_factory=set)
+    reads_in_arguments: set[str] = field(default_factory=set)
+    commands: set[Command] = field(default_factory=set)
+    addresses: set[str] = field(default_factory=set)
     reads_stdin: bool = False
     asks_questions: bool = False
 
     def note(self, path: object, act: Act, call: str, is_sure: bool = True, formats: tuple[str, ...] = ()) -> None:
         record(path, act, call, is_sure, formats)
+        text = text_of(path)
         if act is Act.WRITE:
-            self.writes.add((call, text_of(path)))
+            self.writes.add((call, text))
+            self.writes_elsewhere |= is_sure and text.startswith(GAP) and not traces_of(path)
+        elif act is Act.MAKE_FOLDER:
+            self.folders_made.add(text)
+        elif isinstance(path, (str, Unknown)) and (is_sure or re.search(r"\*|\.[a-z]\w{1,6}$", text)):
+            is_own = any(text == written for _, written in self.writes) and not text.startswith("~")
+            self.reads.update([] if is_own else [text])
+            self.reads_in_arguments.update([text] if traces_of(path) else [])
+
+    def note_command(self, name: str, call: Call, is_certain: bool) -> None:
+        package = name.partition(".")[0]
+        if package in PROGRAM_OF_PACKAGE:
+            self.commands.add(Command(PROGRAM_OF_PACKAGE[package], "", False, is_certain))
+        if not STARTERS.fullmatch(name):
+            return
+        words = call.positional if name.endswith("_exec") else spread(call.get(0, "args"))
+        line = call.get(0) if isinstance(call.get(0), str) and not name.endswith("_exec") else None
+        line = str(line or " ".join(map(text_of, words)))
+        program, folder = WRAPPER.match(line), call.keywords.get("cwd")
+        self.commands.add(Command(program[1] if program else "", line, folder is not None, is_certain))
+        if folder is not None:
+            self.note(folder, Act.LIST, name)
+        record(words, Act.HANDED_ON, name)
+        self.addresses.update(word for word in line.split() if line.startswith(("curl", "wget")) and word[:4] == "http")
+
+    def note_request(self, name: str, call: Call) -> None:
+        given = call.positional[:2] if name in REQUESTS else []
+        given += [call.keywords.get(key) for key in ("base_url", "api_base", *["url"] * (name in REQUESTS))]
+        self.addresses.update(text for text in map(text_of, given) if text.startswith("http"))
+        if name == "HTTPSConnection":
+            self.addresses.add(f"https://{text_of(call.get(0, 'host'))}")
 
     def note_stdin(self, value: object) -> None:
         self.reads_stdin |= isinstance(value, External) and value.name in STDIN
@@ -73,7 +132,9 @@ class Effects:
 
 def parent_of(path: object) -> Unknown:
     moves = {Relation.SAME: Relation.PARENT, Relation.INSIDE: Relation.INSIDE}
-    return Unknown(frozenset((argument, moves[old]) for argument, old in traces_of(path) if old in moves))
+    text = text_of(path)
+    in_home = text.rpartition("/")[0] if text.startswith("~") else ""
+    return Unknown(frozenset((argument, moves[old]) for argument, old in traces_of(path) if old in moves), in_home)
 
 
 def function(name: str, call: Call, effects: Effects) -> object:
@@ -84,7 +145,15 @@ def function(name: str, call: Call, effects: Effects) -> object:
         effects.note_stdin(value)
     effects.reads_stdin |= owner in STDIN and last.startswith("read")
     effects.asks_questions |= name == "input"
-    record(call.keywords.get("cwd"), Act.TEST_FOLDER, name)
+    effects.note_request(last, call)
+    if name in ("os.getenv", "os.environ.get"):
+        return HOME if path == "HOME" else merge(call.get(1, "default"), UNKNOWN)
+    if name == "pathlib.Path.home":
+        return HOME
+    if name in ("os.getcwd", "pathlib.Path.cwd") or (name == "pathlib.Path" and not call.positional):
+        return CURRENT_FOLDER
+    if name in ("os.listdir", "os.scandir") and path is None:
+        path = CURRENT_FOLDER
     if name in ("int", "float"):
         record(path, Act.AS_INTEGER if name == "int" else Act.AS_NUMBER, name)
     elif name.startswith((OPEN_FILE.name, "sys.", "json.", "urllib.", "webbrowser.", "base64.", "re.")):
@@ -100,6 +169,8 @@ def function(name: str, call: Call, effects: Effects) -> object:
     elif owner in ("os", "os.path", "pathlib"):
         return _path_method(path, last, Call(call.positional[1:], call.keywords), effects, name) or UNKNOWN
     else:
+        if owner and name.partition(".")[0] not in STANDARD_LIBRARY:
+            record(call.positional[:2], Act.HANDED_ON, name)
         return _library_call(name, call, effects)
     return UNKNOWN
 
@@ -111,6 +182,7 @@ def method(receiver: object, name: str, call: Call, effects: Effects) -> object:
         if name == "replace":
             return concatenate([receiver, call.get(1)])
         return receiver if name.endswith("strip") else UNKNOWN
+    effects.note_request(name, call)
     if name == "open" and (not call.positional or _mode(call.get(0))):
         return _open("open", receiver, call.get(0, "mode"), effects)
     return _path_method(receiver, name, call, effects, name) or _library_call(name, call, effects)
@@ -128,6 +200,8 @@ def _path_method(path: object, name: str, call: Call, effects: Effects, label: s
         return Unknown(traces_of(extended), text_of(extended))
     if name == "dirname":
         return parent_of(path)
+    if name in ("unlink", "remove", "rmdir", "rename", "chmod"):
+        record(path, Act.AS_PATH, label)
     if name in ACT_OF:
         effects.note(path, ACT_OF[name], label)
         return Unknown(traces_of(concatenate([path, "/", UNKNOWN]))) if ACT_OF[name] is Act.LIST else UNKNOWN
@@ -142,6 +216,9 @@ def _open(name: str, path: object, mode: object, effects: Effects, formats: tupl
     letters = _mode(mode).split(":")[0]
     writes = letters[:1] in ("w", "a", "x")
     effects.note(path, Act.WRITE if writes else Act.READ, name, not isinstance(mode, Unknown), formats)
+    if letters[:1] == "a":
+        # What it appends to must be there first.
+        record(path, Act.TEST_EXISTS, name)
     if writes and "b" in letters:
         effects.writes.add(("write_bytes", text_of(path)))
     if "+" in letters:
@@ -169,6 +246,9 @@ def _library_call(name: str, call: Call, effects: Effects) -> object:
         # Libraries disagree on whether the data or the path comes first.
         for value in named or call.positional[:2]:
             effects.note(value, Act.WRITE, last, is_sure=False)
+    elif name == "sqlite3.connect":
+        effects.note(path, Act.READ, name)
+        effects.note(path, Act.WRITE, name)
     elif LIKELY_READER.fullmatch(last):
         effects.note(path, Act.READ, last, is_sure=False)
     else:

@@ -1,4 +1,4 @@
-"""Reads a script's PEP 723 header. Python 3.9 has no TOML parser, and the two keys need none."""
+"""Reads a PEP 723 header or a pyproject.toml. Python 3.9 has no TOML parser, and the two keys need none."""
 
 from __future__ import annotations
 
@@ -17,7 +17,15 @@ class InlineMetadata:
 
 def inline_metadata(text: str) -> InlineMetadata:
     block = BLOCK.search(text)
-    toml = re.split(r"(?m)^\[", re.sub("(?m)^# ?", "", block[1]))[0] if block else ""
+    return _read_table(re.sub("(?m)^# ?", "", block[1]) if block else "")
+
+
+def project_metadata(pyproject: str) -> InlineMetadata:
+    return _read_table(f"\n{pyproject}".partition("\n[project]")[2])
+
+
+def _read_table(text: str) -> InlineMetadata:
+    toml = re.split(r"(?m)^\[", text)[0]
     python = re.search(r"""(?m)^requires-python *= *["']([^"'\n]*)""", toml)
     start = re.search(r"(?m)^dependencies *= *\[", toml)
     return InlineMetadata(python[1] if python else "", _strings(toml[start.end() :]) if start else None)

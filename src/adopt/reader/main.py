@@ -2,7 +2,8 @@
 
 Invariant: the scripts are parsed, never run or imported, and no one file can spoil the reading of the others.
 
-    sources -> walk (expressions, calls) -> arguments -> roles -> parameters -> draft
+    entry_points -> python_script, shell_script or node_script -> surroundings -> draft
+    python_script: sources -> walk (expressions, calls) -> arguments -> roles -> parameters, or else word_list
 """
 
 from __future__ import annotations
@@ -10,21 +11,22 @@ from __future__ import annotations
 import json
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 
 from draft import Draft, one_line
-from needs import Needs, python_needs
-from packages import Packages
+from entry_points import RUNNABLE, language_of
+from node_script import draft_node, local_imports
+from npm_packages import NpmPackages
+from packages import Package, Packages
 from python_script import draft_python
 from roles import words_of
 from shell_script import draft_shell
-from sources import Skill, Unreadable
+from sources import NODE_SUFFIXES, Neighbours, Skill, Unreadable
+from surroundings import add_surroundings
 from versions import Versions
-
-NEVER_SCRIPTS = {"__init__.py", "conftest.py"}
-TEST_FOLDERS = {"test", "tests", "__tests__"}
 
 
 class Reading:
@@ -32,12 +34,13 @@ class Reading:
         self.skill = skill
         self.drafts: list[Draft] = []
         self.skipped: list[dict[str, str]] = []
+        self.passed_over: list[str] = []
         self.notes: list[str] = []
         self.packages = Packages(skill)
+        self.npm_packages = NpmPackages(skill)
         self.versions = Versions()
-        paths = [path for path in skill.files if _may_be_script(path)]
-        self.imported = self._imported_by(paths)
-        for path in paths:
+        self.imported = self._imported_files()
+        for path in sorted(skill.files):
             try:
                 self._read(path)
             except Unreadable as why:
@@ -46,59 +49,83 @@ class Reading:
                 self._skip(path, "It is too long or too deeply nested to follow.")
             except Exception as error:
                 self._skip(path, f"Reading it failed unexpectedly, with {type(error).__name__}.")
+        self._include_companions()
+        keeps_state = any(draft.needs.writes_home for draft in self.drafts)
+        for draft in self.drafts:
+            self.notes += [f"{draft.entry} {remark}" for remark in add_surroundings(draft, skill, keeps_state)]
 
-    def _imported_by(self, paths: list[PurePosixPath]) -> set[PurePosixPath]:
+    def _imported_files(self) -> set[PurePosixPath]:
         imported: set[PurePosixPath] = set()
-        for path in (path for path in paths if path.suffix == ".py"):
+        for path in self.skill.files:
             # The failure is reported when the file's own turn comes.
             with suppress(Exception):
-                imported.update(module.path for module in self.skill.with_local_imports(self.skill.module(path))[1:])
+                if path.suffix == ".py":
+                    imported.update(x.path for x in self.skill.with_local_imports(self.skill.module(path))[1:])
+                elif path.suffix in NODE_SUFFIXES:
+                    imported.update(local_imports(self.skill, path))
         return imported
 
     def _skip(self, path: PurePosixPath, why: str) -> None:
         self.skipped.append({"path": one_line(str(path)), "why": one_line(why)})
 
     def _read(self, path: PurePosixPath) -> None:
-        if not str(path).isprintable() or "\\" in str(path):
-            raise Unreadable("Its name has characters that a manifest cannot hold.")
-        if any(folder.parts and folder / "SKILL.md" in self.skill.files for folder in path.parents):
-            raise Unreadable("It belongs to another skill inside this one.")
-        if path.suffix == ".sh":
-            draft, needs = draft_shell(path, self.skill.read(path).decode("utf-8", "replace"))
-            return self._keep(path, [draft], needs)
+        language = language_of(self.skill, path)
+        drafts = []
+        if language == "shell":
+            drafts = draft_shell(self.skill, path, self.packages)
+        elif language == "Node":
+            drafts = draft_node(self.skill, path, path in self.imported, self.npm_packages)
+        elif language == "Python":
+            drafts = self._read_python(path)
+        self.drafts += drafts
+        if not drafts and path.suffix in RUNNABLE and path.name != "__init__.py":
+            self.passed_over.append(one_line(str(path)))
+
+    def _read_python(self, path: PurePosixPath) -> list[Draft]:
         modules = self.skill.with_local_imports(self.skill.module(path))
-        needs = python_needs(modules)
-        drafts = draft_python(self.skill, modules[0], path in self.imported, needs)
+        drafts = draft_python(self.skill, modules, path in self.imported)
         if drafts:
+            packages = self.packages.add_script(modules)
+            for draft in drafts:
+                draft.needs.packages |= packages
             for module in modules:
                 self.versions.add(module)
-            self.packages.add_script(modules)
-            self._keep(path, drafts, needs)
+        return drafts
 
-    def _keep(self, path: PurePosixPath, drafts: list[Draft], needs: Needs) -> None:
-        self.drafts += drafts
-        self.notes += [f"{path} {phrase}" for phrase in needs.phrases()]
-        if any("computed at run time" in comment for draft in drafts for comment in draft.comments):
-            self.notes.append(f"{path} has arguments whose names are computed at run time, which were left out")
+    def _include_companions(self) -> None:
+        """A script needs what the scripts that it starts need, and so on down."""
+        for draft in self.drafts:
+            included = {PurePosixPath(draft.entry)}
+            while waiting := draft.needs.companions - included:
+                included |= waiting
+                for other in self.drafts:
+                    if PurePosixPath(other.entry) in waiting:
+                        draft.needs.include(other.needs)
 
     def report(self) -> dict[str, object]:
         _name_uniquely(self.drafts)
         packages, package_notes = self.packages.result()
-        notes = self.notes + package_notes
+        notes = self.notes + package_notes + self.npm_packages.notes
         if self.versions.is_contradictory:
             notes.append("no supported version of Python suits every script, so upper limits were left out")
         return {
             "python": self.versions.specifier(),
-            "scripts": [{"name": draft.name, "entry": draft.entry, "yaml": draft.yaml()} for draft in self.drafts],
+            "runtimes": sorted({runtime for draft in self.drafts for runtime in draft.needs.runtimes}),
+            "scripts": [_script_report(draft) for draft in self.drafts],
             "skipped": self.skipped,
-            "packages": [{**asdict(package), "origin": one_line(package.origin)} for package in packages],
+            "passed_over": self.passed_over,
+            "packages": _package_reports(packages),
+            "npm_packages": _package_reports(package for _, package in sorted(self.npm_packages.found.items())),
             "notes": list(dict.fromkeys(map(one_line, notes))),
         }
 
 
-def _may_be_script(path: PurePosixPath) -> bool:
-    is_test = bool(TEST_FOLDERS & set(path.parts[:-1]))
-    return path.suffix in (".py", ".sh") and path.name not in NEVER_SCRIPTS and not is_test
+def _script_report(draft: Draft) -> dict[str, object]:
+    return {"name": draft.name, "entry": draft.entry, "yaml": draft.yaml(), "network": draft.network_lines()}
+
+
+def _package_reports(packages: Iterable[Package]) -> list[dict[str, object]]:
+    return [{**asdict(package), "origin": one_line(package.origin)} for package in packages]
 
 
 def _script_name(text: str) -> str:
@@ -120,10 +147,12 @@ def _name_uniquely(drafts: list[Draft]) -> None:
 
 
 def main() -> int:
-    if len(sys.argv) != 2 or not Path(sys.argv[1]).is_dir():
-        print("usage: main.py SKILL_DIR", file=sys.stderr)
+    if len(sys.argv) not in (2, 3) or not Path(sys.argv[1]).is_dir():
+        print("usage: main.py SKILL_DIR [NEIGHBOURS.json]", file=sys.stderr)
         return 2
-    print(json.dumps(Reading(Skill(Path(sys.argv[1]))).report()))
+    names = json.loads(Path(sys.argv[2]).read_bytes()) if sys.argv[2:] else {}
+    neighbours = Neighbours(**{language: frozenset(listed) for language, listed in names.items()})
+    print(json.dumps(Reading(Skill(Path(sys.argv[1]), neighbours)).report()))
     return 0
 
 

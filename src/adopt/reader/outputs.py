@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from draft import Draft
 from sources import data_lines
 
 ROWS = [line.split() for line in data_lines("extensions.txt")]
@@ -18,6 +19,7 @@ COPIES_A_TREE = re.compile("extractall|shutil.(copytree|unpack_archive)")
 FAMILIES_OF_CALL = (
     (re.compile("savefig|imwrite|imsave|mimsave|write_image|screenshot"), ("image",)),
     (re.compile(r"open|write_text|to_(csv|json|html|latex|markdown)|savetxt|argparse\.FileType"), ("text",)),
+    (re.compile(r"sqlite3\.connect"), ("database",)),
     (COPIES_A_TREE, (*COMMON, "package")),
     (re.compile(r"zipfile\..*|tarfile\..*|gzip\..*|make_archive"), ("archive", "document")),
 )
@@ -61,8 +63,31 @@ def _formats_in(text: str) -> set[str]:
     return {EXTENSION_OF_FORMAT.get(word, f".{word}") for word in map(str.lower, words)}
 
 
-def guess_extensions(writes: Iterable[tuple[str, str]], texts: Iterable[str], has_output: bool) -> list[str]:
+def add_outputs(draft: Draft, writes: set[tuple[str, str]], texts: list[str], makes_folders: bool) -> None:
     """`writes` are calls with what is known of their paths; `texts` are the script's strings."""
+    has_output = any(parameter.item_type == "output" for parameter in draft.parameters)
+    by_programs = {("another program", "")} if draft.needs.starts_programs else set()
+    extensions = set(_guess_extensions(writes | by_programs, texts, has_output))
+    if not extensions:
+        return
+    # The script may edit what it is given.
+    for parameter in draft.parameters:
+        accepted = parameter.keys.get("extensions")
+        extensions.update(accepted if isinstance(accepted, list) else [])
+    why = "from what the script writes and mentions; files with other extensions are discarded"
+    outputs: dict[str, object] = {"extensions": sorted(extensions)}
+    if makes_folders or any(COPIES_A_TREE.fullmatch(call) for call, _ in writes):
+        outputs["whole_folders"] = True
+        why += ", except in the folders that it makes or edits"
+    draft.guesses.append(("outputs", outputs, why))
+
+
+def add_any_outputs(draft: Draft, texts: list[str]) -> None:
+    """For a script whose writes cannot be followed."""
+    add_outputs(draft, {("a command", "")}, texts, makes_folders=True)
+
+
+def _guess_extensions(writes: Iterable[tuple[str, str]], texts: Iterable[str], has_output: bool) -> list[str]:
     found: set[str] = set()
     is_open_ended = False
     for call, path in writes:

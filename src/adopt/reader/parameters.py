@@ -9,8 +9,9 @@ from pathlib import PurePosixPath
 
 from arguments import Argument, Parser
 from draft import Draft, Parameter, one_line
+from needs import is_relative_name
 from roles import Role, guess_role
-from values import constants, is_constant
+from values import GAP, Unknown, constants, is_constant, text_of
 
 MAX_CHOICES = 200
 PYTHON_TYPES: dict[str, tuple[type, ...]] = {"string": (str,), "integer": (int,), "number": (int, float)}
@@ -24,13 +25,11 @@ def add_command_line(draft: Draft, chain: list[Parser]) -> None:
             draft.args.append(parser.name)
         positionals = [argument for argument in parser.arguments if not argument.flags]
         options = [option for argument in parser.arguments if argument.flags for option in _spellings(argument, draft)]
-        # Options go last, where a list cannot swallow a positional, unless something must follow them.
-        options_lead = parser is not chain[-1] or any(argument.nargs == "..." for argument in positionals)
+        # Options go last, where a list cannot swallow a positional, unless a subcommand must follow them.
+        options_lead = parser is not chain[-1]
         for argument in options + positionals if options_lead else positionals + options:
             others = [other for other in everything if other.flags != argument.flags or other.dest != argument.dest]
             _add(draft, argument, others, is_followed=options_lead and bool(argument.flags))
-        for line in sorted(set(parser.unread_lines)):
-            draft.comments.append(f"Left out: what line {line} adds, since its name is computed at run time.")
 
 
 def _spellings(argument: Argument, draft: Draft) -> list[Argument]:
@@ -43,20 +42,12 @@ def _spellings(argument: Argument, draft: Draft) -> list[Argument]:
     return [argument]
 
 
-def unique_name(wanted: str, draft: Draft) -> str:
-    name = "_".join(re.findall("[A-Za-z0-9]+", wanted))[:56] or "value"
-    name = "input_list" if name == "inputs" else name if name[0].isalpha() else f"option_{name}"[:56]
-    taken = {parameter.name for parameter in draft.parameters}
-    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return name if name not in taken else next(other for other in numbered if other not in taken)
-
-
 def _name_source(argument: Argument) -> str:
     return argument.flag if len(argument.flag.lstrip("-")) > 1 else argument.dest
 
 
 def _add(draft: Draft, argument: Argument, others: list[Argument], is_followed: bool) -> None:
-    parameter = Parameter(unique_name(_name_source(argument), draft), {"type": "boolean"}, argument.is_required)
+    parameter = Parameter(draft.unique_name(_name_source(argument)), {"type": "boolean"}, argument.is_required)
     item: dict[str, object] = {"param": parameter.name}
     remarks = []
     if argument.flags:
@@ -66,7 +57,8 @@ def _add(draft: Draft, argument: Argument, others: list[Argument], is_followed: 
         _describe_value(argument, role, parameter, item, is_followed)
         is_shared = argument.exclusive_group is not None or any(other.dest == argument.dest for other in others)
         can_pass = not is_shared and (bool(argument.flags) or _earlier_positionals_are_set(draft))
-        remarks += _describe_default(argument, role, parameter, can_pass, str(item.get("flag")).endswith("="))
+        if not (role and _set_default_path(argument, role, parameter, draft, can_pass)):
+            remarks += _describe_default(argument, parameter, can_pass, str(item.get("flag")).endswith("="))
     elif argument.action == "count":
         parameter.comments.append("The script counts this flag; it is given once at most.")
     elif argument.action == "boolean_optional" and argument.default is True:
@@ -93,18 +85,12 @@ def _describe_value(
     count = argument.nargs if isinstance(argument.nargs, int) else None
     repeats = argument.action in ("append", "extend") and argument.nargs in (None, "?") and bool(argument.flags)
     is_list = argument.is_list
-    would_swallow = is_followed and argument.nargs in ("*", "+", "...")
+    would_swallow = is_followed and argument.nargs in ("*", "+")
     if would_swallow and argument.action == "extend":
         repeats = True
     elif would_swallow:
         is_list = False
         parameter.comments.append("The script takes a list here, but a list would swallow the words after it.")
-    if is_list and role and role.type != "file":
-        if count and count > 1:
-            role = None
-        else:
-            is_list = repeats = False
-            parameter.comments.append(f"The script takes several, but a parameter can name only one {role.type}.")
     value = _value_keys(argument, role)
     parameter.keys = {"type": "array", "items": value} if is_list else value
     if role:
@@ -115,7 +101,7 @@ def _describe_value(
         parameter.keys["minItems"] = 1
     if argument.action == "append" and not repeats and is_list and argument.flags:
         parameter.comments.append("The script takes this option several times; it is given once at most.")
-    is_joinable = argument.can_join and (argument.flag.startswith("--") or would_swallow)
+    is_joinable = argument.flag.startswith("--") or would_swallow
     if argument.flags and is_joinable and (repeats or not is_list):
         item["flag"] = f"{argument.flag}="
     if repeats:
@@ -140,26 +126,35 @@ def _fits(value: object, kind: str) -> bool:
     return type(value) in PYTHON_TYPES.get(kind, ())
 
 
-def _describe_default(
-    argument: Argument, role: Role | None, parameter: Parameter, can_pass: bool, is_joined: bool
-) -> list[str]:
+def _set_default_path(argument: Argument, role: Role, parameter: Parameter, draft: Draft, can_pass: bool) -> bool:
+    """A path that is left out must still bring its copy, or lead to where files are delivered. True if it is set."""
+    default = argument.default
+    if isinstance(default, list) and len(default) == 1:
+        default = default[0]
+    text = text_of(default)
+    if argument.is_required or not isinstance(default, (str, Unknown)):
+        return False
+    can_pass = can_pass and not argument.is_list
+    if role.is_only_written and text.startswith(("/", "~", "..")) and not text.startswith("/dev/"):
+        name = PurePosixPath(text).name
+        if can_pass and re.fullmatch(r"\w[\w.-]{0,99}", name):
+            parameter.keys["default"] = name
+    elif role.is_read and is_relative_name(text):
+        if not can_pass or GAP in text:
+            draft.needs.reads_here.add(text)
+        elif text in (".", "./"):
+            parameter.keys["default"] = "."
+        else:
+            # The script may do without the default file, and a `file` that is missing would refuse the call.
+            parameter.keys.pop("extensions", None)
+            parameter.keys.update(type="word", default=text)
+    return "default" in parameter.keys
+
+
+def _describe_default(argument: Argument, parameter: Parameter, can_pass: bool, is_joined: bool) -> list[str]:
     """Sets the default where passing it changes nothing, and otherwise returns sentences for the description."""
     default, kind = argument.default, str(parameter.keys["type"])
-    remarks = []
-    if role and role.type == "output":
-        if role.shape == "folder":
-            remarks.append("End the name with / to have the folder made.")
-        # Left alone, a script writes into its current folder, which is delivered too; elsewhere the files are lost.
-        is_lost = isinstance(default, str) and default.startswith(("/", "~", ".."))
-        name = PurePosixPath(default).name if isinstance(default, str) and is_lost else "output"
-        is_needed = is_lost or (argument.is_required and role.shape == "folder")
-        if is_needed and can_pass and re.fullmatch(r"\w[\w.-]{0,99}", name) and not str(default).startswith("/dev/"):
-            parameter.keys["default"] = name + "/" * (role.shape == "folder")
-            return remarks
-    if role and role.type != "output" and default in (".", "./") and can_pass:
-        parameter.is_required = True
-        parameter.comments.append("Required, since its default is the current folder, which in a run is empty.")
-        return remarks
+    remarks: list[str] = []
     # argparse leaves a default as it is, so 1 for a float option is not the 1.0 that passing it gives.
     is_same = _fits(default, kind) and (kind != "number" or isinstance(default, float)) and default != ""
     is_allowed = not argument.choices or default in argument.choices
@@ -169,6 +164,6 @@ def _describe_default(
         parameter.keys["default"] = default
     elif "default" not in argument.help.lower() and not argument.is_required:
         shown = [default] if is_constant(default) and default not in (None, "") else constants(default)
-        if shown and default != ".":
-            remarks.insert(0, f"Default: {one_line(', '.join(map(str, shown)), 120)}.")
+        if shown:
+            remarks.append(f"Default: {one_line(', '.join(map(str, shown)), 120)}.")
     return remarks

@@ -1,4 +1,7 @@
-"""Guesses whether an argument is an input file, an input folder or an output: by its use, then by its words."""
+"""Guesses whether an argument is an input file, an input folder or an output, by what the script does with it.
+
+What may be a path, and is not surely one of the three, is a `word`, which is right in every case.
+"""
 
 from __future__ import annotations
 
@@ -7,35 +10,23 @@ from dataclasses import dataclass
 
 from arguments import Act, Argument, Relation, Use
 from outputs import KNOWN_EXTENSIONS, extensions_in
+from values import text_of
 
-OUTPUT_WORDS = {
-    "out",
-    "output",
-    "outputs",
-    "outfile",
-    "outdir",
-    "outpath",
-    "dest",
-    "destination",
-    "dst",
-    "save",
-    "export",
+OUTPUT_WORDS = {"out", "output", "outputs", "outfile", "outdir", "outpath", "dest", "destination", "dst", "save"}
+PATH_WORDS = {
+    *("dir", "dirs", "directory", "directories", "folder", "folders", "indir", "workdir", "root", "project", "repo"),
+    *("file", "files", "filename", "filepath", "infile", "infiles", "path", "paths", "input", "inputs", "src", "source"),
+    *("config", "template", "data", "image", "images", "video", "audio", "document", "workbook", "target", "log"),
 }
-INPUT_WORDS = {"in", "input", "inputs", "infile", "infiles", "indir", "src", "source"}
-FOLDER_WORDS = {"dir", "dirs", "directory", "directories", "folder", "folders", "outdir", "indir", "workdir", "root"}
-FILE_WORDS = {"file", "files", "filename", "filepath", "infile", "infiles", "outfile", "path", "paths", "outpath"}
 # A name that ends in one of these is about a file, and is not one.
 TEXT_WORDS = {
     *("format", "fmt", "type", "types", "mode", "style", "id", "ids", "key", "url", "uri", "column", "col", "field"),
     *("pattern", "glob", "ext", "extension", "extensions", "suffix", "encoding", "name", "title", "label", "text"),
-    *("size", "language", "lang", "delimiter", "sep", "db", "query", "prompt", "regex", "unit", "units"),
+    *("size", "language", "lang", "delimiter", "sep", "query", "prompt", "regex", "unit", "units"),
 }
-HELP_SAYS_OUTPUT = re.compile(r"\b(output|write|written|save|saved|export|destination|generate|create)\b")
-HELP_SAYS_PATH = re.compile(r"^(\W*[\w/.-]+ ){0,4}?\(?(path|file|filename|directory|folder|dir)s?\b")
-HELP_SAYS_FOLDER = re.compile(r"\b(director(y|ies)|folders?|dir)\b")
-HELP_SAYS_FILE = re.compile(r"\bfile\b|\bfiles\b.*\b(director|folder)")
-HELP_SAYS_EITHER = re.compile(r"\bor (an? )?(path|file)\b|\bfile( path)? or (an? )?(string|text|inline)")
-HELP_SAYS_TEXT = re.compile(r"\b(url|glob|pattern|comma.separated|format|extensions?|name of|inside|within)\b")
+HELP_SAYS_EITHER = re.compile(r"\bor\b|\b(inline|stdin|url|glob|pattern)\b")
+TESTS = {Act.TEST_FILE, Act.TEST_FOLDER, Act.TEST_EXISTS}
+PATH_ACTS = {Act.READ, Act.WRITE, Act.LIST, Act.MAKE_FOLDER, Act.AS_PATH, *TESTS}
 
 
 @dataclass(frozen=True)
@@ -45,139 +36,84 @@ class Role:
     type: str
     why: str
     extensions: tuple[str, ...] = ()
-    # For an output: `file`, `prefix`, `folder` (which must exist) or `new folder` (which the script makes).
-    shape: str = "file"
+    is_read: bool = False
+    # Files are written at it or inside it, and nothing is read there.
+    is_only_written: bool = False
 
 
 def words_of(name: str) -> list[str]:
     return re.findall("[a-z0-9]+", re.sub("([a-z])([A-Z])", r"\1 \2", name).lower())
 
 
-class Wording:
-    """What an argument's names and help text suggest."""
-
-    def __init__(self, argument: Argument) -> None:
-        name = words_of(argument.flag if argument.flag.startswith("--") else argument.dest) or [""]
-        words = {*name, *words_of(argument.dest), *words_of(argument.metavar)}
-        # What follows a bracket or a full stop is mostly about defaults and other options.
-        lead = re.split(r"\(|\. |;", argument.help.lower())[0]
-        path_help = HELP_SAYS_PATH.search(lead)
-        self.is_text = name[-1] in TEXT_WORDS and name[-2:] != ["file", "name"]
-        self.is_text |= bool(re.match(r"(\w+ ){0,2}(format|mode|style)\b", lead)) and not path_help
-        self.is_input = bool(words & INPUT_WORDS) or lead.startswith(("input", "existing"))
-        self.is_output = bool(words & OUTPUT_WORDS) and not self.is_input
-        self.hints_output = self.is_output or (not self.is_input and bool(HELP_SAYS_OUTPUT.search(lead)))
-        # A `destination` or an `export` is often a system, and not a file.
-        self.says_out = any(word.startswith("out") for word in words)
-        self.is_prefix = "prefix" in words or "prefix" in lead
-        self.names_path = bool(words & (FILE_WORDS | FOLDER_WORDS)) and not self.is_text
-        default = argument.default if isinstance(argument.default, str) else ""
-        tells_folder = HELP_SAYS_FOLDER.search(lead) and not HELP_SAYS_FILE.search(lead) and "file" not in words
-        self.is_folder = bool(words & FOLDER_WORDS or tells_folder) or default == "." or default.endswith("/")
-        self.takes_text_too = bool(HELP_SAYS_EITHER.search(argument.help.lower()))
-        self.is_elsewhere = bool(re.search(r"\b(inside|within|remote)\b", lead))
-        self.help_names_path = bool(path_help) and not HELP_SAYS_TEXT.search(lead)
-        shows_extension = bool(KNOWN_EXTENSIONS & extensions_in(f"{lead} {default} {argument.metavar}"))
-        self.hints_path = not self.is_text and (
-            self.names_path or self.is_output or self.is_input or bool(path_help) or shows_extension
-        )
-        self.hints_path |= f".{name[-1]}" in KNOWN_EXTENSIONS
-        self.shows_file = shows_extension and not HELP_SAYS_TEXT.search(lead) and "://" not in argument.help + default
-
-
 def guess_role(argument: Argument) -> Role | None:
+    """None for text and numbers."""
     if not argument.takes_value or argument.choices or argument.kind in ("integer", "number"):
         return None
-    wording = Wording(argument)
-    sure = [use for use in argument.uses if use.is_sure]
-    role = _by_use(argument, sure, wording)
-    if not role and (wording.hints_path or argument.saw(Act.AS_PATH)):
-        role = _by_use(argument, argument.uses, wording)
-    return role or (None if argument.saw(Act.SPLIT) else _by_wording(argument, wording))
+    uses = [use for use in argument.uses if use.act in PATH_ACTS and use.relation is not Relation.PARENT]
+    if not uses:
+        return _by_wording(argument)
+    reads = [use for use in uses if use.act in (Act.READ, Act.LIST)]
+    writes = [use for use in uses if use.act in (Act.WRITE, Act.MAKE_FOLDER)]
+    tests = {use.act for use in uses if use.act in TESTS and use.relation is Relation.SAME}
+    role = None
+    if not argument.saw(Act.SPLIT) and any(use.is_sure for use in reads + writes):
+        role = _sure_input(argument, reads, writes, tests) if reads else _sure_output(argument, writes, tests)
+    is_read = bool(reads) or (not writes and not _is_called_output(argument))
+    why = "a path, but whether of a file, a folder or something new is not certain"
+    return role or Role("word", why, is_read=is_read, is_only_written=not is_read)
 
 
-def _meaning(use: Use) -> str:
-    if use.relation is Relation.SAME:
-        meanings = {Act.READ: "file", Act.LIST: "folder", Act.WRITE: "output", Act.MAKE_FOLDER: "output folder"}
-    elif use.relation is Relation.INSIDE:
-        meanings = {
-            Act.READ: "folder",
-            Act.LIST: "folder",
-            Act.WRITE: "output folder",
-            Act.MAKE_FOLDER: "output folder",
-        }
-    else:
-        meanings = {}
-    return meanings.get(use.act, "")
-
-
-def _by_use(argument: Argument, uses: list[Use], wording: Wording) -> Role | None:
-    telling = [use for use in uses if _meaning(use)]
-    reads = [use for use in telling if _meaning(use) in ("file", "folder")]
-    writes = [use for use in telling if use not in reads]
-    if reads and writes:
-        # Scripts read back what they wrote, and edit what they read: the name decides, else what comes first.
-        starts_anew = telling[0] in writes and (telling[0].relation is Relation.SAME or wording.hints_output)
-        is_output = wording.is_output or (starts_anew and not wording.is_input)
-        reads, writes = ([], writes) if is_output else (reads, [])
-    if writes and not (wording.is_input and not writes[0].is_sure):
-        return _output(argument, writes, wording)
-    # An output that is only seen to be read was written by a library or another program.
-    if reads and not (wording.is_output and argument.flags and not argument.is_required):
-        return _input(argument, reads, wording)
+def _sure_input(argument: Argument, reads: list[Use], writes: list[Use], tests: set[Act]) -> Role | None:
+    as_file = [use for use in reads if use.act is Act.READ and use.relation is Relation.SAME]
+    as_folder = [use for use in reads if use.act is Act.LIST or use.relation is Relation.INSIDE]
+    is_made = any(use.relation is Relation.SAME for use in writes)
+    if is_made or _is_called_output(argument) or len(as_file) + len(as_folder) < len(reads):
+        return None
+    # A script that asks whether the file exists may take the value for text if it does not.
+    may_be_text = bool(tests) and (not _names_path(argument) or bool(HELP_SAYS_EITHER.search(argument.help.lower())))
+    if as_file and not as_folder and Act.TEST_FOLDER not in tests and not may_be_text:
+        is_one_format = all(use.extensions for use in as_file)
+        extensions = tuple(dict.fromkeys(x for use in as_file for x in use.extensions)) if is_one_format else ()
+        return Role("file", f"read by {as_file[0].call}", extensions, is_read=True)
+    may_be_file = Act.TEST_FILE in tests or "file" in words_of(argument.help) or argument.is_list
+    # A script that makes folders inside it may make the folder itself too.
+    if as_folder and not as_file and not may_be_file and all(use.act is not Act.MAKE_FOLDER for use in writes):
+        return Role("folder", f"files in it are read by {as_folder[0].call}", is_read=True)
     return None
 
 
-def _output(argument: Argument, writes: list[Use], wording: Wording) -> Role:
-    in_folder = [use for use in writes if _meaning(use) == "output folder"]
-    if in_folder and (len(in_folder) == len(writes) or wording.is_folder):
-        is_made = any(use.act is Act.MAKE_FOLDER and use.relation is Relation.SAME for use in argument.uses)
-        if is_made:
-            return Role("output", "the script makes this folder", shape="new folder")
-        must_exist = argument.saw(Act.TEST_FOLDER) or argument.saw(Act.TEST_EXISTS)
-        if wording.is_input or (must_exist and not wording.hints_output):
-            return Role("folder", "the script changes files in this folder")
-        return Role("output", f"files in it are written by {in_folder[0].call}", shape="folder")
-    call = next(use.call for use in writes if use not in in_folder)
-    return Role("output", f"written by {call}", shape="new folder" if wording.is_folder else "file")
+def _sure_output(argument: Argument, writes: list[Use], tests: set[Act]) -> Role | None:
+    is_one_file = all(use.act is Act.WRITE and use.relation is Relation.SAME for use in writes)
+    if is_one_file and not tests and not argument.is_list:
+        return Role("output", f"written by {writes[0].call}", is_only_written=True)
+    return None
 
 
-def _input(argument: Argument, reads: list[Use], wording: Wording) -> Role:
-    as_file = [use for use in reads if _meaning(use) == "file"]
-    as_folder = [use for use in reads if _meaning(use) == "folder"]
-    if as_file and (not wording.is_folder or (as_folder and argument.is_list)):
-        is_one_format = all(use.extensions for use in as_file)
-        extensions = tuple(dict.fromkeys(x for use in as_file for x in use.extensions)) if is_one_format else ()
-        also = "; it may take a folder too, with `type: folder`" if as_folder else ""
-        also = also or "; it may take text too, with `type: string`" * wording.takes_text_too
-        return Role("file", f"read by {as_file[0].call}{also}", extensions)
-    use = (as_folder or as_file)[0]
-    also = "; it may take a file too, with `type: file`" if as_file and as_folder else ""
-    verb = "listed" if use.act is Act.LIST else "files in it are read"
-    return Role("folder", f"{verb} by {use.call}{also}")
+def _own_words(argument: Argument) -> set[str]:
+    return set(words_of(f"{argument.flag} {argument.dest} {argument.metavar}"))
 
 
-def _by_wording(argument: Argument, wording: Wording) -> Role | None:
-    is_extended = any(use.act is Act.WRITE and use.relation is Relation.EXTENDED for use in argument.uses)
-    is_tested = any(map(argument.saw, (Act.TEST_FILE, Act.TEST_FOLDER, Act.TEST_EXISTS)))
-    makes_parent = any(use.act is Act.MAKE_FOLDER and use.relation is Relation.PARENT for use in argument.uses)
-    is_part = argument.saw(Act.AS_NAME) and not (wording.names_path or wording.is_input or wording.is_output)
-    is_foreign = is_part or wording.is_elsewhere or argument.saw(Act.IN_ADDRESS)
-    if not is_tested and (wording.is_text or (is_foreign and not wording.is_output and not argument.saw(Act.AS_PATH))):
+def _is_called_output(argument: Argument) -> bool:
+    return bool(_own_words(argument) & OUTPUT_WORDS)
+
+
+def _names_path(argument: Argument) -> bool:
+    words = _own_words(argument) | set(words_of(argument.help))
+    shown = extensions_in(f"{argument.help} {argument.metavar} {text_of(argument.default)}")
+    formats = {f".{word}" for word in words if len(word) > 2}
+    return bool(words & PATH_WORDS or KNOWN_EXTENSIONS & (shown | formats))
+
+
+def _by_wording(argument: Argument) -> Role | None:
+    """The script was not seen to use it as a path, but may do so where it could not be followed."""
+    name = words_of(argument.flag if argument.flag.startswith("--") else argument.dest) or [""]
+    is_text = name[-1] in TEXT_WORDS and name[-2:] != ["file", "name"]
+    if is_text or re.match(r"(\w+ ){0,2}(format|mode|style)\b(?!.*\b(file|path))", argument.help.lower()):
         return None
-    if wording.is_output and (is_extended or wording.is_prefix) and not wording.is_folder:
-        return Role("output", "the names of the files written start with it", shape="prefix")
-    says_path = wording.names_path or wording.help_names_path or wording.shows_file
-    is_path = (
-        says_path or is_tested or (argument.saw(Act.AS_PATH) and (wording.hints_path or argument.kind == "custom"))
-    )
-    source = "its name" if wording.names_path or wording.is_output else "its help text" if says_path else "its use"
-    is_plain_output = wording.is_output and (is_path or wording.says_out)
-    if is_plain_output or (is_path and not is_tested and (wording.hints_output or makes_parent)):
-        shape = "folder" if wording.is_folder else "file"
-        return Role("output", f"{source} suggests an output {shape}", shape=shape)
-    if not is_path:
-        return None
-    is_folder = not argument.saw(Act.TEST_FILE) and (argument.saw(Act.TEST_FOLDER) or wording.is_folder)
-    kind = "folder" if is_folder else "file"
-    return Role(kind, f"the script checks that this {kind} exists" if is_tested else f"{source} suggests a {kind}")
+    if _is_called_output(argument):
+        return Role("word", "its name suggests something to write", is_only_written=True)
+    if _names_path(argument):
+        return Role("word", "its name or help text suggests a path", is_read=True)
+    if any(use.act is Act.HANDED_ON or use.relation is Relation.PARENT for use in argument.uses):
+        return Role("word", "the script hands it on, perhaps as a path")
+    return None

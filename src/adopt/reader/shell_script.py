@@ -1,86 +1,120 @@
-"""Drafts an entry for a shell script that takes nothing, or plain `$1`, `$2` and so on."""
+"""Drafts an entry for a shell script. Any command may do anything with `$1`, so it takes a plain list of words."""
 
 from __future__ import annotations
 
 import re
 from pathlib import PurePosixPath
 
-from arguments import Act, Argument, Parser, Relation, Use
+from descriptions import from_leading_comment
 from draft import Draft
-from needs import Needs, hosts_in
-from parameters import add_command_line
-from python_script import add_outputs, is_example, summary, title_of
-from sources import Unreadable, data_lines
-from usage_line import UsageWord, usage_words
+from needs import NOT_STATE, PROGRAMS, PROJECT_COMMAND, PROJECT_SETTINGS, Needs, is_relative_name
+from network import hosts_in_code, optional_variables
+from outputs import add_any_outputs
+from packages import Packages
+from sources import Skill, Unreadable
+from verdicts import add_verdicts, verdicts_in_text
+from word_list import add_word_list
 
-PROGRAMS = frozenset(" ".join(data_lines("programs.txt")).split())
-NETWORK_PROGRAMS = {"curl", "wget", "gh", "ssh", "npm", "npx", "pnpm", "yarn", "pip", "pip3", "aws", "gcloud", "az"}
+MAX_LENGTH = 200_000
 QUOTED_OR_COMMENT = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^']*'|(?<!\S)#[^\n]*""", re.DOTALL)
-# Where `$1` is not the script's: here-documents that expand nothing, and functions.
-FOREIGN = re.compile(
-    r"<<-?[ ]?['\"](\w+)['\"].*?^\s*\1$|^(?:function +[\w-]+(?: *\(\))?|[\w-]+ *\(\))\s*\{(?:[^\n]*\}[ \t]*$|.*?^\})",
-    re.DOTALL | re.MULTILINE,
+HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?['\"]?(\w+)['\"]?([^\n]*)\n.*?^\s*\1$", re.DOTALL | re.MULTILINE)
+FUNCTION = re.compile(
+    r"^(?:function +[\w:-]+(?: *\(\))?|[\w:-]+ *\(\))\s*\{(?:[^\n]*\}[ \t]*$|.*?^\})", re.DOTALL | re.MULTILINE
 )
-# What stands just before a value, and what that says of it.
-USES = (
-    (r"(?<![<>])<", Act.READ, "a redirection"),
-    (r">>?", Act.WRITE, "a redirection"),
-    (r"\b(?:cat|wc|sort|head|tail|source)(?: -\w+)*", Act.READ, "a command"),
-    (r"\bmkdir(?: -p)?", Act.MAKE_FOLDER, "mkdir"),
-    (r"\b(?:cd|find)", Act.LIST, "a command"),
-    (r"[\[!] -[frs]", Act.TEST_FILE, "a test"),
-    (r"[\[!] -d", Act.TEST_FOLDER, "a test"),
-)
-MAX_LENGTH = 100_000
+MESSAGE = re.compile(r"""\b(?:echo|printf|die|log\w*|warn|info|fail|error)(?: -\w+)* +"(?:\\.|[^"\\$]|\$(?!\())*\"""")
+COMMAND_START = r"(?:^|[|;&(`{]|\b(?:if|then|do|else|exec|xargs|timeout \S+) )[ \t!]*"
+COMMAND = re.compile(COMMAND_START + r"([\w.+-]+)(?![\w=)|.+-])", re.MULTILINE)
+PROBE = r"(?:command -v|which|type|hash) +"
+DEFINITION = re.compile(r"\s*(?:$|[)\"]|(?:set|export|readonly|declare|shopt|source|\.|:) |\w+\+?=|\s)")
+FILE_TEST = re.compile(r"(?:[\[!] -[fders]|(?<![<\w])<|\b(?:cat|source|ls)(?: -\w+)*|\bfor \w+ in) +\"?([\w.*/-]+)")
+CURRENT_FOLDER = re.compile(r":-(?:\.|\$PWD|\$\(pwd\))/?\}|=\"?(?:\.|\$PWD|\$\(pwd\))\"?$|=\(\"?\.\"?\)", re.MULTILINE)
+HOME = r"(?:\$\{?HOME\b|(?<![\w=])~/|=~/)"
+WRITING = r"(?:>>?|\b(?:mkdir|touch|tee|cp|mv|ln)\b[^\n;|]*) *\"?"
+READS_STDIN = re.compile(r"\$\(cat(?: -)?(?: 2>\S+)?(?: \|\|[^)]*)?\)|/dev/stdin|(?:^|;)\s*read +-[^<\n]*$", re.M)
+CALLS_HOST = re.compile(r"\b(?:curl|wget)\b[^\n]*")
 
 
-def draft_shell(path: PurePosixPath, text: str) -> tuple[Draft, Needs]:
+def draft_shell(skill: Skill, path: PurePosixPath, packages: Packages) -> list[Draft]:
+    """No drafts means that the file only defines things for other scripts."""
+    text = skill.text(path)
     if len(text) > MAX_LENGTH:
         raise Unreadable("It is too long a shell script to follow.")
-    if re.match(r"#!.*\b(zsh|fish|t?csh)\b", text):
-        raise Unreadable("It is written for a shell other than bash.")
-    code = _without_inert_text(FOREIGN.sub("", text))
-    if re.search(r"\bgetopts?\b|(?:^|;)[ \t]*shift\b|\$\{?[@*]", code, re.MULTILINE):
-        raise Unreadable("It goes through its arguments with getopts, shift or $@; only $1, $2 and so on can be read.")
-    count = max(map(int, re.findall(r"\$\{?([1-9])", code)), default=0)
-    if not count and is_example(path):
-        raise Unreadable("It looks like an example or a template: it takes no arguments, and lies among such files.")
-    usage = usage_words([text])
-    arguments = [_argument(index, code, usage) for index in range(1, count + 1)]
-    needs = _needs(_without_inert_text(text))
-    header = re.match(r"(?:#![^\n]*\n)?\s*((?:#[^\n]*\n)*)", text)
-    description = summary(re.sub(r"(?m)^#+ ?", "", header[1] if header else ""), path.name)
-    draft = Draft(path.stem, description or title_of(path.stem), str(path), comments=needs.comments())
-    add_command_line(draft, [Parser(arguments=arguments)])
-    # Any command may write a file.
-    add_outputs(draft, {("a command", "")}, [code], needs)
-    return draft, needs
+    own_code = _code_of(text)
+    top_level = FUNCTION.sub("", own_code)
+    if all(DEFINITION.match(line) for line in top_level.splitlines()) and "$(" not in top_level.rpartition("\n\n")[2]:
+        return []
+    if "\r\n" in text:
+        raise Unreadable("It has Windows line endings, which bash cannot read.")
+    sourced = skill.scripts_named_in("\n".join(re.findall(r"(?m)^\s*(?:source|\.) .*", own_code)), path)
+    code = "\n".join([own_code, *(_code_of(skill.text(other)) for other in sorted(sourced))])
+    draft = Draft(path.stem, from_leading_comment(path, text), str(path), needs=_needs(skill, path, code))
+    if "python" in draft.needs.runtimes:
+        draft.needs.packages |= packages.add_inline_imports(path, text)
+    draft.needs.optional_variables = optional_variables(text, draft.needs.variables)
+    # Inside a function, `$1` is the function's own. Quotes are easily misread, so the text is asked too.
+    if re.search(r"\$\{?[1-9@*#]|\bgetopts\b|\bfor \w+; *do", FUNCTION.sub("", text) + top_level):
+        add_word_list(draft, skill, text)
+    if READS_STDIN.search(code):
+        draft.add_stdin(is_required=False)
+    add_any_outputs(draft, [text])
+    add_verdicts(draft, verdicts_in_text(draft, own_code, r"\bexit +\"?"))
+    return [draft]
 
 
-def _without_inert_text(text: str) -> str:
-    return QUOTED_OR_COMMENT.sub(lambda hit: hit[0] if hit[0].startswith('"') else " ", text)
+def _code_of(text: str) -> str:
+    """The text without comments, here-documents and what stands in single quotes, and with its lines joined."""
+
+    def kept(hit: re.Match[str]) -> str:
+        is_address = hit[0].startswith("'http")
+        return hit[0] if hit[0].startswith('"') or is_address else " "
+
+    return QUOTED_OR_COMMENT.sub(kept, HERE_DOCUMENT.sub(r"\2", text).replace("\\\n", " "))
 
 
-def _argument(index: int, code: str, usage: list[UsageWord]) -> Argument:
-    word = usage[index - 1] if index <= len(usage) else UsageWord("", is_optional=False)
-    assignment = re.search(rf"\b(\w+)=\"?\$\{{?{index}\b", code)
-    variable = assignment[1] if assignment else ""
-    argument = Argument(variable.lower() or word.text or f"argument_{index}", help=word.text)
-    fallback = re.search(rf"\$\{{{index}:?-([^}}]*)\}}", code)
-    argument.is_required = not word.is_optional and not (fallback and (fallback[1] or not word.text))
-    value = rf"\"?\$\{{?(?:{index}|{variable or index})\b\}}?\"?(/?)"
-    hits = [(hit, act, call) for before, act, call in USES for hit in re.finditer(f"{before} *{value}", code)]
-    for hit, act, call in sorted(hits, key=lambda found: found[0].start()):
-        argument.uses.append(Use(act, Relation.INSIDE if hit[1] else Relation.SAME, call, act is not Act.LIST))
-    return argument
-
-
-def _needs(code: str) -> Needs:
-    commands = re.findall(r"(?:^|[|;&(`]|\b(?:if|then|do|exec|command -v|which) )[ \t!]*([\w.+-]+)", code, re.MULTILINE)
-    needs = Needs(programs=set(commands) & PROGRAMS)
-    needs.uses_network = bool(needs.programs & NETWORK_PROGRAMS)
-    needs.hosts = hosts_in(code) if needs.uses_network else set()
-    assigned = set(re.findall(r"\b(\w+)\+?=", code)) | set(re.findall(r"\b(?:for|read(?: -\w+)*) (\w+)", code))
+def _needs(skill: Skill, path: PurePosixPath, code: str) -> Needs:
+    actions = MESSAGE.sub("echo", code)
+    needs = Needs(companions=skill.scripts_named_in(actions, path), hidden=set(PROJECT_SETTINGS.findall(code)))
+    commands = set(COMMAND.findall(actions))
+    for program in sorted((commands | set(re.findall(PROBE + r"([\w.+-]+)", actions))) & PROGRAMS):
+        needs.add_program(program, _is_required(program, actions))
+    needs.runtimes = {name for name in ("python", "node") if re.search(rf"(?<![\w./-]){name}3?(?![\w./:)-])", actions)}
+    needs.hosts = hosts_in_code(actions, CALLS_HOST)
+    assigned = set(re.findall(r"\b(\w+)\+?=(?!\"?\$\{\1\b)", code))
+    assigned |= set(" ".join(re.findall(r"\b(?:for|read(?: -\w+)*) ([\w ]+)", code)).split())
     used = set(re.findall(r"\$\{?([A-Z][A-Z0-9]*_[A-Z0-9_]{1,50})\b", code))
     needs.variables = {name for name in used - assigned if not name.startswith("BASH")}
+    needs.reads_here = _reads_here(skill, actions)
+    _note_home(actions, needs)
     return needs
+
+
+def _is_required(program: str, code: str) -> bool:
+    """The script gives up without it, or starts it outside every branch and function."""
+    name = re.escape(program)
+    if not re.search(rf"{PROBE}{name}\b", code):
+        return bool(re.search(rf"(?m)^(?![ \t]|if )(?!.*(?:\|\||&&|\(\))).*?{COMMAND_START}{name} ", code))
+    in_one_line = rf"^{PROBE}{name}\b[^|\n]*\|\| *(?:\{{[^}}]*)?\b(?:exit|die)\b"
+    in_a_block = rf"^if ! {PROBE}{name}\b(?:(?!{PROBE})[^\n])*\n(?:\s+(?:echo|printf|log)[^\n]*\n)*\s+(?:exit|die)\b"
+    return bool(re.search(f"(?m){in_one_line}|{in_a_block}", code))
+
+
+def _reads_here(skill: Skill, code: str) -> set[str]:
+    # After a `cd`, relative names mean another folder. One inside `$(...)` ends with the bracket.
+    code = re.split(r"(?m)^[ \t]*(?:cd|pushd) ", code)[0]
+    written = set(re.findall(WRITING + r"([\w./-]+)", code))
+    names = {name for name in FILE_TEST.findall(code) if re.search(r"[A-Za-z*]", name) and re.search(r"[.*/]", name)}
+    names |= {name for name in re.findall(r"(?<![\w/.}-])(?:\./)?([\w-]+/[\w./-]+)", code) if skill.has_file(name)}
+    found = {name for name in names - written if is_relative_name(name)}
+    found |= {hit[1] for hit in re.finditer(rf"(?m){COMMAND_START}((?:{PROJECT_COMMAND.pattern})[\w-]*)", code)}
+    return found | ({"."} if CURRENT_FOLDER.search(code) else set())
+
+
+def _note_home(code: str, needs: Needs) -> None:
+    lines = [line for line in code.splitlines() if not NOT_STATE.search(line) and "PATH=" not in line.split("_")[0]]
+    places = [HOME]
+    for line in lines:
+        assignment = re.match(r"\s*(?:local |export |readonly )?(\w+)=", line)
+        if assignment and len(places) < 50 and re.search("|".join(places), line):
+            places.append(rf"\$\{{?{assignment[1]}\b")
+    needs.reads_home = any(re.search(HOME, line) for line in lines)
+    needs.writes_home = any(re.search(f"{WRITING}(?:{'|'.join(places)})", line) for line in lines)

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path, PurePosixPath
 
 MAX_BYTES = 1 << 20
+NODE_SUFFIXES = (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts")
+SCRIPT_NAME = re.compile(r"[\w.-]+\.(?:py|sh|[cm]?[jt]s)\b(?![.\w])")
 FOREIGN_FOLDERS = {"__pycache__", "__MACOSX", "node_modules", "site-packages", "venv"}
 
 
@@ -27,6 +31,8 @@ def data_lines(name: str) -> list[str]:
 
 
 STANDARD_LIBRARY = frozenset(" ".join(data_lines("standard_library.txt")).split())
+PACKAGE_OF = {name: package for name, package in map(str.split, data_lines("packages.txt"))}
+WELL_KNOWN = frozenset(" ".join(data_lines("well_known.txt")).split()) | {name.split(".")[0] for name in PACKAGE_OF}
 
 
 @dataclass(eq=False)
@@ -74,10 +80,20 @@ def imported_names(node: ast.Import | ast.ImportFrom) -> list[str]:
     return [prefix + alias.name for alias in node.names]
 
 
+@dataclass(frozen=True)
+class Neighbours:
+    """The names of the modules and packages in the repository around a skill."""
+
+    python: frozenset[str] = frozenset()
+    npm: frozenset[str] = frozenset()
+
+
 class Skill:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, neighbours: Neighbours) -> None:
         self.root = root
-        self.files = sorted(self._list_files())
+        self.neighbours = neighbours
+        self.files = frozenset(self._list_files())
+        self.folders = {folder for path in self.files for folder in path.parents}
         self._python_files = {path for path in self.files if path.suffix == ".py"}
         self._python_folders = {folder for path in self._python_files for folder in path.parents}
         self._modules: dict[PurePosixPath, Module] = {}
@@ -101,10 +117,59 @@ class Skill:
             raise Unreadable("It is not plain source text.")
         return content
 
+    def text(self, path: PurePosixPath) -> str:
+        return self.read(path).decode("utf-8-sig", "replace")
+
+    def first_line(self, path: PurePosixPath) -> str:
+        with open(self.root / path, "rb") as file:
+            return file.readline(200).decode("utf-8", "replace")
+
+    def has_file(self, name: str) -> bool:
+        return PurePosixPath(name) in self.files
+
+    @cached_property
+    def instructions(self) -> str:
+        """The text of SKILL.md and the skill's other pages."""
+        pages = sorted((path for path in self.files if path.suffix == ".md"), key=lambda path: path.name != "SKILL.md")
+        texts = []
+        for path in pages:
+            with suppress(Unreadable):
+                texts.append(self.text(path))
+        return "\n".join(texts).replace("\\\n", " ")
+
+    def commands_for(self, path: PurePosixPath) -> list[str]:
+        """The command lines in the instructions that start this file, from its name on."""
+        start = r"(?:\b(?:python3?|bash|sh|node|bun|tsx|run) +\S{0,200}?|^[ \t]*[\w${}./~-]{0,200}/)"
+        command = re.compile(rf"{start}(?<![\w-])({re.escape(path.name)})\"?((?: [^`]*)?)")
+        hits = (command.search(line[:500]) for line in self.instructions.splitlines() if path.name in line)
+        return list(dict.fromkeys(" ".join((hit[1] + hit[2]).split()) for hit in hits if hit))
+
+    def scripts_named_in(self, text: str, beside: PurePosixPath) -> set[PurePosixPath]:
+        """The skill's other scripts whose file names are in the text. One in the same folder wins over namesakes."""
+        found = set()
+        for name in set(SCRIPT_NAME.findall(text)):
+            sibling = beside.with_name(name)
+            found |= {sibling} if sibling in self.files else {path for path in self.files if path.name == name}
+        return found - {beside}
+
+    @cached_property
+    def module_names(self) -> set[str]:
+        """Every name under which a Python file or folder of the skill could be imported."""
+        return {path.stem for path in self._python_files} | {folder.name for folder in self._python_folders}
+
     def module(self, path: PurePosixPath) -> Module:
         if path not in self._modules:
             self._modules[path] = _parse(path, self.read(path))
         return self._modules[path]
+
+    @cached_property
+    def _changes_path(self) -> bool:
+        """One script's change to `sys.path` holds for all the modules that it imports."""
+        for path in self._python_files:
+            with suppress(Unreadable):
+                if b"sys.path" in self.read(path):
+                    return True
+        return False
 
     def locate(self, name: str, importer: Module) -> PurePosixPath | None:
         """Where the module or package with exactly this name lies, without its `.py`."""
@@ -115,8 +180,8 @@ class Skill:
             folders = folders[level - 1 : level]
         elif parts[0] in STANDARD_LIBRARY:
             return None
-        elif "sys.path" in importer.text:
-            folders += sorted(self._python_folders)
+        elif self._changes_path:
+            folders += sorted(self._python_folders) if parts[0] not in WELL_KNOWN else []
         for stem in (folder.joinpath(*parts) for folder in folders):
             is_other_file = _file_of(stem) in self._python_files and _file_of(stem) != importer.path
             # An installed package wins over a mere folder, such as an `examples/pandas` around the importer.

@@ -1,38 +1,72 @@
-"""Recognises checkers that exit with 1 to say "problems found"."""
+"""Recognises scripts whose exit code is a verdict, such as "problems found", and not a failure."""
 
 from __future__ import annotations
 
 import ast
 import re
 
+from draft import Draft
 from roles import words_of
 from sources import Module
 
-CHECKER = re.compile(r"check(s|er)?|validat(e|es|or|ion)|verif(y|ies|ier)|lint(s|er)?|audit(s|or)?")
-FINDING = re.compile(
-    r"errors|issues?|problems?|violations?|findings?|failures?|failed|warnings|missing|(in)?valid|passed|compliant|ok|success"
+CHECKER = re.compile(
+    r"check(s|er)?|validat(e|es|or|ion)|verif(y|ies|ier)|lint(s|er)?|audit(s|or)?|scan(s|ner)?|detect(s|or)?|"
+    r"analy[sz](e|es|er|is)|scor(e|es|er)|test(s|er)?|review(s|er)?|diff|compar(e|es|ator)|gate|diagnose|doctor"
 )
+# In a checker, an exit on one of these is about what it checked.
+FINDING = re.compile(r"errors|problems?|fail(ures?|ed|s)?|warn(ings|s)?|missing|(in)?valid|passed|ok|success|found")
+# An exit on one of these is a verdict in any script.
+VERDICT = re.compile(r"issues?|violations?|findings?|compliant|critical|high|severity|verdict|score|risk|grade|strict")
 EXITS_WITH_RESULT = re.compile(r"[eE]xit\([a-z_]")
+CODES = {1, 2, 3}
 
 
-def exits_with_verdict(module: Module, name: str, description: str) -> bool:
-    if not any(CHECKER.fullmatch(word) for word in words_of(name) + words_of(description)[:1]):
-        return False
+def add_verdicts(draft: Draft, codes: set[int]) -> None:
+    if codes:
+        messages = dict.fromkeys(sorted(codes), "The check found problems, or could not be made")
+        draft.guesses.append(("exit_messages", messages, "it exits with these codes when it finds problems"))
+
+
+def python_verdicts(draft: Draft, module: Module) -> set[int]:
+    is_checker = _is_checker(draft)
     returns_code = bool(EXITS_WITH_RESULT.search(module.text))
-    return any(_is_verdict(node, module, returns_code) for node in module.nodes)
+    codes: set[int | None] = set()
+    for node in module.nodes:
+        code = _exit_code(node, module, returns_code)
+        if isinstance(code, ast.IfExp) and (is_checker or _is_about_findings(_text_of(code.test), is_checker)):
+            codes.update(_number(part) for part in ast.walk(code) if isinstance(part, ast.Constant))
+        elif isinstance(node, ast.If) and _is_about_findings(_text_of(node.test), is_checker):
+            codes.update(_number(_exit_code(line, module, returns_code)) for line in node.body + node.orelse)
+        elif is_checker and code and not isinstance(node, ast.Return) and "code" in _text_of(code):
+            # As in `sys.exit(report.exit_code)`.
+            codes.update({1, 2} if re.search(r"(?m)(code =|return) 2$", module.text) else {1})
+    return {code for code in CODES if code in codes}
 
 
-def _is_verdict(node: ast.AST, module: Module, returns_code: bool) -> bool:
-    code = _exit_code(node, module, returns_code)
-    if isinstance(code, ast.IfExp):
-        return {_number(code.body), _number(code.orelse)} == {0, 1}
-    if not isinstance(node, ast.If):
-        return False
-    texts = [value for part in ast.walk(node.test) for _, value in ast.iter_fields(part) if isinstance(value, str)]
-    is_about_findings = any(FINDING.fullmatch(word) for text in texts for word in words_of(text))
-    return is_about_findings and any(
-        _number(_exit_code(line, module, returns_code)) == 1 for line in node.body + node.orelse
-    )
+def verdicts_in_text(draft: Draft, code: str, exit_call: str) -> set[int]:
+    """For code that is not parsed. `exit_call` matches what stands before an exit code."""
+    is_checker = _is_checker(draft)
+    codes = set()
+    for hit in re.finditer(exit_call + r"([^\n;]*)", code):
+        before = code[max(hit.start() - 400, 0) : hit.end()].splitlines()
+        condition = next((line for line in reversed(before) if re.search(r"\b(el)?if\b|&&|\|\||\?", line)), "")
+        if not hit[1][:1].isdigit() and is_checker:
+            codes.add(1)
+        elif _is_about_findings(condition, is_checker):
+            codes.update(map(int, re.findall(r"\b\d\b", hit[1])))
+    return codes & CODES
+
+
+def _is_checker(draft: Draft) -> bool:
+    return any(CHECKER.fullmatch(word) for word in words_of(draft.name) + words_of(draft.description)[:1])
+
+
+def _is_about_findings(condition: str, is_checker: bool) -> bool:
+    return any(VERDICT.fullmatch(word) or (is_checker and FINDING.fullmatch(word)) for word in words_of(condition))
+
+
+def _text_of(tree: ast.AST) -> str:
+    return " ".join(value for part in ast.walk(tree) for _, value in ast.iter_fields(part) if isinstance(value, str))
 
 
 def _exit_code(node: ast.AST, module: Module, returns_code: bool) -> ast.expr | None:

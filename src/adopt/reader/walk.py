@@ -12,7 +12,7 @@ from enum import IntEnum
 import folding
 from argparse_calls import Namespace
 from arguments import Parser
-from argv import LENGTHS, Argv, LengthTest
+from argv import LENGTHS, LengthTest
 from calls import Calls
 from expressions import OutOfSteps, external, truth
 from sources import Module, Skill, imported_names
@@ -60,7 +60,7 @@ class Walk(Calls):
         return self.scopes[module]
 
     def _visit_missed(self, scope: Scope) -> None:
-        """Enters the functions that are called in ways the walk cannot follow, if they build or take `args`."""
+        """Enters the functions that are called in ways the walk cannot follow, if they handle the command line."""
         for function in list(scope.names.values()):
             if not isinstance(function, Function) or self.call_counts[function.node]:
                 continue
@@ -68,6 +68,11 @@ class Walk(Calls):
                 self.apply(function, Call([self.argparse.namespace]))
             elif not self.argparse.parsed and function.scope is scope and _mentions(function.node, "parse_args"):
                 self.apply(function, Call([]))
+            elif function.scope is scope and any(_mentions(x, "command") for x in _decorators(function)):
+                # click and typer call these, and only one of them in a run.
+                self.doubt += 1
+                self.apply(function, Call([]))
+                self.doubt -= 1
 
     def module_attribute(self, module: LocalModule, name: str) -> object:
         found = self.skill.local_module(module.name, module.importer)
@@ -104,8 +109,6 @@ class Walk(Calls):
                 owner.description = text_of(value)
 
     def _unpack(self, value: object, targets: list[ast.expr]) -> list[object]:
-        if isinstance(value, Argv):
-            return self.manual.unpack(value, targets)
         if isinstance(value, list):
             items = [item for item in value if item is not MORE]
             if isinstance(targets[-1] if targets else None, ast.Starred) and len(items) >= len(targets) - 1:
@@ -180,12 +183,10 @@ class Walk(Calls):
         scope.global_names.update(node.names if scope.parent else [])
 
     def run_If(self, node: ast.If, scope: Scope) -> Flow:
-        outer_option = self.manual.current_option
-        test = self.manual.as_test(self.evaluate(node.test, scope))
+        test = self.evaluate(node.test, scope)
         if truth(test) is not None:
             return self.run(node.body if test else node.orelse, scope)
         flows = self._run_one_of([node.body, node.orelse], scope)
-        self.manual.current_option = outer_option
         if isinstance(test, LengthTest) and not self.doubt:
             sides = zip((node.body, node.orelse), flows, (test.true_for, LENGTHS - test.true_for))
             refusals = [
@@ -223,7 +224,7 @@ class Walk(Calls):
 
     def run_While(self, node: ast.While, scope: Scope) -> None:
         self._forget_assigned(node, scope)
-        self.manual.as_test(self.evaluate(node.test, scope))
+        self.evaluate(node.test, scope)
         self._run_one_of([node.body, node.orelse], scope)
 
     def _forget_assigned(self, loop: ast.stmt, scope: Scope) -> None:
@@ -242,7 +243,10 @@ class Walk(Calls):
     run_AsyncWith = run_With
 
     def run_Try(self, node: ast.Try, scope: Scope) -> Flow:
+        is_tolerant = any(_goes_on_without_program(handler, scope.module) for handler in node.handlers)
+        self.tolerance += is_tolerant
         flow = self.run(node.body + node.orelse, scope)
+        self.tolerance -= is_tolerant
         flows = self._run_one_of([[], *(handler.body for handler in node.handlers)], scope)
         return max(min([flow, *flows[1:]]), self.run(node.finalbody, scope))
 
@@ -280,6 +284,17 @@ class Walk(Calls):
             elif module := self.skill.local_module(source.name, scope.module):
                 names = self._load(module, source.name).names
                 scope.names.update({key: value for key, value in names.items() if not key.startswith("_")})
+
+
+def _decorators(function: Function) -> list[ast.expr]:
+    return [] if isinstance(function.node, ast.Lambda) else function.node.decorator_list
+
+
+def _goes_on_without_program(handler: ast.ExceptHandler, module: Module) -> bool:
+    catches = not handler.type or any(_mentions(handler.type, name) for name in ("FileNotFound", "OSError", "Exception"))
+    calls = (module.full_name(node.func) for node in ast.walk(handler) if isinstance(node, ast.Call))
+    gives_up = any(isinstance(node, ast.Raise) for node in ast.walk(handler)) or any(call in EXITS for call in calls)
+    return catches and not gives_up
 
 
 def _mentions(tree: ast.AST, word: str) -> bool:
