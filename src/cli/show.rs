@@ -8,6 +8,7 @@ use crate::environment::State;
 use crate::error::Result;
 use crate::skill::SkillName;
 use crate::skill::manifest::Settings;
+use crate::skill::npm::NpmPackage;
 use crate::store::Home;
 
 #[derive(clap::Args)]
@@ -45,8 +46,11 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         field("text", &format!("{instead} until this version is approved"));
     }
     match &entry.environment {
-        Some(State::Ready(built)) => {
-            field("environment", &format!("ready, {} at {}", built.title(), built.interpreter.executable.display()))
+        Some(State::Ready(builds)) => {
+            for built in &builds.0 {
+                let place = built.interpreter.executable.display();
+                field("environment", &format!("ready, {} at {place}", built.title()));
+            }
         }
         Some(State::Failed(reason)) => field("environment", &format!("failed: {reason}")),
         Some(state) => field("environment", state.word()),
@@ -98,6 +102,9 @@ fn as_json(entry: &Entry, settings: &[Setting]) -> Value {
         shown["warnings"] = json!(skill.warnings());
         shown["python"] = json!(skill.manifest.python.as_ref().map(ToString::to_string));
         shown["packages"] = skill.lock_file.packages().map(|package| json!(package.requirement())).collect();
+        shown["node"] = json!(skill.manifest.node.as_ref().map(ToString::to_string));
+        let describe = |one: &NpmPackage| json!({"name": one.name, "version": one.version, "integrity": one.integrity});
+        shown["npm_packages"] = skill.npm_packages().into_iter().map(describe).collect();
     }
     if let Some(State::Failed(reason)) = &entry.environment {
         shown["environment_failure"] = json!(reason);
