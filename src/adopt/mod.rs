@@ -1,44 +1,31 @@
-//! Drafts a manifest and a lock file for a skill that has scripts and neither.
+//! Drafts a manifest and lock files for a skill that has scripts and neither.
 //!
 //! Invariant: the skill's scripts are parsed and never run, and even the parser is sandboxed. Nothing is fetched
-//! before [`lock`], which takes the packages that a person has seen.
+//! before [`lock`] or [`lock_npm`], which take the packages that a person has seen. No host is allowed before
+//! [`Draft::allow_hosts`].
 
+mod neighbours;
+mod npm;
 mod packages;
+mod reading;
 
-use std::fmt::Write;
+use std::collections::BTreeSet;
 
-use include_dir::{Dir, include_dir};
+pub use neighbours::Neighbours;
+use npm::WantedFromNpm;
+pub use npm::{LockedFromNpm, NpmWishes, lock_npm};
 pub use packages::{Locked, Wanted, lock};
+use reading::{Entry, Reading};
 use serde::Deserialize;
+use serde_json::json;
 
-use crate::error::{Kind, Result};
-use crate::runtime::python::discovery;
-use crate::sandbox::{Ending, Job, Sandbox};
-use crate::skill::manifest::{DRAFT_MARK, Manifest, PythonRequirement};
-use crate::skill::{Files, Language, LockFile};
-use crate::store::folder::{self, Purpose};
-use crate::store::{Home, create_private_folder};
-use crate::text;
+use crate::error::Result;
+use crate::skill::manifest::{self, Credential, DRAFT_MARK, Host, Manifest, NodeRequirement, PythonRequirement};
+use crate::skill::{Files, Language, LockFile, MAX_YAML_BYTES, Skill};
+use crate::store::Home;
 
-static READER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/adopt/reader");
-const OLDEST_READER: [u64; 3] = [3, 9, 0];
-
-/// What the reader prints.
-#[derive(Deserialize)]
-struct Reading {
-    python: String,
-    scripts: Vec<Drafted>,
-    skipped: Vec<Skipped>,
-    packages: Vec<Wanted>,
-    notes: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Drafted {
-    name: String,
-    entry: String,
-    yaml: String,
-}
+/// Room for the head of the manifest and the comments on its hosts.
+const SPARE_BYTES: usize = 16 << 10;
 
 #[derive(Deserialize)]
 pub struct Skipped {
@@ -46,75 +33,164 @@ pub struct Skipped {
     pub why: String,
 }
 
+/// The hosts that one script calls, with the keys that it would send them.
+pub struct HostOffer {
+    pub script: String,
+    pub hosts: BTreeSet<Host>,
+    pub credentials: Vec<Credential>,
+}
+
 pub struct Draft {
-    /// It has no problems, unless `scripts` is empty.
+    /// It has no problems, unless `scripts` is empty. Its hosts are comments until they are allowed.
     pub manifest: String,
     pub python: PythonRequirement,
+    pub node: Option<NodeRequirement>,
     pub scripts: Vec<String>,
     pub skipped: Vec<Skipped>,
+    /// The libraries and tests.
+    pub passed_over: Vec<String>,
     /// Empty if the skill has a lock file of its own.
     pub packages: Vec<Wanted>,
-    /// The outside programs and hosts that the scripts seem to need.
+    pub npm_packages: NpmWishes,
+    pub offers: Vec<HostOffer>,
+    /// What the scripts seem to need, and the manifest does not give them.
     pub notes: Vec<String>,
+    head: String,
+    entries: Vec<Entry>,
 }
 
+impl Draft {
+    /// For the scripts that a person has agreed to.
+    pub fn allow_hosts(&mut self, scripts: &[String]) {
+        self.manifest = manifest_text(&self.head, &self.entries, scripts);
+    }
+}
+
+/// Also true of a script that cannot be run, so that adopting it gives the reason.
 pub fn is_adoptable(files: &Files) -> bool {
-    !files.has_manifest() && files.iter().any(|(path, _)| Language::of(path).is_some())
+    !files.has_manifest()
+        && files.iter().any(|(path, bytes)| {
+            Language::of(path).is_some() || path.has_extension(".ps1") || bytes.starts_with(b"#!/")
+        })
 }
 
+/// For a skill of whose repository nothing is known.
 pub fn draft(home: &Home, files: &Files) -> Result<Draft> {
-    let Reading { python, scripts: entries, mut skipped, mut packages, notes } = read(home, files)?;
+    draft_among(home, files, &Neighbours::default())
+}
+
+pub fn draft_among(home: &Home, files: &Files, neighbours: &Neighbours) -> Result<Draft> {
+    let Reading { python, scripts, mut skipped, passed_over, mut packages, notes } =
+        reading::read(home, files, neighbours)?;
     if LockFile::is_in(files) {
         packages.clear();
     }
     let python = python.parse().or_else(|_| ">=3.9".parse())?;
     let python = if packages.is_empty() { python } else { packages::python_for_lock(python) };
-    let head = format!(
-        "{DRAFT_MARK} from reading the scripts. Check each line marked as a guess.\npython: {}\nscripts:\n",
-        serde_json::json!(python.to_string())
-    );
-    let (mut manifest, mut scripts) = (head.clone(), Vec::new());
-    for Drafted { name, entry, yaml } in entries {
-        let mut problems = Vec::new();
-        let alone = Manifest::parse(format!("{head}{yaml}").as_bytes(), files, &mut problems);
-        let why = match (problems.first(), &alone.scripts[..]) {
-            (Some(problem), _) => problem.to_string(),
-            _ if manifest.len() + yaml.len() > crate::skill::MAX_YAML_BYTES - 1024 => "the manifest is full".to_owned(),
-            (None, [script]) if script.network.is_denied() && script.command_line.is_some() => {
-                let _ = write!(manifest, "{}{yaml}", if scripts.is_empty() { "" } else { "\n" });
-                scripts.push(name);
-                continue;
+    let head = head_for(&scripts, &python, files);
+    let (mut entries, mut offers, mut size) = (Vec::new(), Vec::new(), SPARE_BYTES);
+    for entry in without_other_runtimes(scripts, &head, files, &mut skipped)? {
+        size += entry.yaml.len() + entry.network.iter().map(String::len).sum::<usize>();
+        match check(&entry, &head, files) {
+            Ok(offer) if size <= MAX_YAML_BYTES => {
+                offers.extend(Some(offer).filter(|offer| !offer.hosts.is_empty()));
+                entries.push(entry);
             }
-            (None, _) => "it is not one command-line script".to_owned(),
-        };
-        skipped.push(Skipped { path: entry, why: format!("the draft of {name} is not valid: {why}") });
+            Ok(_) => skipped.push(Skipped { path: entry.entry, why: "The manifest is full.".to_owned() }),
+            Err(why) => {
+                let why = format!("The draft of {} is not valid: {why}", entry.name);
+                skipped.push(Skipped { path: entry.entry, why });
+            }
+        }
     }
-    Ok(Draft { manifest, python, scripts, skipped, packages, notes })
+    let head = head_for(&entries, &python, files);
+    Ok(Draft {
+        manifest: manifest_text(&head, &entries, &[]),
+        python,
+        node: node_for(&entries).map(str::parse).transpose()?,
+        scripts: entries.iter().map(|entry| entry.name.clone()).collect(),
+        skipped,
+        passed_over,
+        packages,
+        npm_packages: npm::wishes(entries.iter().flat_map(|entry| &entry.npm_packages), files),
+        offers,
+        notes,
+        head,
+        entries,
+    })
 }
 
-fn read(home: &Home, files: &Files) -> Result<Reading> {
-    // The newest parser knows the most syntax.
-    let newest = discovery::installed().max_by_key(|python| python.version);
-    let python = newest.filter(|python| python.version >= OLDEST_READER).ok_or_else(|| {
-        Kind::NotReady.because("scripts are read with Python 3.9 or later, and none is installed").hint("Install one.")
-    })?;
-    let temporary = tempfile::Builder::new().prefix("skillgate-adopt-").tempdir()?;
-    let [skill, reader, work] = ["skill", "reader", "work"].map(|name| temporary.path().join(name));
-    folder::write(&skill, files, Purpose::Editing)?;
-    [&reader, &work].into_iter().try_for_each(|folder| create_private_folder(folder))?;
-    READER.files().try_for_each(|file| fs_err::write(reader.join(file.path()), file.contents()))?;
-    let [skill, reader, work] = [skill, reader, work].map(|path| dunce::canonicalize(&path).unwrap_or(path));
-    let (main, target) = (reader.join("main.py"), skill.to_string_lossy().into_owned());
-    let arguments = ["-E", "-S", "-B", "-X", "utf8", &main.to_string_lossy(), &target];
-    let readable = [python.readable(), vec![skill, reader]].concat();
-    let job = Job { readable, ..Job::new(&python.executable, &arguments, &work) };
-    let mut printed = Vec::new();
-    let outcome = Sandbox::probe(&home.scratch_folder()?)?.run(&job, &mut printed, &mut || false)?;
-    serde_json::from_slice(&printed).ok().filter(|_| outcome.ending == Ending::Exited(0)).ok_or_else(|| {
-        let said = String::from_utf8_lossy(&outcome.stderr);
-        let last = text::quoted(said.lines().last().unwrap_or_default());
-        Kind::Refused
-            .because(format!("reading the scripts ended as {:?}, with {last}", outcome.ending))
-            .hint("Write skill-scripts.yaml by hand, and please report this as a bug.")
-    })
+/// The reader writes each as `>=` and a version of two digits, so the last in the alphabet is the strictest.
+fn node_for(entries: &[Entry]) -> Option<&str> {
+    entries.iter().filter_map(|entry| entry.node.as_deref()).max()
+}
+
+fn head_for(entries: &[Entry], python: &PythonRequirement, files: &Files) -> String {
+    let mut lines = vec![format!("{DRAFT_MARK} from reading the scripts. Check each line marked as a guess.")];
+    if entries.iter().any(|entry| entry.needs_python) || LockFile::find(files).is_some() {
+        lines.push(format!("python: {}", json!(python.to_string())));
+    }
+    lines.extend(node_for(entries).map(|node| format!("node: {}", json!(node))));
+    lines.join("\n") + "\nscripts:\n"
+}
+
+fn manifest_text(head: &str, entries: &[Entry], with_hosts: &[String]) -> String {
+    let texts: Vec<_> = entries.iter().map(|entry| entry_text(entry, with_hosts.contains(&entry.name))).collect();
+    format!("{head}{}", texts.join("\n"))
+}
+
+fn entry_text(Entry { yaml, network, .. }: &Entry, allows_hosts: bool) -> String {
+    if network.is_empty() {
+        return yaml.clone();
+    }
+    let (remark, start) = if allows_hosts {
+        ("guess: the hosts that it calls", "    ")
+    } else {
+        ("It calls these hosts. To allow that, remove the # from what follows.", "    # ")
+    };
+    let lines: Vec<_> = network.iter().map(|line| format!("{start}{line}\n")).collect();
+    format!("{yaml}    # {remark}\n{}", lines.concat())
+}
+
+/// Leaves out the scripts that need Bun or Deno.
+fn without_other_runtimes(
+    mut entries: Vec<Entry>,
+    head: &str,
+    files: &Files,
+    skipped: &mut Vec<Skipped>,
+) -> Result<Vec<Entry>> {
+    if node_for(&entries).is_none() {
+        return Ok(entries);
+    }
+    // The skill may have a manifest already, when only its packages are locked.
+    let mut trial = Files::default();
+    for (path, bytes) in files.iter().filter(|(path, _)| Language::of(path).is_some()) {
+        trial.insert(path.clone(), bytes)?;
+    }
+    let skill = Skill::read(&trial.with(manifest::FILE, manifest_text(head, &entries, &[]).as_bytes())?);
+    entries.retain(|entry| {
+        let found = skill.other_runtimes.iter().find(|(name, _)| name.as_str() == entry.name);
+        skipped.extend(found.map(|(_, other)| Skipped { path: entry.entry.clone(), why: format!("It {other}.") }));
+        found.is_none()
+    });
+    Ok(entries)
+}
+
+/// The entry must be one valid command-line script, which reaches no host until the lines for that are added.
+fn check(entry: &Entry, head: &str, files: &Files) -> Result<HostOffer, String> {
+    let parse = |allows_hosts| {
+        let mut problems = Vec::new();
+        let text = format!("{head}{}", entry_text(entry, allows_hosts));
+        let mut alone = Manifest::parse(text.as_bytes(), files, &mut problems).scripts;
+        match (problems.first(), alone.pop()) {
+            (Some(problem), _) => Err(problem.to_string()),
+            (None, Some(script)) if alone.is_empty() && script.command_line.is_some() => Ok(script),
+            (None, _) => Err("it is not one command-line script".to_owned()),
+        }
+    };
+    if !parse(false)?.network.is_denied() {
+        return Err("it allows hosts by itself".to_owned());
+    }
+    let script = parse(true)?;
+    Ok(HostOffer { script: entry.name.clone(), hosts: script.network.hosts().clone(), credentials: script.credentials })
 }

@@ -45,25 +45,32 @@ pub fn lock(home: &Home, python: &PythonRequirement, wanted: &[Wanted], progress
         let wishes = wanted.iter().map(|package| package.requirement.parse()).collect::<Result<Vec<_>>>()?;
         locker.lock(&wishes, &LockFile::default())
     };
-    progress(&format!("Locking {}", text::count(wanted.len(), "package")));
-    let mut left_out = Vec::new();
-    let text = match resolve(wanted) {
-        Err(error) if error.kind() == Kind::BadInput => {
-            let mut kept = Vec::new();
-            for package in wanted {
-                progress(&format!("Trying {}", text::line(&package.requirement)));
-                kept.push(package.clone());
-                match resolve(&kept) {
-                    Err(error) if error.kind() == Kind::BadInput => left_out.extend(kept.pop().zip(Some(error))),
-                    other => drop(other?),
-                }
-            }
-            resolve(&kept)?
-        }
-        other => other?,
-    };
+    let (text, left_out) = lock_what_can_be(wanted, resolve, progress)?;
     let guesses = wanted.iter().filter(|package| package.guessed);
     let marks =
         guesses.map(|package| text::line(&format!("# guess: {}, as {}", package.requirement, package.origin)) + "\n");
     Ok(Locked { text: marks.chain([text]).collect(), left_out })
+}
+
+/// Resolves all the packages, or else as many as go together. Gives each of the others with its error.
+pub(super) fn lock_what_can_be<Lock>(
+    wanted: &[Wanted],
+    resolve: impl Fn(&[Wanted]) -> Result<Lock>,
+    progress: Progress,
+) -> Result<(Lock, Vec<(Wanted, Error)>)> {
+    progress(&format!("Locking {}", text::count(wanted.len(), "package")));
+    match resolve(wanted) {
+        Err(error) if error.kind() == Kind::BadInput => {}
+        other => return Ok((other?, Vec::new())),
+    }
+    let (mut kept, mut left_out) = (Vec::new(), Vec::new());
+    for package in wanted {
+        progress(&format!("Trying {}", text::line(&package.requirement)));
+        kept.push(package.clone());
+        match resolve(&kept) {
+            Err(error) if error.kind() == Kind::BadInput => left_out.extend(kept.pop().zip(Some(error))),
+            other => drop(other?),
+        }
+    }
+    Ok((resolve(&kept)?, left_out))
 }

@@ -3,12 +3,14 @@ use std::path::PathBuf;
 use super::progress::with_progress;
 use super::terminal::{self, say};
 use crate::admin::{Addition, read_draft, scaffold};
-use crate::adopt::{self, Draft, Locked, Skipped, Wanted};
-use crate::error::{Kind, Result};
+use crate::adopt::{self, Draft, HostOffer, Locked, LockedFromNpm, Neighbours, Skipped, Wanted};
+use crate::error::{Error, Kind, Result};
 use crate::skill::manifest::{self, PythonRequirement};
 use crate::skill::{Files, LockFile, package_list};
 use crate::store::{Home, folder};
 use crate::text;
+
+const MAX_PASSED_OVER: usize = 600;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +21,7 @@ pub struct Args {
     guesses: Guesses,
 }
 
-/// What to do with package names that are guessed from imports. With neither flag, a person is asked.
+/// What to do with the package names and hosts that are guessed from the scripts. With no flag, a person is asked.
 #[derive(clap::Args)]
 pub struct Guesses {
     /// Accept the package names that are guessed from imports
@@ -28,6 +30,9 @@ pub struct Guesses {
     /// Lock only the packages that the skill declares
     #[arg(long, conflicts_with = "yes")]
     pub no_guesses: bool,
+    /// Let each drafted script reach the hosts that it calls, with its credentials
+    #[arg(long)]
+    pub allow_hosts: bool,
 }
 
 pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
@@ -35,8 +40,10 @@ pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
     let (files, path) = (snapshot.files(), folder.join(manifest::FILE));
     let has_manifest = files.has_manifest();
     let is_installed = dunce::canonicalize(folder)?.starts_with(home.root());
-    let draft = adopt::draft(home, files)?;
-    if has_manifest && !needs_lock(files, &draft) {
+    // The other installed skills are no part of this one's repository.
+    let neighbours = if is_installed { Neighbours::default() } else { Neighbours::around(folder) };
+    let mut draft = adopt::draft_among(home, files, &neighbours)?;
+    if has_manifest && !needs_lock(files, &draft) && draft.npm_packages.is_empty() {
         return Err(folder::already_there(&path)
             .hint("Move it away to get a new draft. `skillgate lock DIR` changes the packages."));
     }
@@ -44,6 +51,7 @@ pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
         say(&format!("{} stays as it is.", path.display()));
     } else {
         report(&draft)?;
+        offer_hosts(&mut draft, guesses)?;
         // An installed skill's folder holds only what is approved.
         if is_installed {
             folder::write_new(&path, draft.manifest.as_bytes())?;
@@ -55,10 +63,15 @@ pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
     }
     let python = snapshot.skill().manifest.python.as_ref().unwrap_or(&draft.python);
     let again = format!("skillgate adopt {}", folder.display());
-    let locked = lock(home, files, &draft, python, guesses, &again);
-    if let Some((name, text)) = locked.map_err(|error| error.detail(format!("`{again}` tries the packages again")))? {
-        folder::write_new(&folder.join(name), &text)?;
-        say(&format!("Wrote {}.", folder.join(name).display()));
+    let try_again = |error: Error| error.detail(format!("`{again}` tries the packages again"));
+    let write = |name: &str, text: &[u8]| {
+        folder::write_new(&folder.join(name), text).map(|()| say(&format!("Wrote {}.", folder.join(name).display())))
+    };
+    if let Some((name, text)) = lock(home, files, &draft, python, guesses, &again).map_err(try_again)? {
+        write(name, &text)?;
+    }
+    for (name, text) in lock_npm(home, files, &draft, guesses, &again).map_err(try_again)? {
+        write(&name, &text)?;
     }
     let then = if is_installed { format!("approve {}", snapshot.name()) } else { format!("add {}", folder.display()) };
     say(&format!("Next: skillgate check {}, then skillgate {then}", folder.display()));
@@ -74,6 +87,10 @@ pub fn report(draft: &Draft) -> Result<()> {
     for Skipped { path, why } in &draft.skipped {
         terminal::warn(&format!("{path} is left out: {why}"));
     }
+    if !draft.passed_over.is_empty() {
+        let names = text::cut(&text::list(&draft.passed_over), MAX_PASSED_OVER);
+        say(&text::line(&format!("Passed over as libraries or tests: {names}")));
+    }
     for note in &draft.notes {
         terminal::warn(note);
     }
@@ -84,6 +101,31 @@ pub fn report(draft: &Draft) -> Result<()> {
             .hint("Its instructions work without one; or write skill-scripts.yaml by hand."));
     }
     say(&format!("Drafted {}: {}.", text::count(draft.scripts.len(), "script"), text::list(&draft.scripts)));
+    Ok(())
+}
+
+/// Shows the hosts that the scripts call, and allows those that the person agrees to.
+pub fn offer_hosts(draft: &mut Draft, guesses: &Guesses) -> Result<()> {
+    if draft.offers.is_empty() {
+        return Ok(());
+    }
+    say("These scripts call hosts, and could send them whatever they are given:");
+    for HostOffer { script, hosts, credentials } in &draft.offers {
+        say(&format!("  {script}: {}", text::list(hosts)));
+        for credential in credentials {
+            say(&format!("    with the credential {credential}"));
+        }
+    }
+    let scripts: Vec<_> = draft.offers.iter().map(|offer| offer.script.clone()).collect();
+    let may_ask = terminal::is_interactive() && !guesses.yes && !guesses.no_guesses;
+    if guesses.allow_hosts || may_ask && terminal::confirm("Allow each script its hosts?")? {
+        draft.allow_hosts(&scripts);
+    } else {
+        terminal::warn(&format!(
+            "no host is allowed. They stand in {} as comments that you can enable; --allow-hosts drafts them enabled",
+            manifest::FILE
+        ));
+    }
     Ok(())
 }
 
@@ -100,23 +142,47 @@ pub fn lock(
     if !needs_lock(files, draft) {
         return Ok(None);
     }
-    let Some(wanted) = confirmed(&draft.packages, guesses)? else {
-        terminal::warn(&format!(
-            "no package was fetched or locked, so scripts that need one will fail. If those names are right: {again} --yes"
-        ));
-        return Ok(None);
-    };
+    let Some(wanted) = confirmed(&draft.packages, guesses, again)? else { return Ok(None) };
     let Locked { text, left_out } = with_progress(|progress| adopt::lock(home, python, &wanted, progress))?;
-    for (Wanted { requirement, origin, .. }, why) in left_out {
-        terminal::warn(&format!("{requirement} is left out, though {origin}: {}", why.cause()));
-    }
+    warn_of_left_out(&left_out);
     Ok(Some((package_list::file_for_lock(files), text.into_bytes())))
 }
 
+/// The same for npm packages, which have a lock file in each folder with a package.json.
+pub fn lock_npm(
+    home: &Home,
+    files: &Files,
+    draft: &Draft,
+    guesses: &Guesses,
+    again: &str,
+) -> Result<Vec<(String, Vec<u8>)>> {
+    let Some(node) = &draft.node else { return Ok(Vec::new()) };
+    let mut made = Vec::new();
+    for (folder, packages) in &draft.npm_packages {
+        let Some(wanted) = confirmed(packages, guesses, again)?.filter(|wanted| !wanted.is_empty()) else { continue };
+        let LockedFromNpm { files, left_out } =
+            with_progress(|progress| adopt::lock_npm(home, node, files, folder, &wanted, progress))?;
+        warn_of_left_out(&left_out);
+        made.extend(files);
+    }
+    Ok(made)
+}
+
+fn warn_of_left_out(packages: &[(Wanted, Error)]) {
+    for (Wanted { requirement, origin, .. }, why) in packages {
+        terminal::warn(&format!("{requirement} is left out, though {origin}: {}", why.cause()));
+    }
+}
+
 /// `None` if there are guesses and nobody to ask.
-fn confirmed(packages: &[Wanted], guesses: &Guesses) -> Result<Option<Vec<Wanted>>> {
+fn confirmed(packages: &[Wanted], guesses: &Guesses, again: &str) -> Result<Option<Vec<Wanted>>> {
     let (unsure, mut wanted): (Vec<_>, Vec<_>) = packages.iter().cloned().partition(|package| package.guessed);
-    if unsure.is_empty() || guesses.no_guesses {
+    if unsure.is_empty() {
+        return Ok(Some(wanted));
+    }
+    if guesses.no_guesses {
+        let names = text::list(unsure.iter().map(|package| &package.requirement));
+        terminal::warn(&format!("these guesses are left out, so scripts that need one are not offered: {names}"));
         return Ok(Some(wanted));
     }
     say("These package names are guessed from imports. A wrong one could be a stranger's package:");
@@ -124,6 +190,9 @@ fn confirmed(packages: &[Wanted], guesses: &Guesses) -> Result<Option<Vec<Wanted
         say(&text::line(&format!("  {} ({})", package.requirement, package.origin)));
     }
     if !guesses.yes && !terminal::is_interactive() {
+        terminal::warn(&format!(
+            "no package was fetched or locked, so scripts that need one are not offered. If those names are right: {again} --yes"
+        ));
         return Ok(None);
     }
     if guesses.yes || terminal::confirm("Are they all right?")? {

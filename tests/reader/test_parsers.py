@@ -1,4 +1,4 @@
-"""How argparse, `sys.argv` and shell arguments become parameters."""
+"""How argparse and `sys.argv` become parameters."""
 
 import pytest
 
@@ -33,6 +33,7 @@ def test_a_draft_reads_like_a_manifest(read):
         "      - { param: source }",
         "      - { param: top, flag: --top= }",
         "    stdout: masked",
+        "    start_in: files",
     ]
 
 
@@ -144,27 +145,6 @@ def test_each_subcommand_is_an_entry_with_its_own_guesses(read):
     assert 'description: "Keep them"' in entries["tool_notes_keep"].yaml
 
 
-def test_a_parser_that_is_handed_the_rest_does_not_replace_the_scripts_own(draft):
-    entry = draft("""
-        p.add_argument("command", choices=["sum", "count"])
-        p.add_argument("rest", nargs=argparse.REMAINDER)
-        inner = argparse.ArgumentParser()
-        inner.add_argument("--column")
-        inner.parse_args(p.parse_args().rest)
-    """)
-    assert entry.args == ["{ param: command }", "{ param: rest }"]
-
-
-def test_computed_names_are_reported(draft):
-    entry = draft("""
-        p.add_argument("--known")
-        for name in os.listdir("plugins"):
-            p.add_argument(f"--{name}")
-        p.parse_args()
-    """)
-    assert list(entry.types) == ["known"] and "# Left out: what line 7 adds" in entry.yaml
-
-
 @pytest.mark.parametrize(
     ("body", "types", "required"),
     [
@@ -178,29 +158,6 @@ def test_computed_names_are_reported(draft):
             {"table": "file", "count": "integer"},
             ["table"],
         ),
-        ("_, old, new = sys.argv\nshutil.copy(old, new)", {"old": "file", "new": "output"}, ["old", "new"]),
-        (
-            """
-            def main(words):
-                if not words:
-                    return 2
-                for page in words:
-                    Path(page).read_text()
-            main(sys.argv[1:])
-            """,
-            {"page": "array"},
-            ["page"],
-        ),
-        (
-            """
-            word = sys.argv[1]
-            loud = "--loud" in sys.argv
-            if "--log" in sys.argv:
-                open(sys.argv[sys.argv.index("--log") + 1], "w")
-            """,
-            {"word": "string", "loud": "boolean", "log": "output"},
-            ["word"],
-        ),
         ("print(sys.stdin.read())", {"stdin_file": "file"}, ["stdin_file"]),
         ("print(sys.argv[0])", {}, []),
     ],
@@ -209,19 +166,3 @@ def test_arguments_taken_by_hand(draft, body, types, required):
     entry = draft(body)
     assert (entry.types, entry.required) == (types, required)
     assert "\n    args:" in entry.yaml and "=" not in "".join(entry.args)
-
-
-def test_shell_scripts(read):
-    simple = """\
-        #!/bin/bash
-        # Sorts a list.
-        say() { echo "$3"; }
-        LIST="$1"
-        TARGET="${2:-sorted.txt}"
-        sort "$LIST" | awk '{print $4}' | jq . > "$TARGET"
-    """
-    report = read({"order.sh": simple, "free.sh": "while getopts a flag; do :; done"})
-    entry = report.entries["order"]
-    assert (entry.types, entry.required) == ({"list": "file", "target": "output"}, ["list"])
-    assert report.notes == ["order.sh seems to start the program jq"]
-    assert "getopts" in report.skipped["free.sh"]

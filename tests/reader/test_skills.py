@@ -10,18 +10,94 @@ def test_what_is_an_entry(read):
         {
             "scripts/__init__.py": "print()",
             "scripts/library.py": "def job(): pass",
-            "scripts/test_library.py": MAIN,
+            "scripts/test_library.py": "import unittest" + MAIN,
+            "scripts/test_connection.py": MAIN,
+            "scripts/part.py": "from . import library\nif __name__ == '__main__':\n    raise RuntimeError('no')",
+            "scripts/functions.sh": "LEVEL=1\nsay() {\n  echo $1\n}\n",
+            "scripts/money.mjs": "export const cents = 100;",
             "tests/run.py": MAIN,
             "scripts/2-up.py": MAIN,
             "scripts/a-b.py": MAIN,
             "scripts/a_b.py": MAIN,
             "scripts/pdf/a_b.py": MAIN,
-            "scripts/clicky.py": "import click" + MAIN,
-            "assets/template.py": MAIN,
+            "scripts/shared.py": MAIN,
+            "examples/demo.py": "from scripts import shared" + MAIN,
         }
     )
-    assert list(report.entries) == ["script_2_up", "a_b", "a_b_2", "pdf_a_b"]
-    assert list(report.skipped) == ["assets/template.py", "scripts/clicky.py"]
+    assert list(report.entries) == ["demo", "script_2_up", "a_b", "a_b_2", "pdf_a_b", "shared", "test_connection"]
+    assert len(report.passed_over) == 6 and not report.skipped
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("run.ps1", "Write-Host 1", "written for PowerShell"),
+        ("run.rb", "puts 1", "written for Ruby"),
+        ("run.sh", "#!/bin/zsh\necho 1", "written for zsh"),
+        ("run", "#!/usr/bin/perl\nprint 1", "written for perl"),
+        ("run", "#!/usr/bin/env -S python3 -u\nprint(1)", "Rename it to end in .py"),
+        ("run.sh", b"echo 1\r\n", "Windows line endings"),
+        ("run.sh.template", "#!/bin/sh\necho 1", "a template"),
+        ("assets/template.py", "open('path/to/data.csv')", "a template to fill in"),
+        ("tool/run.py", "from . import other" + MAIN, "relative imports"),
+        ("page.js", "document.write(1);", "browser"),
+        (
+            "run.mjs",
+            "import a from '../../shared.mjs';\nconsole.log(a);",
+            "../../shared.mjs, which is not in the skill",
+        ),
+    ],
+)
+def test_a_script_that_cannot_run_gets_the_reason(read, name, content, reason):
+    report = read({name: content})
+    assert reason in report.skipped[name] and not report.entries
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("import ledger", "outside the skill, in its repository"),
+        ("import far", "where Python does not look"),
+        ("import sys\nsys.path.insert(0, '../x')\nimport greeting", "changes sys.path"),
+        ("from report_utils import a", "missing from the skill"),
+        ("import tallies", "missing from the skill"),
+    ],
+)
+def test_a_local_module_is_never_guessed_to_be_a_package(read, code, reason):
+    files = {"SKILL.md": "It uses tallies.py.", "a/tool.py": "import six\n" + code + MAIN, "b/far.py": ""}
+    report = read(files, python=["ledger"])
+    assert reason in report.skipped["a/tool.py"] and not report.packages
+
+
+def test_a_package_that_is_well_known_or_that_the_skill_installs_is_still_guessed(read):
+    script = "import sys\nsys.path.insert(0, '..')\nimport docx, rare_thing" + MAIN
+    report = read({"SKILL.md": "`pip install rare-thing`", "a/tool.py": script, "b/docx.py": ""}, python=["docx"])
+    assert report.packages == {"python-docx": True, "rare-thing": True}
+    assert report.entries["tool"].keys["packages"] == "[python-docx, rare-thing]"
+
+
+def test_a_script_needs_the_declared_packages_that_it_imports(read):
+    project = '[project]\ndependencies = ["opencv-python>=4", "rich"]\n[tool.x]\ndependencies = ["no"]'
+    report = read({"pyproject.toml": project, "tool.py": "import cv2, yaml" + MAIN})
+    assert report.packages == {"opencv-python>=4": False, "pyyaml": True, "rich": False}
+    assert report.entries["tool"].keys["packages"] == "[opencv-python, pyyaml]"
+
+
+def test_npm_packages_are_declared_or_guessed(read):
+    script = """
+        import fs from "fs";
+        import type { Shape } from "only-types";
+        import { parse } from "yaml/util";
+        import { job } from "./job.js";
+        // import gone from "commented";
+        if (process.argv[2]) await import("sharp");
+    """
+    files = {"scripts/main.ts": script, "scripts/job.ts": 'import "@scope/thing";'}
+    report = read({**files, "scripts/package.json": '{"dependencies": {"yaml": "^2", "own": "workspace:*"}}'})
+    entry = report.entries["main"]
+    assert entry.npm == {"scripts/ yaml@^2": False, "scripts/ sharp@*": True, "scripts/ @scope/thing@*": True}
+    assert (entry.keys["packages"], entry.node, entry.needs_python) == ('["@scope/thing", yaml]', ">=20", False)
+    assert "not a public package" in read(files, npm=["thing"]).skipped["scripts/main.ts"]
 
 
 def test_packages_are_guessed_from_needed_imports(read):
@@ -126,12 +202,18 @@ def test_odd_files_spoil_nothing(read):
         "nul.py": b"print()\0",
         "huge.py": "print()\n" * 200_000,
         "deep.py": "print(" + "1+" * 5000 + "1)",
-        "endless.py": doubling + "f0([])",
     }
     growing = "x = 'ab'\ny = [x]\nz = 9\n" + "x = x + x; y = y + y; z = z * z\n" * 200 + "print(x)"
-    report = read({**odd, "growing.py": growing, "latin.py": b"# coding: latin-1\nprint('\xe9')"})
+    report = read(
+        {
+            **odd,
+            "endless.py": doubling + "f0([])",
+            "growing.py": growing,
+            "latin.py": b"# coding: latin-1\nprint('\xe9')",
+        }
+    )
     assert set(report.skipped) == set(odd)
-    assert list(report.entries) == ["growing", "latin"]
+    assert list(report.entries) == ["endless", "growing", "latin"]
 
 
 def test_output_is_the_same_every_time(read):
@@ -150,4 +232,4 @@ def test_output_is_the_same_every_time(read):
 )
 def test_slow_imports_at_the_top_are_preloaded(read, head, preload):
     entry = read({"tool.py": head + MAIN, "settings.py": ""}).entries["tool"]
-    assert entry.yaml.partition("    preload: ")[2].strip() == preload
+    assert entry.keys.get("preload", "") == preload

@@ -15,12 +15,16 @@ OTHER_LANGUAGES = {
 }
 SUFFIX_OF_INTERPRETER = {"python": ".py", "uv": ".py", "bash": ".sh", "sh": ".sh", "dash": ".sh", "node": ".js"}
 INTERPRETER = re.compile(r"#! ?\S*/(?:env +(?:-\S+ +)*)?([A-Za-z]+)")
+TEMPLATE_SUFFIXES = {".template", ".tmpl", ".tpl", ".j2", ".in", ".sample", ".example", ".snippet"}
 TEST_FOLDERS = {"test", "tests", "__tests__", "fixture", "fixtures", "testdata"}
 TEST_LIBRARY = re.compile(
-    r"""(?m)^(?:import|from) (?:pytest|unittest)\b(?!\.mock| import mock)|["'](?:node:test|bun:test|vitest|@jest/\w+)["']"""
+    r"""(?m)^(?:import|from) (?:pytest|unittest)\b(?!\.mock| import mock)|"""
+    r"""["'](?:node:test|bun:test|vitest|@jest/\w+)["']"""
 )
 TEST_NAME = re.compile(r"test_.*|.*[_.](?:test|spec)|conftest")
-PLACEHOLDER = re.compile(r"(?i)path/to/|\byour[_ -]\w|\{\{ ?\w+ ?\}\}|\bTODO\b|\b(?:customi[sz]e|replace) (?:this|with)")
+PLACEHOLDER = re.compile(
+    r"(?i)path/to/|\byour[_ -]\w{1,30}|\{\{ ?\w+ ?\}\}|\bTODO\b|\b(?:customi[sz]e|replace) (?:this|with)"
+)
 TAKES_ARGUMENTS = re.compile(r"\bargv\b|\bparse_args\b|\$\{?[1@]")
 
 
@@ -38,6 +42,8 @@ def language_of(skill: Skill, path: PurePosixPath) -> str | None:
         raise Unreadable("Its name has characters that a manifest cannot hold.")
     if any(folder.parts and folder / "SKILL.md" in skill.files for folder in path.parents):
         raise Unreadable("It belongs to another skill inside this one.")
+    if path.suffix in TEMPLATE_SUFFIXES:
+        raise Unreadable("It is a template, from which a script is made.")
     if path.suffix not in RUNNABLE and interpreter in SUFFIX_OF_INTERPRETER and not other:
         suffix = SUFFIX_OF_INTERPRETER[interpreter]
         raise Unreadable(f"A script's language is told by its extension. Rename it to end in {suffix}.")
@@ -45,9 +51,9 @@ def language_of(skill: Skill, path: PurePosixPath) -> str | None:
         raise Unreadable(f"It is written for {other or interpreter}, and only Python, bash and Node are run.")
     text = skill.text(path)
     has_tests = TEST_LIBRARY.search(text) or re.search(r"(?m)^def test_\w+\(\)", text)
-    if TEST_NAME.fullmatch(path.stem) and has_tests and not TAKES_ARGUMENTS.search(text):
+    if TEST_NAME.fullmatch(path.stem) and has_tests and "ArgumentParser(" not in text:
         return None
-    is_called_template = "template" in path.stem.lower() and "scripts" not in path.parts or "templates" in path.parts
+    is_called_template = ("template" in path.stem.lower() and "scripts" not in path.parts) or "templates" in path.parts
     if is_called_template and not TAKES_ARGUMENTS.search(text) and (gap := PLACEHOLDER.search(text)):
         raise Unreadable(f'It is a template to fill in: it takes no arguments, and says "{gap[0]}".')
     return RUNNABLE[path.suffix]

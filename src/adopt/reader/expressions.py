@@ -59,7 +59,7 @@ class Expressions(ABC):
         self.steps = 0
         # How many of the enclosing branches and loops may not run.
         self.doubt = 0
-        # How many of the enclosing `try` blocks go on when a program is missing.
+        # How many ways there are around a program started here: a `try` that goes on, or an earlier `return`.
         self.tolerance = 0
 
     @abstractmethod

@@ -82,8 +82,9 @@ class Effects:
     folders_made: set[str] = field(default_factory=set)
     # It writes to a place that is neither fixed nor given to it.
     writes_elsewhere: bool = False
-    # As much as is known of the paths that it reads, lists or tests, unless it has written them first.
+    # As much as is known of the paths that it reads or lists, unless it has written them first.
     reads: set[str] = field(default_factory=set)
+    tested: set[str] = field(default_factory=set)
     reads_in_arguments: set[str] = field(default_factory=set)
     commands: set[Command] = field(default_factory=set)
     addresses: set[str] = field(default_factory=set)
@@ -100,8 +101,13 @@ class Effects:
             self.folders_made.add(text)
         elif isinstance(path, (str, Unknown)) and (is_sure or re.search(r"\*|\.[a-z]\w{1,6}$", text)):
             is_own = any(text == written for _, written in self.writes) and not text.startswith("~")
-            self.reads.update([] if is_own else [text])
+            (self.reads if act in (Act.READ, Act.LIST) else self.tested).update([] if is_own else [text])
             self.reads_in_arguments.update([text] if traces_of(path) else [])
+
+    @property
+    def looked_at(self) -> set[str]:
+        """A test of what it then writes only guards against overwriting."""
+        return self.reads | (self.tested - {path for _, path in self.writes} - self.folders_made)
 
     def note_command(self, name: str, call: Call, is_certain: bool) -> None:
         package = name.partition(".")[0]
@@ -113,6 +119,8 @@ class Effects:
         line = call.get(0) if isinstance(call.get(0), str) and not name.endswith("_exec") else None
         line = str(line or " ".join(map(text_of, words)))
         program, folder = WRAPPER.match(line), call.keywords.get("cwd")
+        # A full path is one system's, and a run looks for programs by name.
+        is_certain = is_certain and not line.startswith("/")
         self.commands.add(Command(program[1] if program else "", line, folder is not None, is_certain))
         if folder is not None:
             self.note(folder, Act.LIST, name)
@@ -183,6 +191,9 @@ def method(receiver: object, name: str, call: Call, effects: Effects) -> object:
             return concatenate([receiver, call.get(1)])
         return receiver if name.endswith("strip") else UNKNOWN
     effects.note_request(name, call)
+    if name in ("open", "read") and isinstance(call.get(0), str) and not _mode(call.get(0)):
+        # The name of an archive's member.
+        return UNKNOWN
     if name == "open" and (not call.positional or _mode(call.get(0))):
         return _open("open", receiver, call.get(0, "mode"), effects)
     return _path_method(receiver, name, call, effects, name) or _library_call(name, call, effects)

@@ -11,7 +11,6 @@ from __future__ import annotations
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
@@ -19,8 +18,7 @@ from pathlib import Path, PurePosixPath
 from draft import Draft, one_line
 from entry_points import RUNNABLE, language_of
 from node_script import draft_node, local_imports
-from npm_packages import NpmPackages
-from packages import Package, Packages
+from packages import Packages
 from python_script import draft_python
 from roles import words_of
 from shell_script import draft_shell
@@ -37,7 +35,6 @@ class Reading:
         self.passed_over: list[str] = []
         self.notes: list[str] = []
         self.packages = Packages(skill)
-        self.npm_packages = NpmPackages(skill)
         self.versions = Versions()
         self.imported = self._imported_files()
         for path in sorted(skill.files):
@@ -74,7 +71,7 @@ class Reading:
         if language == "shell":
             drafts = draft_shell(self.skill, path, self.packages)
         elif language == "Node":
-            drafts = draft_node(self.skill, path, path in self.imported, self.npm_packages)
+            drafts = draft_node(self.skill, path, path in self.imported)
         elif language == "Python":
             drafts = self._read_python(path)
         self.drafts += drafts
@@ -105,27 +102,30 @@ class Reading:
     def report(self) -> dict[str, object]:
         _name_uniquely(self.drafts)
         packages, package_notes = self.packages.result()
-        notes = self.notes + package_notes + self.npm_packages.notes
+        notes = self.notes + package_notes
         if self.versions.is_contradictory:
             notes.append("no supported version of Python suits every script, so upper limits were left out")
         return {
             "python": self.versions.specifier(),
-            "runtimes": sorted({runtime for draft in self.drafts for runtime in draft.needs.runtimes}),
             "scripts": [_script_report(draft) for draft in self.drafts],
             "skipped": self.skipped,
             "passed_over": self.passed_over,
-            "packages": _package_reports(packages),
-            "npm_packages": _package_reports(package for _, package in sorted(self.npm_packages.found.items())),
+            "packages": [{**asdict(package), "origin": one_line(package.origin)} for package in packages],
             "notes": list(dict.fromkeys(map(one_line, notes))),
         }
 
 
 def _script_report(draft: Draft) -> dict[str, object]:
-    return {"name": draft.name, "entry": draft.entry, "yaml": draft.yaml(), "network": draft.network_lines()}
-
-
-def _package_reports(packages: Iterable[Package]) -> list[dict[str, object]]:
-    return [{**asdict(package), "origin": one_line(package.origin)} for package in packages]
+    node = ">=22.18" if draft.needs.needs_new_node else ">=20"
+    return {
+        "name": draft.name,
+        "entry": draft.entry,
+        "yaml": draft.yaml(),
+        "network": draft.network_lines(),
+        "needs_python": "python" in draft.needs.runtimes,
+        "node": node if "node" in draft.needs.runtimes else None,
+        "npm_packages": [asdict(package) for package in sorted(draft.needs.npm_packages)],
+    }
 
 
 def _script_name(text: str) -> str:

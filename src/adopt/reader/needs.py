@@ -20,7 +20,8 @@ HEAVY_PROGRAMS = re.compile(
 )
 # These look at the current folder without being told to.
 PROJECT_COMMAND = re.compile(
-    r"git +(?!-C\b|clone|init|--version|ls-remote|config --global|diff --no-index)[a-z-]|(?:find|rg|ls|du) +\.(?![\w.])|"
+    r"(?:\w+_)?git +(?!-C\b|clone|init|--version|ls-remote|config --global|.*--no-index)[a-z-]|"
+    r"(?:find|rg|ls|du) +\.(?![\w.])|"
     r"(?:npm|pnpm|yarn) +(?:run|test|ls|exec|audit)|(?:cargo|go) +(?:build|test|check|vet|metadata|list)|pytest\b"
 )
 PROVIDED_VARIABLES = re.compile(r"PATH|HOME|USER|PWD|TMPDIR|LANG|LC_\w+|TZ|CW_\w+|(?i:\w+_proxy)")
@@ -35,15 +36,29 @@ NOT_STATE = re.compile(r"/\.?caches?\b|libreoffice", re.IGNORECASE)
 MAX_NAMED = 12
 
 
+@dataclass(frozen=True, order=True)
+class NpmPackage:
+    name: str
+    versions: str
+    # Where its lock file belongs: empty for the skill's root, and else such as `scripts/`.
+    folder: str
+    origin: str
+    guessed: bool
+
+
 @dataclass
 class Needs:
     programs: set[str] = field(default_factory=set)
     # Those of `programs` that it starts in every run, with no other way to do its job.
     required_programs: set[str] = field(default_factory=set)
     starts_programs: bool = False
+    # The packages that it cannot do without, in either language.
     packages: set[str] = field(default_factory=set)
+    npm_packages: set[NpmPackage] = field(default_factory=set)
     # `python` and `node`.
     runtimes: set[str] = field(default_factory=set)
+    # An older Node has no `import.meta.main`, so the script would do nothing and succeed.
+    needs_new_node: bool = False
     # The skill's other scripts that it starts.
     companions: set[PurePosixPath] = field(default_factory=set)
     uses_network: bool = False

@@ -10,7 +10,7 @@ from descriptions import from_leading_comment
 from draft import Draft
 from needs import PROJECT_COMMAND, PROJECT_SETTINGS, Needs, is_relative_name
 from network import hosts_in_code, optional_variables
-from npm_packages import NpmPackages
+from npm_packages import add_npm_packages
 from outputs import add_any_outputs
 from sources import NODE_SUFFIXES, Skill, Unreadable
 from verdicts import add_verdicts, verdicts_in_text
@@ -19,7 +19,7 @@ from word_list import add_word_list
 COMMENT = re.compile(r"(?m)^[ \t]*(?://[^\n]*|/\*(?s:.*?)\*/)")
 STATIC_IMPORT = re.compile(
     r"""(?m)^(?:import|export)\s(?!type\s)(?:[\w\s{},*$]*?\bfrom\s*)?["']([^"'\n]+)["']|"""
-    r"""^(?![ \t]|try\b)[^\n]*?\b(?:require|import)\(\s*["']([^"'\n]+)["']\s*\)"""
+    r"""^(?![ \t]|try\b|if\b)[^\n]*?\b(?:require|import)\(\s*["']([^"'\n]+)["']\s*\)"""
 )
 ANY_IMPORT = re.compile(r"""(?:\bfrom|\brequire\(|\bimport\(?)\s*["']([^"'\s]+)["']""")
 MAIN_GUARD = re.compile(r"import\.meta\.main|require\.main|\bprocess\.argv\b|\b(?:Bun\.argv|Deno\.args)")
@@ -28,11 +28,7 @@ ACTS_WHEN_LOADED = re.compile(r"(?m)^(?:await |void |;?\(async|;?\(function|for 
 TAKES_WORDS = re.compile(r"""\bargv\b|\bparseArgs\b|["'](?:commander|yargs|meow|cac|sade|citty)\b""")
 SIGNS_OF_NODE = re.compile(r"""\bprocess\.\w|\brequire\(|^#!|["'](?:node:\w|(?:fs|path)["'/])""")
 SIGNS_OF_BROWSER = re.compile(r"\b(?:document|window)\.\w|\bcreateCanvas\(")
-OTHER_RUNTIMES = {
-    "Bun": re.compile(r"""(?<![\w.'"])Bun\.[a-z$]\w*|(?<=from ["'])bun(?::\w+)?(?=["'])"""),
-    "Deno": re.compile(r"""(?<![\w.'"])Deno\.[a-zA-Z]\w*|(?<=from ["'])(?:jsr:|npm:|https://)[^"']+"""),
-}
-STARTS_PROGRAM = re.compile(r"""(?<![\w.])(?:\w+\.)?(?:spawn|execFile|exec(?=Sync))(?:Sync)?\(\s*["'`]([^\n]*)""")
+STARTS_PROGRAM = re.compile(r"""\b(?:spawn|execFile|exec(?=Sync))(?:Sync)?\(\s*["'`]([^\n]*)""")
 READS_NAME = re.compile(r"""\b(?:readFile|readdir|exists|stat|createReadStream|glob)(?:Sync)?\(\s*["'`]([^"'`\n]+)""")
 WRITES = re.compile(r"\b(?:writeFile|appendFile|mkdir|createWriteStream|copyFile)(?:Sync)?\(")
 CALLS_HOST = re.compile(r"\b(?:fetch\w*|https?\.(?:get|request)|axios(?:\.\w+)?|got|new WebSocket)\(\s*[^\n]*")
@@ -56,7 +52,7 @@ def _resolve(skill: Skill, importer: PurePosixPath, name: str) -> PurePosixPath 
     return next((PurePosixPath(name) for name in names if skill.has_file(name)), None)
 
 
-def draft_node(skill: Skill, path: PurePosixPath, is_imported: bool, packages: NpmPackages) -> list[Draft]:
+def draft_node(skill: Skill, path: PurePosixPath, is_imported: bool) -> list[Draft]:
     """No drafts means that the file is a library."""
     text, own_code = skill.text(path), code_of(skill, path)
     is_started = text.startswith("#!") or MAIN_GUARD.search(own_code)
@@ -70,27 +66,18 @@ def draft_node(skill: Skill, path: PurePosixPath, is_imported: bool, packages: N
     for file in files:
         files += [other for other in dict.fromkeys(local_imports(skill, file)) if other not in files]
     code = "\n".join(code_of(skill, file) for file in files)
-    _refuse_other_runtimes(code)
     draft = Draft(path.stem, from_leading_comment(path, text), str(path), needs=_needs(skill, path, code))
     draft.needs.optional_variables = optional_variables(text, draft.needs.variables)
-    draft.needs.packages = packages.add_script(path, _bare_imports(skill, files))
+    add_npm_packages(draft, skill, _bare_imports(skill, files))
+    draft.needs.needs_new_node = "import.meta.main" in own_code
     if TAKES_WORDS.search(code):
         add_word_list(draft, skill, text)
     if re.search(r"process\.stdin|readFileSync\(\s*0|/dev/stdin", code):
         draft.add_stdin(is_required=False)
-    if WRITES.search(code) or draft.needs.starts_programs or draft.needs.packages or "rename" in code:
+    if WRITES.search(code) or draft.needs.starts_programs or draft.needs.npm_packages or "rename" in code:
         add_any_outputs(draft, [code])
     add_verdicts(draft, verdicts_in_text(draft, own_code, r"\bprocess\.exit(?:\(|Code = )"))
     return [draft]
-
-
-def _refuse_other_runtimes(code: str) -> None:
-    for runtime, interface in OTHER_RUNTIMES.items():
-        for use in interface.finditer(code):
-            # A script that asks which runtime it has, or tries one first, has another way.
-            is_tried = re.search(r"\btry \{\s*[^\n]*$", code[max(use.start() - 200, 0) : use.start()])
-            if not is_tried and f"typeof {runtime}" not in code:
-                raise Unreadable(f"It needs {runtime}, for {use[0]}, and scripts are run with Node.")
 
 
 def _bare_imports(skill: Skill, files: list[PurePosixPath]) -> dict[str, bool]:

@@ -75,8 +75,8 @@ class Packages:
                 needed.add(package)
                 guesses.append(Package(package, f"{module.path} imports {top}", guessed=True))
         guesses += [package for module in modules for package in _used_by_pandas(module)]
-        for package in declared + guesses:
-            self._keep(package)
+        for wanted in declared + guesses:
+            self._keep(wanted)
         return needed
 
     def add_inline_imports(self, path: PurePosixPath, text: str) -> set[str]:
@@ -116,8 +116,10 @@ class Packages:
         if module in self.skill.neighbours.python:
             return "which lies outside the skill, in its repository. Copy it beside the script"
         if changes_path:
-            return "which is not in the skill, and it changes sys.path. Copy it beside the script, or declare its package"
-        if OWN_NAME.fullmatch(module) or f"{module}.py" in self.skill.instructions:
+            return (
+                "which is not in the skill, and it changes sys.path. Copy it beside the script, or declare its package"
+            )
+        if OWN_NAME.fullmatch(module) or re.search(rf"\b{module}\.py\b", self.skill.instructions):
             return "which seems to be a file that is missing from the skill"
         return ""
 

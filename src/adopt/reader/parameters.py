@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from arguments import Argument, Parser
+from arguments import Act, Argument, Parser
 from draft import Draft, Parameter, one_line
 from needs import is_relative_name
 from roles import Role, guess_role
@@ -141,7 +141,8 @@ def _set_default_path(argument: Argument, role: Role, parameter: Parameter, draf
             parameter.keys["default"] = name
     elif role.is_read and is_relative_name(text):
         if not can_pass or GAP in text:
-            draft.needs.reads_here.add(text)
+            is_path = argument.saw(Act.LIST) or "." in text or "/" in text
+            draft.needs.reads_here.update([text] if is_path else [])
         elif text in (".", "./"):
             parameter.keys["default"] = "."
         else:

@@ -31,8 +31,8 @@ def python_needs(skill: Skill, modules: list[Module], effects: Effects, argument
     _add_commands(skill, modules, effects, needs)
     _add_hosts(modules, effects, needs)
     needs.optional_variables = optional_variables("\n".join(module.text for module in modules), needs.variables)
-    needs.reads_here |= {name for name in effects.reads if is_relative_name(name)}
-    for path in effects.reads:
+    needs.reads_here |= {name for name in effects.looked_at if is_relative_name(name)}
+    for path in effects.looked_at:
         if not path.startswith(("~", "/")) and path.removeprefix("./") not in (".env", ".env.local"):
             names = {part for part in path.split("/") if re.fullmatch(r"\.[A-Za-z][\w.-]{0,40}", part, re.ASCII)}
             # A lost trace may be the skill's own folder or the home folder.
@@ -66,7 +66,8 @@ def _add_commands(skill: Skill, modules: list[Module], effects: Effects, needs: 
     text = "\n".join(module.text for module in modules)
     probed = set(re.findall(r"""\bwhich\(["']([\w.+-]+)["']\)""", text))
     insisted_on = re.findall(
-        r"""if (?:not )?(?:shutil\.)?which\(["']([\w.+-]+)["']\)(?: is None)?:\s+(?:print\(.*\s+)*(?:raise|sys\.exit)""",
+        r"""if (?:not )?(?:shutil\.)?which\(["']([\w.+-]+)["']\)(?: is None)?:\s+"""
+        r"""(?:print\(.*\s+)*(?:raise|sys\.exit)""",
         text,
     )
     for command in effects.commands:
@@ -106,7 +107,7 @@ def _named_addresses(module: Module) -> list[str]:
 
 
 def _add_home(modules: list[Module], effects: Effects, arguments: list[Argument], needs: Needs) -> None:
-    read, written = set(effects.reads), {path for _, path in effects.writes} | effects.folders_made
+    read, written = effects.looked_at, {path for _, path in effects.writes} | effects.folders_made
     for argument in arguments:
         acts = {use.act for use in argument.uses if use.relation is not Relation.PARENT}
         if acts & {Act.READ, Act.LIST}:

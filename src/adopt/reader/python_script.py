@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-from pathlib import PurePosixPath
 
 from arguments import Parser
 from argv import positions_taken
@@ -22,7 +21,7 @@ from walk import Walk
 from word_list import add_word_list
 
 MAX_SUBCOMMANDS = 100
-PARSERS = {"argparse", "click", "typer", "fire", "docopt", "optparse", "getopt", "absl", "hydra", "cyclopts"}
+PARSERS = {"click", "typer", "fire", "docopt", "optparse", "getopt", "absl", "hydra", "cyclopts"}
 PARSERS |= {"rich_click", "fileinput"}
 DECLARES_OPTION = re.compile(r"(?:.*\.)?(add_argument|add_parser|add_option|option|argument|getopt|gnu_getopt)")
 DEFAULTS_TO_HERE = re.compile(r"""(?:default=|Argument\(|Option\(|Path = )(?:Path\()?(?:["']\./?["']|.{0,8}cwd)""")
@@ -30,8 +29,13 @@ SETUP_CALLS = re.compile(r"(sys\.path|logging|warnings|os\.environ|matplotlib|do
 
 
 def has_main_guard(module: Module) -> bool:
-    tests = (node.test for node in module.tree.body if isinstance(node, ast.If))
-    return any(isinstance(x, ast.Constant) and x.value == "__main__" for test in tests for x in ast.walk(test))
+    """A guard that only raises says that the file is not to be started."""
+    guards = (node for node in module.tree.body if isinstance(node, ast.If) and not _only_complains(node.body))
+    return any(isinstance(x, ast.Constant) and x.value == "__main__" for node in guards for x in ast.walk(node.test))
+
+
+def _only_complains(block: list[ast.stmt]) -> bool:
+    return isinstance(block[0], ast.Raise) and "SystemExit" not in ast.dump(block[0])
 
 
 def _acts_when_loaded(statements: list[ast.stmt], module: Module) -> bool:
@@ -82,8 +86,9 @@ def _fixed_positions(modules: list[Module], walk: Walk) -> Parser | None:
     taken = [positions_taken(module) for module in sources]
     seen = set(walk.manual.positionals)
     is_followed = all(positions is not None and positions <= seen for positions in taken)
-    hands_over = any("main" in name.rpartition(".")[2] for x in modules[:1] for name in x.aliases.values())
-    if imported & PARSERS or not is_followed or walk.manual.has_keywords or not walk.is_complete or hands_over:
+    hands_over = any(re.search(r"[._](main|cli)$", name) for name in modules[0].aliases.values())
+    has_parser = imported & PARSERS or any(re.search(r"\.parse_(\w+_)?args\b", module.text) for module in sources)
+    if has_parser or not is_followed or walk.manual.has_keywords or not walk.is_complete or hands_over:
         return None
     return walk.manual.parser(usage_words(modules[0].strings))
 
@@ -133,7 +138,7 @@ def _declarations(module: Module) -> list[str]:
         elif isinstance(node, ast.FunctionDef):
             is_command = any("command" in ast.unparse(decorator).partition("(")[0] for decorator in node.decorator_list)
             if is_command or re.search(rf"\b(?:run|Fire)\({node.name}\)", module.text):
-                first_line = min(part.lineno for part in (node, *node.decorator_list))
+                first_line = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
                 purpose = summary(ast.get_docstring(node) or "")
                 found.append((first_line, f"command {node.name}({ast.unparse(node.args)}) {purpose}"))
     return [text for _, text in sorted(found)]

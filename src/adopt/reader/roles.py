@@ -15,7 +15,20 @@ from values import text_of
 OUTPUT_WORDS = {"out", "output", "outputs", "outfile", "outdir", "outpath", "dest", "destination", "dst", "save"}
 PATH_WORDS = {
     *("dir", "dirs", "directory", "directories", "folder", "folders", "indir", "workdir", "root", "project", "repo"),
-    *("file", "files", "filename", "filepath", "infile", "infiles", "path", "paths", "input", "inputs", "src", "source"),
+    *(
+        "file",
+        "files",
+        "filename",
+        "filepath",
+        "infile",
+        "infiles",
+        "path",
+        "paths",
+        "input",
+        "inputs",
+        "src",
+        "source",
+    ),
     *("config", "template", "data", "image", "images", "video", "audio", "document", "workbook", "target", "log"),
 }
 # A name that ends in one of these is about a file, and is not one.

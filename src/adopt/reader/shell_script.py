@@ -22,11 +22,15 @@ FUNCTION = re.compile(
     r"^(?:function +[\w:-]+(?: *\(\))?|[\w:-]+ *\(\))\s*\{(?:[^\n]*\}[ \t]*$|.*?^\})", re.DOTALL | re.MULTILINE
 )
 MESSAGE = re.compile(r"""\b(?:echo|printf|die|log\w*|warn|info|fail|error)(?: -\w+)* +"(?:\\.|[^"\\$]|\$(?!\())*\"""")
-COMMAND_START = r"(?:^|[|;&(`{]|\b(?:if|then|do|else|exec|xargs|timeout \S+) )[ \t!]*"
+COMMAND_START = (
+    r"(?:^|[|;&(`{]|\b(?:if|then|do|else|exec|xargs|timeout \S+) |^[ \t]*(?:\w+=\S* )+|^[ \t]*[\w|*-]+\))[ \t!]*"
+)
 COMMAND = re.compile(COMMAND_START + r"([\w.+-]+)(?![\w=)|.+-])", re.MULTILINE)
 PROBE = r"(?:command -v|which|type|hash) +"
 DEFINITION = re.compile(r"\s*(?:$|[)\"]|(?:set|export|readonly|declare|shopt|source|\.|:) |\w+\+?=|\s)")
-FILE_TEST = re.compile(r"(?:[\[!] -[fders]|(?<![<\w])<|\b(?:cat|source|ls)(?: -\w+)*|\bfor \w+ in) +\"?([\w.*/-]+)")
+FILE_TEST = re.compile(
+    r"(?:[\[!] -[fders]|(?<![<\w])<|\b(?:cat|source|ls)(?: -\w+)*|\bfor \w+ in) +\"?([\w.*/-]+)(?![\w.(])"
+)
 CURRENT_FOLDER = re.compile(r":-(?:\.|\$PWD|\$\(pwd\))/?\}|=\"?(?:\.|\$PWD|\$\(pwd\))\"?$|=\(\"?\.\"?\)", re.MULTILINE)
 HOME = r"(?:\$\{?HOME\b|(?<![\w=])~/|=~/)"
 WRITING = r"(?:>>?|\b(?:mkdir|touch|tee|cp|mv|ln)\b[^\n;|]*) *\"?"
@@ -77,9 +81,10 @@ def _needs(skill: Skill, path: PurePosixPath, code: str) -> Needs:
     commands = set(COMMAND.findall(actions))
     for program in sorted((commands | set(re.findall(PROBE + r"([\w.+-]+)", actions))) & PROGRAMS):
         needs.add_program(program, _is_required(program, actions))
-    needs.runtimes = {name for name in ("python", "node") if re.search(rf"(?<![\w./-]){name}3?(?![\w./:)-])", actions)}
+    interpreters = commands | set(re.findall(r"(?:=\"?|:-|run )(python3?|node)\b", actions))
+    needs.runtimes = {name.removesuffix("3") for name in interpreters & {"python", "python3", "node"}}
     needs.hosts = hosts_in_code(actions, CALLS_HOST)
-    assigned = set(re.findall(r"\b(\w+)\+?=(?!\"?\$\{\1\b)", code))
+    assigned = set(re.findall(r"\b(\w+)\+?=(?!\"?\$\{\1\b)", actions))
     assigned |= set(" ".join(re.findall(r"\b(?:for|read(?: -\w+)*) ([\w ]+)", code)).split())
     used = set(re.findall(r"\$\{?([A-Z][A-Z0-9]*_[A-Z0-9_]{1,50})\b", code))
     needs.variables = {name for name in used - assigned if not name.startswith("BASH")}
@@ -101,6 +106,7 @@ def _is_required(program: str, code: str) -> bool:
 def _reads_here(skill: Skill, code: str) -> set[str]:
     # After a `cd`, relative names mean another folder. One inside `$(...)` ends with the bracket.
     code = re.split(r"(?m)^[ \t]*(?:cd|pushd) ", code)[0]
+    code = re.sub(r"\(cd [^\n]*", "", code)
     written = set(re.findall(WRITING + r"([\w./-]+)", code))
     names = {name for name in FILE_TEST.findall(code) if re.search(r"[A-Za-z*]", name) and re.search(r"[.*/]", name)}
     names |= {name for name in re.findall(r"(?<![\w/.}-])(?:\./)?([\w-]+/[\w./-]+)", code) if skill.has_file(name)}

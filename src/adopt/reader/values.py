@@ -152,7 +152,9 @@ def merge(first: object, second: object, is_nested: bool = False) -> object:
             if isinstance(value, list):
                 return [*value[:MAX_ITEMS], MORE]
     texts = [text_of(value) for value in (first, second) if isinstance(value, (str, Unknown))]
-    return Unknown(traces_of(first) | traces_of(second), next((text for text in texts if "." in text or "~" in text), ""))
+    return Unknown(
+        traces_of(first) | traces_of(second), next((text for text in texts if "." in text or "~" in text), "")
+    )
 
 
 def merge_all(values: Iterable[object]) -> object:

@@ -14,10 +14,12 @@ CHECKER = re.compile(
     r"analy[sz](e|es|er|is)|scor(e|es|er)|test(s|er)?|review(s|er)?|diff|compar(e|es|ator)|gate|diagnose|doctor"
 )
 # In a checker, an exit on one of these is about what it checked.
-FINDING = re.compile(r"errors|problems?|fail(ures?|ed|s)?|warn(ings|s)?|missing|(in)?valid|passed|ok|success|found")
+FINDING = re.compile(
+    r"errors|issues?|problems?|fail(ures?|ed|s)?|warn(ings|s)?|missing|(in)?valid|passed|ok|success|found"
+)
 # An exit on one of these is a verdict in any script.
-VERDICT = re.compile(r"issues?|violations?|findings?|compliant|critical|high|severity|verdict|score|risk|grade|strict")
-EXITS_WITH_RESULT = re.compile(r"[eE]xit\([a-z_]")
+VERDICT = re.compile(r"violations?|findings?|compliant|critical|high|severity|verdict|score|risk|grade|strict")
+EXITS_WITH_RESULT = re.compile(r"[eE]xit\(([a-z_]\w*)")
 CODES = {1, 2, 3}
 
 
@@ -29,9 +31,14 @@ def add_verdicts(draft: Draft, codes: set[int]) -> None:
 
 def python_verdicts(draft: Draft, module: Module) -> set[int]:
     is_checker = _is_checker(draft)
-    returns_code = bool(EXITS_WITH_RESULT.search(module.text))
+    # Only these functions' results are exit codes.
+    called = {"main", *EXITS_WITH_RESULT.findall(module.text)} if EXITS_WITH_RESULT.search(module.text) else set()
+    functions = [x for x in module.nodes if isinstance(x, ast.FunctionDef)]
+    mains = [x for x in functions if x.name in called or re.search("^cmd_|^run|^handle_|_command$|exit", x.name)]
+    in_main = {node for function in mains for node in ast.walk(function)} if called else set()
     codes: set[int | None] = set()
     for node in module.nodes:
+        returns_code = node in in_main
         code = _exit_code(node, module, returns_code)
         if isinstance(code, ast.IfExp) and (is_checker or _is_about_findings(_text_of(code.test), is_checker)):
             codes.update(_number(part) for part in ast.walk(code) if isinstance(part, ast.Constant))

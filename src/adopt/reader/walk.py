@@ -6,6 +6,7 @@ Nothing is executed: see `values`. The walk ends after a fixed number of steps, 
 from __future__ import annotations
 
 import ast
+import re
 from contextlib import suppress
 from enum import IntEnum
 
@@ -118,13 +119,16 @@ class Walk(Calls):
         return [merge(item_of(value), UNKNOWN)] * len(targets)
 
     def run(self, statements: list[ast.stmt], scope: Scope) -> Flow:
+        flow, tolerance = Flow.GOES_ON, self.tolerance
         for statement in statements:
             self.step()
             handler = getattr(self, f"run_{type(statement).__name__}", None)
             flow = Flow(handler(statement, scope) or 0) if handler else Flow.GOES_ON
             if flow:
-                return flow
-        return Flow.GOES_ON
+                break
+            self.tolerance += isinstance(statement, ast.If) and _may_finish_early(statement)
+        self.tolerance = tolerance
+        return flow
 
     def _run_one_of(self, branches: list[list[ast.stmt]], scope: Scope) -> list[Flow]:
         """Runs each branch from the same start, and merges the variables of those that come back."""
@@ -286,12 +290,22 @@ class Walk(Calls):
                 scope.names.update({key: value for key, value in names.items() if not key.startswith("_")})
 
 
+def _may_finish_early(choice: ast.If) -> bool:
+    """Whether a branch ends with its job done, as opposed to refusing its input."""
+    last = choice.body[-1]
+    if not isinstance(last, (ast.Return, ast.Expr)) or isinstance(choice.test, ast.UnaryOp):
+        return False
+    return bool(re.fullmatch(r"return(?! [12]$)(?!.*[Ee]rror).*|sys\.exit\(0?\)", ast.unparse(last)))
+
+
 def _decorators(function: Function) -> list[ast.expr]:
     return [] if isinstance(function.node, ast.Lambda) else function.node.decorator_list
 
 
 def _goes_on_without_program(handler: ast.ExceptHandler, module: Module) -> bool:
-    catches = not handler.type or any(_mentions(handler.type, name) for name in ("FileNotFound", "OSError", "Exception"))
+    catches = not handler.type or any(
+        _mentions(handler.type, name) for name in ("FileNotFound", "OSError", "Exception")
+    )
     calls = (module.full_name(node.func) for node in ast.walk(handler) if isinstance(node, ast.Call))
     gives_up = any(isinstance(node, ast.Raise) for node in ast.walk(handler)) or any(call in EXITS for call in calls)
     return catches and not gives_up

@@ -12,7 +12,7 @@ from sources import Skill
 # A tool's description is cut after 1,500 characters, and a sentence on the home folder may still be added.
 MAX_DESCRIPTION = 1400
 MAX_EXAMPLES = 3
-USAGE = re.compile(r"(?i)\busage\b ?:|^\W*usage\W*$|用法")
+USAGE = re.compile(r"(?i:\busage ?:)|(?<![\w.] )\b(?:Usage|USAGE)(?=[\s\"',]*$)|用法")
 COMMENT = re.compile(r"\s*(?:#+|//+|/?\*+/?)")
 PRINTING = re.compile(r".*?\b(?:echo(?: -e)?|printf|print|console\.\w+|exit|die|write)[ (]+f?(?=[\"'`)])|\s*echo\s*$")
 PRINTED_TEXT = re.compile(r"""(["'`])(.*)\1""")
@@ -28,7 +28,8 @@ def add_word_list(draft: Draft, skill: Skill, text: str, declarations: Iterable[
     draft.args.append({"param": "words"})
     lines = usage_text(text) + list(declarations)
     unlisted = [option for option in dict.fromkeys(OPTION.findall(text)) if option not in " ".join(lines)]
-    examples = [f"Example: {line}" for line in skill.commands_for(PurePosixPath(draft.entry))[:MAX_EXAMPLES]]
+    commands = [x for x in skill.commands_for(PurePosixPath(draft.entry)) if " " in x and x not in " ".join(lines)]
+    examples = [f"Example: {command}" for command in commands[:MAX_EXAMPLES]]
     if not lines:
         lines = [f"It reads: {line}" for line in _lines_with_arguments(text)]
     lines += examples + ([f"Options in its code: {' '.join(unlisted)}"] if unlisted else [])
@@ -41,7 +42,7 @@ def add_word_list(draft: Draft, skill: Skill, text: str, declarations: Iterable[
 
 def usage_text(text: str) -> list[str]:
     """The fullest passage that starts with "Usage:", be it a comment, a long string or a row of prints."""
-    lines = [line[:400] for line in text.splitlines()]
+    lines = [line[:400] for line in text.split("\n")]
     starts = [index for index, line in enumerate(lines) if USAGE.search(line)][:20]
     passages = [_passage(lines[start : start + 60]) for start in starts]
     return max(passages, key=lambda passage: len("".join(passage)), default=[])

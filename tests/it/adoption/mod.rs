@@ -1,5 +1,7 @@
 //! `adopt` and `add --adopt`, on skills without a manifest. `tests/reader` has the kinds of script.
 
+mod kinds;
+
 use std::path::PathBuf;
 
 use serde_json::json;

@@ -1,0 +1,69 @@
+//! Runs the reader, a Python program, on a copy of the skill in the sandbox.
+
+use include_dir::{Dir, include_dir};
+use serde::Deserialize;
+
+use super::{Neighbours, Skipped, Wanted, WantedFromNpm};
+use crate::error::{Kind, Result};
+use crate::runtime::python::discovery;
+use crate::sandbox::{Ending, Job, Sandbox};
+use crate::skill::Files;
+use crate::store::folder::{self, Purpose};
+use crate::store::{Home, create_private_folder};
+use crate::text;
+
+static READER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/adopt/reader");
+const OLDEST_READER: [u64; 3] = [3, 9, 0];
+
+/// What the reader prints.
+#[derive(Deserialize)]
+pub struct Reading {
+    pub python: String,
+    pub scripts: Vec<Entry>,
+    pub skipped: Vec<Skipped>,
+    pub passed_over: Vec<String>,
+    pub packages: Vec<Wanted>,
+    pub notes: Vec<String>,
+}
+
+/// One script of the manifest.
+#[derive(Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub entry: String,
+    pub yaml: String,
+    /// The lines that would allow its hosts and credentials, not indented.
+    pub network: Vec<String>,
+    pub needs_python: bool,
+    pub node: Option<String>,
+    pub npm_packages: Vec<WantedFromNpm>,
+}
+
+pub fn read(home: &Home, files: &Files, neighbours: &Neighbours) -> Result<Reading> {
+    // The newest parser knows the most syntax.
+    let newest = discovery::installed().max_by_key(|python| python.version);
+    let python = newest.filter(|python| python.version >= OLDEST_READER).ok_or_else(|| {
+        Kind::NotReady.because("scripts are read with Python 3.9 or later, and none is installed").hint("Install one.")
+    })?;
+    let temporary = tempfile::Builder::new().prefix("skillgate-adopt-").tempdir()?;
+    let [skill, reader, work] = ["skill", "reader", "work"].map(|name| temporary.path().join(name));
+    folder::write(&skill, files, Purpose::Editing)?;
+    [&reader, &work].into_iter().try_for_each(|folder| create_private_folder(folder))?;
+    READER.files().try_for_each(|file| fs_err::write(reader.join(file.path()), file.contents()))?;
+    let [skill, reader, work] = [skill, reader, work].map(|path| dunce::canonicalize(&path).unwrap_or(path));
+    let names = reader.join("neighbours.json");
+    fs_err::write(&names, serde_json::json!(neighbours).to_string())?;
+    let (main, target) = (reader.join("main.py"), skill.to_string_lossy().into_owned());
+    let arguments = ["-E", "-S", "-B", "-X", "utf8", &main.to_string_lossy(), &target, &names.to_string_lossy()];
+    let readable = [python.readable(), vec![skill, reader]].concat();
+    let job = Job { readable, ..Job::new(&python.executable, &arguments, &work) };
+    let mut printed = Vec::new();
+    let outcome = Sandbox::probe(&home.scratch_folder()?)?.run(&job, &mut printed, &mut || false)?;
+    serde_json::from_slice(&printed).ok().filter(|_| outcome.ending == Ending::Exited(0)).ok_or_else(|| {
+        let said = String::from_utf8_lossy(&outcome.stderr);
+        let last = text::quoted(said.lines().last().unwrap_or_default());
+        Kind::Refused
+            .because(format!("reading the scripts ended as {:?}, with {last}", outcome.ending))
+            .hint("Write skill-scripts.yaml by hand, and please report this as a bug.")
+    })
+}
