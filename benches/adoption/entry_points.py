@@ -7,7 +7,8 @@ its manifest counts only if that finds no problem. The binary is `SKILLGATE_BIN`
 is fetched: the copy is given empty lock files first.
 
 The count shares no code with the reader. An entry point is a file of a skill, outside its tests, that has a shebang or
-a main guard, reads its command line, is shown being started in SKILL.md, or is in a language that has only scripts.
+a main guard, reads its command line, or is in a language that has only scripts. So is one that SKILL.md shows being
+started, unless it only defines things.
 """
 
 from __future__ import annotations
@@ -38,6 +39,7 @@ STARTS = re.compile(
     r"import\.meta\.main|^(await )?main\(",
     re.MULTILINE,
 )
+STATEMENT = re.compile(r"^(for |with |while |await |[\w.]+\()", re.MULTILINE)
 NOT_THE_SKILLS = {"test", "tests", "__tests__", "fixture", "fixtures", "node_modules", "__pycache__"}
 IS_TEST = re.compile(r"^(import|from) (pytest|unittest)\b", re.MULTILINE)
 EMPTY_NPM_LOCK = '{"lockfileVersion": 3, "packages": {"": {}}}'
@@ -74,6 +76,7 @@ def language_if_entry_point(file: Path, skill: Path) -> str | None:
         return None
     instructions = (skill / "SKILL.md").read_text(encoding="utf-8", errors="replace")
     is_shown = re.search(rf"\b(python3?|node|bun|tsx|uv run) +(\S*/)?{re.escape(file.name)}\b", instructions)
+    is_shown = is_shown and STATEMENT.search(text)
     # Many Python libraries start with a shebang, out of habit.
     has_shebang = text.startswith("#!") and language != "Python"
     return language if language in ONLY_SCRIPTS or has_shebang or STARTS.search(text) or is_shown else None

@@ -6,8 +6,8 @@ use std::path::Path;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::skill::INSTRUCTIONS_FILE;
 use crate::skill::npm::PACKAGE_FILE;
+use crate::skill::{INSTRUCTIONS_FILE, Language};
 
 const MAX_ENTRIES: usize = 50_000;
 /// Outside a repository, only this deep below the skill's parent, as in `_shared/lib/money.py`.
@@ -32,7 +32,7 @@ impl Neighbours {
             // A skill is often named after the package that it is about.
             let is_skill = paths.contains(format!("{folder}/{INSTRUCTIONS_FILE}").as_str());
             let folder_name = folder.rsplit('/').next().filter(|_| !is_skill).map(str::to_owned);
-            if let Some(module) = file.strip_suffix(".py") {
+            if let Some(module) = file.strip_suffix(Language::Python.extension()) {
                 names.python.insert(module.to_owned());
                 names.python.extend(folder_name);
             } else if file == PACKAGE_FILE {

@@ -22,6 +22,7 @@ import pytest
         ("class Book:\n def __init__(s, at): s.at = at\n def load(s): open(s.at)\nBook(x).load()", "file"),
         ("settings = {'where': x}\nopen(settings['where'], 'a')", "word"),
         ("print(open(x).read() if os.path.isfile(x) else x)", "word"),
+        ("print('made up' if x == 'sample' else open(x).read())", "word"),
         ("os.listdir(x) if os.path.isdir(x) else open(x)", "word"),
         ("import subprocess; subprocess.run(['pandoc', x])", "word"),
         ("import somelibrary; somelibrary.process(x)", "word"),

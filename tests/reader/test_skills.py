@@ -40,6 +40,7 @@ def test_what_is_an_entry(read):
         ("run.sh.template", "#!/bin/sh\necho 1", "a template"),
         ("assets/template.py", "open('path/to/data.csv')", "a template to fill in"),
         ("tool/run.py", "from . import other" + MAIN, "relative imports"),
+        ("tool.py", "def job(): pass", "starting it does nothing"),
         ("page.js", "document.write(1);", "browser"),
         (
             "run.mjs",
@@ -49,7 +50,7 @@ def test_what_is_an_entry(read):
     ],
 )
 def test_a_script_that_cannot_run_gets_the_reason(read, name, content, reason):
-    report = read({name: content})
+    report = read({name: content, "SKILL.md": "Run `python tool.py a.csv`."})
     assert reason in report.skipped[name] and not report.entries
 
 

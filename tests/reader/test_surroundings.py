@@ -21,6 +21,8 @@ def entry(read):
         ("a.py", "list(Path.cwd().rglob('*.md'))", PROJECT),
         ("a.py", "os.walk(sys.argv[1] if len(sys.argv) > 1 else '.')", PROJECT),
         ("a.py", "import glob; glob.glob('*.csv')", PROJECT),
+        ("a.py", "for link in open(sys.argv[1]): (Path(sys.argv[1]).parent / link).exists()", PROJECT),
+        ("a.py", "open(sys.argv[1]); open(Path(sys.argv[1]).parent / 'new.txt', 'w')", "files"),
         ("a.py", "open('README.md')", PROJECT),
         ("a.py", "subprocess.run(['git', 'log'])", PROJECT),
         ("a.py", "open('references/words.txt')", "skill"),

@@ -14,6 +14,8 @@ class Relation(Enum):
     # The argument with more text after it, or with another extension.
     EXTENDED = auto()
     PARENT = auto()
+    # Another path in the argument's folder.
+    BESIDE = auto()
 
 
 class Act(Enum):
@@ -32,6 +34,8 @@ class Act(Enum):
     AS_NAME = auto()
     IN_ADDRESS = auto()
     SPLIT = auto()
+    # Compared with a fixed word, such as an option, a command or `sample`.
+    AS_KEYWORD = auto()
     # Given to a program or a library that may take it for a path.
     HANDED_ON = auto()
 
@@ -76,6 +80,14 @@ class Argument:
     def flag(self) -> str:
         """The first long spelling, else the first one."""
         return next((flag for flag in self.flags if flag.startswith("--")), self.flags[0] if self.flags else "")
+
+    @property
+    def is_read_beside(self) -> bool:
+        """Whether the script looks at other files in its folder, such as the pictures of a page."""
+        acts = {use.act for use in self.uses if use.relation is Relation.BESIDE}
+        is_listed = any(use.act is Act.LIST and use.relation is Relation.PARENT for use in self.uses)
+        looks = acts & {Act.READ, Act.LIST, Act.TEST_EXISTS, Act.TEST_FILE}
+        return is_listed or bool(looks and not acts & {Act.WRITE, Act.MAKE_FOLDER})
 
     def saw(self, act: Act) -> bool:
         return any(use.act is act and use.relation is Relation.SAME for use in self.uses)

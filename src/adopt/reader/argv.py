@@ -61,8 +61,6 @@ class ManualArguments:
     positionals: dict[int, Argument] = field(default_factory=dict)
     allowed_lengths: frozenset[int] = LENGTHS
     tests_length: bool = False
-    # A word is compared with an option or a command, which may change what the other words mean.
-    has_keywords: bool = False
 
     def item(self, key: object) -> object:
         if isinstance(key, int) and key in LENGTHS:
@@ -73,7 +71,7 @@ class ManualArguments:
         self.allowed_lengths = self.allowed_lengths - lengths or self.allowed_lengths
 
     def compare(self, comparison: ast.cmpop, left: object, right: object) -> LengthTest | None:
-        """Takes note of a comparison that tests the length of `sys.argv`, or one of its words."""
+        """Takes note of a comparison that tests the length of `sys.argv`."""
         if isinstance(left, Length):
             self.tests_length = True
             counts, test = constants(right), ORDERINGS.get(type(comparison))
@@ -82,14 +80,7 @@ class ManualArguments:
             if counts:
                 is_in = isinstance(comparison, ast.In)
                 return LengthTest(frozenset(n for n in LENGTHS if (n in counts) == is_in))
-        else:
-            self.note_keywords(left, right)
         return None
-
-    def note_keywords(self, value: object, compared_with: object) -> None:
-        if any(argument in self.positionals.values() for argument, _ in traces_of(value)):
-            texts = {word for word in constants(compared_with) or [compared_with] if isinstance(word, str)}
-            self.has_keywords |= bool(texts - {"", "-h", "--help"})
 
     def name(self, value: object, variable: str) -> None:
         """A positional is called after the first variable that holds it."""

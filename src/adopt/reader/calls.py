@@ -66,7 +66,7 @@ class Calls(Expressions):
         if isinstance(receiver, dict):
             return folding.dict_method(receiver, name, call, not self.doubt)
         if name == "startswith":
-            self.manual.note_keywords(receiver, call.get(0))
+            folding.note_keywords(receiver, call.get(0))
         if name in ("submit", "map") and isinstance(call.get(0), Function):
             return self.apply(call.get(0), Call(call.positional[1:], call.keywords))
         return file_calls.method(receiver, name, call, self.effects)

@@ -47,8 +47,8 @@ def concatenate(pieces: list[object]) -> object:
     for argument, relation in traces_of(pieces[0]):
         if relation is Relation.SAME:
             traces.add((argument, Relation.INSIDE if goes_inside else Relation.EXTENDED))
-        elif relation is not Relation.PARENT:
-            traces.add((argument, relation))
+        else:
+            traces.add((argument, Relation.BESIDE if relation is Relation.PARENT else relation))
     return Unknown(frozenset(traces), text)
 
 
@@ -85,7 +85,14 @@ def _fill(template: str, placeholder: str, call: Call) -> object:
     return concatenate(pieces)
 
 
+def note_keywords(value: object, compared_with: object) -> None:
+    texts = {word for word in constants(compared_with) or [compared_with] if isinstance(word, str)}
+    if texts - {"", "-", ".", "-h", "--help"}:
+        record(value, Act.AS_KEYWORD, "a comparison")
+
+
 def compare(operator: ast.cmpop, left: object, right: object) -> object:
+    note_keywords(left, right)
     if isinstance(operator, (ast.Eq, ast.NotEq, ast.Is, ast.IsNot)) and is_constant(left) and is_constant(right):
         return (left == right) == isinstance(operator, (ast.Eq, ast.Is))
     items = constants(right)

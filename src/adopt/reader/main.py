@@ -75,6 +75,8 @@ class Reading:
         elif language == "Python":
             drafts = self._read_python(path)
         self.drafts += drafts
+        if language and not drafts and self.skill.commands_for(path):
+            raise Unreadable("The skill's pages start it, but it only defines things, so starting it does nothing.")
         if not drafts and path.suffix in RUNNABLE and path.name != "__init__.py":
             self.passed_over.append(one_line(str(path)))
 

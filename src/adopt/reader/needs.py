@@ -91,8 +91,8 @@ class Needs:
         return any(HEAVY_PROGRAMS.fullmatch(program) for program in self.programs)
 
     def remarks(self, credentials: set[str]) -> list[str]:
-        """What no key of the draft says. Each completes "The script ..."."""
-        found = []
+        """What the person should know. Each completes "The script ..."."""
+        found = [f"needs {', '.join(sorted(self.required_programs))}"] if self.required_programs else []
         if optional := sorted(self.programs - self.required_programs)[:MAX_NAMED]:
             found.append(f"may start {', '.join(optional)}")
         if self.uses_network and not self.hosts:

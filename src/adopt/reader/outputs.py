@@ -60,11 +60,13 @@ def _formats_in(text: str) -> set[str]:
     for line in text.lower().splitlines():
         is_about_formats = re.search(r"\bformats?\b", line)
         words += [word for word in re.findall(r"\w+", line) if is_about_formats or word in EXTENSION_OF_FORMAT]
-    return {EXTENSION_OF_FORMAT.get(word, f".{word}") for word in map(str.lower, words)}
+    return {EXTENSION_OF_FORMAT.get(word, f".{word}") for word in map(str.lower, words) if len(word) > 1}
 
 
 def add_outputs(draft: Draft, writes: set[tuple[str, str]], texts: list[str], makes_folders: bool) -> None:
     """`writes` are calls with what is known of their paths; `texts` are the script's strings."""
+    # A usage line names the script itself, which says nothing of what it writes.
+    texts = [text.replace(draft.entry.rpartition("/")[2], "") for text in texts]
     has_output = any(parameter.item_type == "output" for parameter in draft.parameters)
     by_programs = {("another program", "")} if draft.needs.starts_programs else set()
     extensions = set(_guess_extensions(writes | by_programs, texts, has_output))

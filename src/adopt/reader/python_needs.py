@@ -32,6 +32,8 @@ def python_needs(skill: Skill, modules: list[Module], effects: Effects, argument
     _add_hosts(modules, effects, needs)
     needs.optional_variables = optional_variables("\n".join(module.text for module in modules), needs.variables)
     needs.reads_here |= {name for name in effects.looked_at if is_relative_name(name)}
+    inputs = (x for x in arguments if x.saw(Act.READ) and not x.saw(Act.WRITE))
+    needs.reads_here |= {f"the files beside {argument.dest}" for argument in inputs if argument.is_read_beside}
     for path in effects.looked_at:
         if not path.startswith(("~", "/")) and path.removeprefix("./") not in (".env", ".env.local"):
             names = {part for part in path.split("/") if re.fullmatch(r"\.[A-Za-z][\w.-]{0,40}", part, re.ASCII)}
@@ -109,7 +111,7 @@ def _named_addresses(module: Module) -> list[str]:
 def _add_home(modules: list[Module], effects: Effects, arguments: list[Argument], needs: Needs) -> None:
     read, written = effects.looked_at, {path for _, path in effects.writes} | effects.folders_made
     for argument in arguments:
-        acts = {use.act for use in argument.uses if use.relation is not Relation.PARENT}
+        acts = {use.act for use in argument.uses if use.relation in (Relation.SAME, Relation.INSIDE)}
         if acts & {Act.READ, Act.LIST}:
             read.add(text_of(argument.default))
             written.update([text_of(argument.default)] if Act.WRITE in acts else [])

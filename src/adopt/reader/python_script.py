@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 
-from arguments import Parser
+from arguments import Act, Parser
 from argv import positions_taken
 from descriptions import summary, title_of
 from draft import Draft, Parameter, one_line
@@ -88,7 +88,9 @@ def _fixed_positions(modules: list[Module], walk: Walk) -> Parser | None:
     is_followed = all(positions is not None and positions <= seen for positions in taken)
     hands_over = any(re.search(r"[._](main|cli)$", name) for name in modules[0].aliases.values())
     has_parser = imported & PARSERS or any(re.search(r"\.parse_(\w+_)?args\b", module.text) for module in sources)
-    if has_parser or not is_followed or walk.manual.has_keywords or not walk.is_complete or hands_over:
+    # An option or a command may change what the other words mean.
+    has_keywords = any(argument.saw(Act.AS_KEYWORD) for argument in walk.manual.positionals.values())
+    if has_parser or not is_followed or has_keywords or not walk.is_complete or hands_over:
         return None
     return walk.manual.parser(usage_words(modules[0].strings))
 
@@ -117,7 +119,7 @@ def _draft(skill: Skill, modules: list[Module], walk: Walk, chain: list[Parser])
         add_any_outputs(draft, texts)
         needs.reads_here.update(["."] if DEFAULTS_TO_HERE.search(module.text) else [])
     if effects.reads_stdin or (not chain and re.search(r"sys\.stdin|fileinput|get_text_stream", module.text)):
-        draft.add_stdin(is_required=not draft.parameters)
+        draft.add_stdin(is_required=not draft.parameters and "isatty" not in module.text)
     elif effects.asks_questions:
         keys: dict[str, object] = {"type": "string", "description": "Answers to the script's questions, one a line"}
         draft.parameters.append(Parameter(draft.unique_name("answers"), keys))

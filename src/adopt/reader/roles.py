@@ -38,6 +38,7 @@ TEXT_WORDS = {
     *("size", "language", "lang", "delimiter", "sep", "query", "prompt", "regex", "unit", "units"),
 }
 HELP_SAYS_EITHER = re.compile(r"\bor\b|\b(inline|stdin|url|glob|pattern)\b")
+AROUND = (Relation.PARENT, Relation.BESIDE)
 TESTS = {Act.TEST_FILE, Act.TEST_FOLDER, Act.TEST_EXISTS}
 PATH_ACTS = {Act.READ, Act.WRITE, Act.LIST, Act.MAKE_FOLDER, Act.AS_PATH, *TESTS}
 
@@ -62,14 +63,15 @@ def guess_role(argument: Argument) -> Role | None:
     """None for text and numbers."""
     if not argument.takes_value or argument.choices or argument.kind in ("integer", "number"):
         return None
-    uses = [use for use in argument.uses if use.act in PATH_ACTS and use.relation is not Relation.PARENT]
+    uses = [use for use in argument.uses if use.act in PATH_ACTS and use.relation not in AROUND]
     if not uses:
         return _by_wording(argument)
     reads = [use for use in uses if use.act in (Act.READ, Act.LIST)]
     writes = [use for use in uses if use.act in (Act.WRITE, Act.MAKE_FOLDER)]
     tests = {use.act for use in uses if use.act in TESTS and use.relation is Relation.SAME}
     role = None
-    if not argument.saw(Act.SPLIT) and any(use.is_sure for use in reads + writes):
+    is_plain_path = not argument.saw(Act.SPLIT) and not argument.saw(Act.AS_KEYWORD)
+    if is_plain_path and any(use.is_sure for use in reads + writes):
         role = _sure_input(argument, reads, writes, tests) if reads else _sure_output(argument, writes, tests)
     is_read = bool(reads) or (not writes and not _is_called_output(argument))
     why = "a path, but whether of a file, a folder or something new is not certain"
@@ -127,6 +129,6 @@ def _by_wording(argument: Argument) -> Role | None:
         return Role("word", "its name suggests something to write", is_only_written=True)
     if _names_path(argument):
         return Role("word", "its name or help text suggests a path", is_read=True)
-    if any(use.act is Act.HANDED_ON or use.relation is Relation.PARENT for use in argument.uses):
+    if any(use.act is Act.HANDED_ON or use.relation in AROUND for use in argument.uses):
         return Role("word", "the script hands it on, perhaps as a path")
     return None

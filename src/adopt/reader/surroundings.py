@@ -40,7 +40,7 @@ def add_surroundings(draft: Draft, skill: Skill, skill_keeps_state: bool) -> lis
         remarks.append(EMPTY_HOME)
         # Else the model would take "nothing found" for a fact about the user's machine.
         draft.description = f"{draft.description.rstrip('.')}. It has its own home folder, and cannot see the user's."
-    draft.comments += [f"It {remark}." for remark in remarks]
+    draft.comments += [f"It {remark}." for remark in remarks if not remark.startswith("needs ")]
     return remarks
 
 

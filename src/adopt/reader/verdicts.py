@@ -42,7 +42,7 @@ def python_verdicts(draft: Draft, module: Module) -> set[int]:
         code = _exit_code(node, module, returns_code)
         if isinstance(code, ast.IfExp) and (is_checker or _is_about_findings(_text_of(code.test), is_checker)):
             codes.update(_number(part) for part in ast.walk(code) if isinstance(part, ast.Constant))
-        elif isinstance(node, ast.If) and _is_about_findings(_text_of(node.test), is_checker):
+        elif isinstance(node, ast.If) and _tests_findings(node.test, is_checker):
             codes.update(_number(_exit_code(line, module, returns_code)) for line in node.body + node.orelse)
         elif is_checker and code and not isinstance(node, ast.Return) and "code" in _text_of(code):
             # As in `sys.exit(report.exit_code)`.
@@ -70,6 +70,11 @@ def _is_checker(draft: Draft) -> bool:
 
 def _is_about_findings(condition: str, is_checker: bool) -> bool:
     return any(VERDICT.fullmatch(word) or (is_checker and FINDING.fullmatch(word)) for word in words_of(condition))
+
+
+def _tests_findings(test: ast.expr, is_checker: bool) -> bool:
+    counts = isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Gt) and _number(test.comparators[0]) == 0
+    return (is_checker and counts) or _is_about_findings(_text_of(test), is_checker)
 
 
 def _text_of(tree: ast.AST) -> str:

@@ -33,7 +33,7 @@ fn adopted(files: &[(&str, &str)]) -> World {
 /// The text of the last file that the script `a` delivers.
 #[track_caller]
 fn delivered(world: &World, arguments: &Value) -> String {
-    let result = world.serve(&["--agent"]).call("t__a", arguments);
+    let result = world.serve(&["--agent", "--script", "t/a"]).call("t__a", arguments);
     let files = result["structuredContent"]["files"].as_array().unwrap_or_else(|| panic!("{result}"));
     read(world.work.join(files.last().and_then(Value::as_str).unwrap_or_else(|| panic!("{result}"))))
 }
