@@ -6,6 +6,7 @@ mod approve;
 mod check;
 mod completions;
 mod connect;
+mod credential;
 mod demo;
 mod diff;
 mod doctor;
@@ -35,6 +36,7 @@ mod terminal;
 mod trial;
 mod ui;
 mod unset;
+mod update;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -62,6 +64,8 @@ enum Command {
     Demo,
     /// Install or update a skill; its scripts stay inert until approved
     Add(add::Args),
+    /// Fetch skills again from where they were added
+    Update(update::Args),
     /// List the skills and their scripts
     List(list::Args),
     /// Show one skill: digest, packages, hosts, limits and problems
@@ -78,7 +82,7 @@ enum Command {
     Enable(enable::Args),
     /// Stop serving a skill, keeping its approvals
     Disable(enable::Args),
-    /// Uninstall a skill and delete its settings; a copy of its files is kept
+    /// Uninstall a skill and delete its settings and credentials; a copy of its files is kept
     Remove(remove::Args),
     /// Put the last approved version back
     Rollback(rollback::Args),
@@ -92,6 +96,8 @@ enum Command {
     State(state::Args),
     /// List the saved values
     Settings(settings::Args),
+    /// Save a key that a skill's host needs; its scripts never get the value
+    Credential(credential::Args),
     /// Run an approved script and print what a model would get
     Run(run::Args),
     /// Show who did what, or one run's output
@@ -156,6 +162,7 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
     match command {
         Command::Demo => demo::run(),
         Command::Add(args) => add::run(&home()?, &args),
+        Command::Update(args) => update::run(&home()?, &args),
         Command::New(args) => new::run(&args),
         Command::Lock(args) => lock::run(&home()?, &args),
         Command::Check(args) => check::run(&args),
@@ -179,6 +186,7 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
         Command::Unset(args) => unset::run(&home()?, &args),
         Command::State(args) => state::run(&home()?, &args),
         Command::Settings(args) => settings::run(&home()?, &args),
+        Command::Credential(args) => credential::run(&home()?, &args),
         Command::Doctor(args) => doctor::run(&home()?, &args),
         Command::Prune(args) => prune::run(&home()?, &args),
         Command::Connect(args) => connect::run(&home()?, args),

@@ -106,6 +106,12 @@ pub fn warn(message: &str) {
     eprintln!("{YELLOW}warning:{YELLOW:#} {}", text::line(message));
 }
 
+pub fn warn_of_each(messages: &[String]) {
+    for message in messages {
+        warn(message);
+    }
+}
+
 /// Starts with the same stable word that a model gets.
 pub fn report(error: &Error) {
     let word = RED.bold();
@@ -121,5 +127,11 @@ pub fn is_interactive() -> bool {
 
 pub fn confirm(question: &str) -> Result<bool> {
     let prompt = dialoguer::Confirm::new().with_prompt(text::line(question)).default(false).wait_for_newline(true);
+    Ok(prompt.interact().map_err(std::io::Error::from)?)
+}
+
+/// Reads a line that is not shown as it is typed.
+pub fn ask_hidden(question: &str) -> Result<String> {
+    let prompt = dialoguer::Password::new().with_prompt(text::line(question)).allow_empty_password(true).report(false);
     Ok(prompt.interact().map_err(std::io::Error::from)?)
 }

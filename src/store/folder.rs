@@ -12,9 +12,9 @@ use crate::error::{Error, Kind, Result};
 use crate::skill::{Files, SkillPath, is_litter};
 use crate::text;
 
-/// Reads a skill. Litter is left out, and so is whatever `skip` names.
-pub fn read(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Files> {
-    let found = list(root, skip)?;
+/// Reads a skill of the home, in which a link is an error. Litter is left out.
+pub fn read(root: &Path) -> Result<Files> {
+    let found = list(root)?;
     let root = open(root)?;
     let mut files = Files::default();
     for (path, relative) in found {
@@ -26,7 +26,7 @@ pub fn read(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Files> {
 
 /// Whether reading the folder would give exactly `files`. It compares every byte, and keeps none.
 pub fn holds(root: &Path, files: &Files) -> bool {
-    let (Ok(found), Ok(root)) = (list(root, |_| false), open(root)) else { return false };
+    let (Ok(found), Ok(root)) = (list(root), open(root)) else { return false };
     let is_same = |((path, relative), (expected, bytes)): (&(SkillPath, PathBuf), (&SkillPath, &[u8]))| {
         path == expected && open_plain_file(&root, relative).and_then(|file| has_bytes(file, bytes)).unwrap_or(false)
     };
@@ -46,9 +46,8 @@ fn has_bytes(mut file: File, expected: &[u8]) -> io::Result<bool> {
 }
 
 /// Each file of a skill, in the order of its path there, with its name on disk.
-fn list(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<(SkillPath, PathBuf)>> {
-    let is_wanted =
-        |entry: &walkdir::DirEntry| entry.file_name().to_str().is_none_or(|name| !is_litter(name) && !skip(name));
+fn list(root: &Path) -> Result<Vec<(SkillPath, PathBuf)>> {
+    let is_wanted = |entry: &walkdir::DirEntry| entry.file_name().to_str().is_none_or(|name| !is_litter(name));
     let mut found = Vec::new();
     let mut bytes = 0;
     for entry in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted) {
@@ -57,17 +56,12 @@ fn list(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<(SkillPath, Path
             continue;
         }
         let relative = entry.path().strip_prefix(root).unwrap_or(entry.path());
-        let shown = relative.to_string_lossy();
         if !entry.file_type().is_file() {
-            return Err(not_a_plain_file(&shown));
+            return Err(not_a_plain_file(&relative.to_string_lossy()));
         }
-        if relative.to_str().is_none() {
-            let cause = format!("the name {} is not Unicode", text::quoted(&shown));
-            return Err(Kind::BadInput.because(cause).hint("Rename the file."));
-        }
-        let path: SkillPath = shown.parse()?;
+        let path = skill_path(relative)?;
         // A backslash in a name parts it, which can bring out more of what is left out.
-        if path.as_str().split('/').any(|part| is_litter(part) || skip(part)) {
+        if path.as_str().split('/').any(is_litter) {
             continue;
         }
         bytes += entry.metadata().map_err(io::Error::from)?.len();
@@ -76,6 +70,15 @@ fn list(root: &Path, skip: impl Fn(&str) -> bool) -> Result<Vec<(SkillPath, Path
     }
     found.sort();
     Ok(found)
+}
+
+/// The path in the skill of the file with this name on disk.
+pub fn skill_path(relative: &Path) -> Result<SkillPath> {
+    let not_unicode = || {
+        let cause = format!("the name {} is not Unicode", text::quoted(&relative.to_string_lossy()));
+        Kind::BadInput.because(cause).hint("Rename the file.")
+    };
+    relative.to_str().ok_or_else(not_unicode)?.parse()
 }
 
 pub fn not_a_plain_file(path: &str) -> Error {
@@ -88,6 +91,11 @@ pub fn open(path: &Path) -> io::Result<Dir> {
     Dir::open_ambient_dir(path, cap_std::ambient_authority()).map_err(|error| {
         io::Error::new(error.kind(), format!("failed to open the folder `{}`: {error}", path.display()))
     })
+}
+
+/// Opens a folder below `root`. No link is followed on the way.
+pub fn open_plain_folder(root: &Dir, relative: &Path) -> io::Result<Dir> {
+    relative.iter().try_fold(root.try_clone()?, |parent, name| parent.open_dir_nofollow(name))
 }
 
 /// Opens a regular file below `root`. No link is followed on the way, and a FIFO cannot block.

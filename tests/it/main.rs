@@ -11,6 +11,8 @@ mod authoring;
 mod command_line;
 mod connect;
 mod containment;
+#[cfg(unix)]
+mod credentials;
 mod current_folder;
 mod delivery;
 mod disclosure;
@@ -26,6 +28,8 @@ mod import;
 mod inputs;
 mod lifetime;
 mod limits;
+#[cfg(unix)]
+mod links;
 mod load;
 mod locking;
 mod log;
@@ -62,6 +66,7 @@ mod text_inputs;
 #[cfg(unix)]
 mod transcripts;
 mod two_party;
+mod update_command;
 mod updates;
 #[cfg(target_os = "linux")]
 mod waiting_interpreters;

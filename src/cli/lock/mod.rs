@@ -29,6 +29,7 @@ pub struct Args {
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
     let (snapshot, folder) = (read_draft(&args.folder)?, &args.folder);
+    terminal::warn_of_each(snapshot.left_out());
     let manifest = &snapshot.skill().manifest;
     let Some(node) = &manifest.node else { return lock_python(home, &snapshot, args) };
     if manifest.python.is_none() && !args.packages.is_empty() {

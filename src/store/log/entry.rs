@@ -59,6 +59,9 @@ pub enum Action {
     Unset,
     /// A skill's state was set aside.
     Reset,
+    /// A person saved a credential. The entry has its name and its hosts only.
+    GiveCredential,
+    RemoveCredential,
     /// A run of an approved script.
     Run,
     /// An author's run of their own folder, which nobody approved.
