@@ -96,10 +96,10 @@ pub fn draft_among(home: &Home, files: &Files, neighbours: &Neighbours) -> Resul
                 offers.extend(Some(offer).filter(|offer| !offer.hosts.is_empty()));
                 entries.push(entry);
             }
-            Ok(_) => skipped.push(Skipped { path: entry.entry, why: "The manifest is full.".to_owned() }),
+            Ok(_) => skipped.push(Skipped { path: entry.path, why: "The manifest is full.".to_owned() }),
             Err(why) => {
                 let why = format!("The draft of {} is not valid: {why}", entry.name);
-                skipped.push(Skipped { path: entry.entry, why });
+                skipped.push(Skipped { path: entry.path, why });
             }
         }
     }
@@ -170,7 +170,7 @@ fn without_other_runtimes(
     let skill = Skill::read(&trial.with(manifest::FILE, manifest_text(head, &entries, &[]).as_bytes())?);
     entries.retain(|entry| {
         let found = skill.other_runtimes.iter().find(|(name, _)| name.as_str() == entry.name);
-        skipped.extend(found.map(|(_, other)| Skipped { path: entry.entry.clone(), why: format!("It {other}.") }));
+        skipped.extend(found.map(|(_, other)| Skipped { path: entry.path.clone(), why: format!("It {other}.") }));
         found.is_none()
     });
     Ok(entries)

@@ -30,7 +30,8 @@ pub struct Reading {
 #[derive(Deserialize)]
 pub struct Entry {
     pub name: String,
-    pub entry: String,
+    #[serde(rename = "entry")]
+    pub path: String,
     pub yaml: String,
     /// The lines that would allow its hosts and credentials, not indented.
     pub network: Vec<String>,

@@ -28,8 +28,8 @@ pub struct Guesses {
     #[arg(short, long)]
     pub yes: bool,
     /// Lock only the packages that the skill declares
-    #[arg(long, conflicts_with = "yes")]
-    pub no_guesses: bool,
+    #[arg(long = "no-guesses", conflicts_with = "yes")]
+    pub declared_only: bool,
     /// Let each drafted script reach the hosts that it calls, with its credentials
     #[arg(long)]
     pub allow_hosts: bool,
@@ -118,7 +118,7 @@ pub fn offer_hosts(draft: &mut Draft, guesses: &Guesses) -> Result<()> {
         }
     }
     let scripts: Vec<_> = draft.offers.iter().map(|offer| offer.script.clone()).collect();
-    let may_ask = terminal::is_interactive() && !guesses.yes && !guesses.no_guesses;
+    let may_ask = terminal::is_interactive() && !guesses.yes && !guesses.declared_only;
     if guesses.allow_hosts || may_ask && terminal::confirm("Allow each script its hosts?")? {
         draft.allow_hosts(&scripts);
     } else {
@@ -181,7 +181,7 @@ fn confirmed(packages: &[Wanted], guesses: &Guesses, again: &str) -> Result<Opti
     if unsure.is_empty() {
         return Ok(Some(wanted));
     }
-    if guesses.no_guesses {
+    if guesses.declared_only {
         let names = text::list(unsure.iter().map(|package| &package.requirement));
         terminal::warn(&format!("these guesses are left out, so scripts that need one are not offered: {names}"));
         return Ok(Some(wanted));
