@@ -143,12 +143,13 @@ fn python_packages<'a>(installed: &'a Files, update: &Files) -> Vec<(&'a str, &'
     kept
 }
 
-/// Each installed package-lock.json whose package.json comes without one in the update.
+/// Each installed package-lock.json that the update lacks, with its package.json if the update lacks that too.
 fn node_packages<'a>(installed: &'a Files, update: &Files) -> Vec<(&'a str, &'a [u8])> {
+    let is_missing = |path: &str| installed.get(path).is_some() && update.get(path).is_none();
     let is_needed = |path: &str| {
-        let folder = path.strip_suffix("package-lock.json").filter(|start| start.is_empty() || start.ends_with('/'));
-        folder.is_some_and(|folder| update.get(&format!("{folder}package.json")).is_some())
-            && update.get(path).is_none()
+        let folder = path.strip_suffix("package-lock.json").or_else(|| path.strip_suffix("package.json"));
+        let folder = folder.filter(|start| start.is_empty() || start.ends_with('/'));
+        is_missing(path) && folder.is_some_and(|folder| is_missing(&format!("{folder}package-lock.json")))
     };
     installed.iter().map(|(path, bytes)| (path.as_str(), bytes)).filter(|(path, _)| is_needed(path)).collect()
 }

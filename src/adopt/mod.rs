@@ -74,12 +74,7 @@ pub fn is_adoptable(files: &Files) -> bool {
         })
 }
 
-/// For a skill of whose repository nothing is known.
-pub fn draft(home: &Home, files: &Files) -> Result<Draft> {
-    draft_among(home, files, &Neighbours::default())
-}
-
-pub fn draft_among(home: &Home, files: &Files, neighbours: &Neighbours) -> Result<Draft> {
+pub fn draft(home: &Home, files: &Files, neighbours: &Neighbours) -> Result<Draft> {
     let Reading { python, scripts, mut skipped, passed_over, mut packages, notes } =
         reading::read(home, files, neighbours)?;
     if LockFile::is_in(files) {

@@ -2,6 +2,7 @@ use super::adopt::{self as adoption, Guesses};
 use super::terminal::{self, say};
 use super::{progress, review};
 use crate::admin::{Added, Admin, Candidate, Found, Import, Installed};
+use crate::adopt::Neighbours;
 use crate::approval::{Review, SignatureProblem, Signatures, Status};
 use crate::catalog::{Catalog, Entry};
 use crate::error::{Kind, Result};
@@ -77,7 +78,11 @@ fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may
         && (args.adopt || !is_kept && may_ask && terminal::confirm(&question)?);
     if is_adopting {
         say(&format!("Reading the scripts of {name}."));
-        complete(home, &candidate.snapshot, &args.guesses, &mut additions)?;
+        let neighbours = match import.local_folder() {
+            Some(root) => Neighbours::around(&root.join(&candidate.folder)),
+            None => Neighbours::among(import.packed_paths()),
+        };
+        complete(home, &candidate.snapshot, &neighbours, &args.guesses, &mut additions)?;
     }
     let added = admin.add(candidate, &additions, import.source())?;
     if let Some(before) = before.filter(|_| added.installed != Installed::Unchanged) {
@@ -130,8 +135,14 @@ pub fn finish(home: &Home, candidate: &Candidate, Added { snapshot, build, .. }:
 }
 
 /// Drafts a manifest unless one is kept in `additions`, and locks the packages afresh.
-fn complete(home: &Home, received: &Snapshot, guesses: &Guesses, additions: &mut Vec<(String, Vec<u8>)>) -> Result<()> {
-    let draft = adopt::draft(home, received.files())?;
+fn complete(
+    home: &Home,
+    received: &Snapshot,
+    neighbours: &Neighbours,
+    guesses: &Guesses,
+    additions: &mut Vec<(String, Vec<u8>)>,
+) -> Result<()> {
+    let mut draft = adopt::draft(home, received.files(), neighbours)?;
     let mut python = draft.python.clone();
     if let Some((_, kept)) = additions.first() {
         let kept = Manifest::parse(kept, received.files(), &mut Vec::new());
@@ -146,12 +157,17 @@ fn complete(home: &Home, received: &Snapshot, guesses: &Guesses, additions: &mut
         terminal::warn(&error.to_string());
         return Ok(());
     } else {
+        adoption::offer_hosts(&mut draft, guesses)?;
         additions.push((manifest::FILE.to_owned(), draft.manifest.clone().into_bytes()));
     }
     let again = "repeat this command with --adopt";
     if let Some((name, lock)) = adoption::lock(home, received.files(), &draft, &python, guesses, again)? {
         additions.retain(|(kept, _)| ![lock_file::FILE, lock_file::OTHER_FILE].contains(&kept.as_str()));
         additions.push((name.to_owned(), lock));
+    }
+    for (name, lock) in adoption::lock_npm(home, received.files(), &draft, guesses, again)? {
+        additions.retain(|(kept, _)| *kept != name);
+        additions.push((name, lock));
     }
     Ok(())
 }

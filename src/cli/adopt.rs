@@ -43,7 +43,7 @@ pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
     let is_installed = dunce::canonicalize(folder)?.starts_with(home.root());
     // The other installed skills are no part of this one's repository.
     let neighbours = if is_installed { Neighbours::default() } else { Neighbours::around(folder) };
-    let mut draft = adopt::draft_among(home, files, &neighbours)?;
+    let mut draft = adopt::draft(home, files, &neighbours)?;
     if has_manifest && !needs_lock(files, &draft) && draft.npm_packages.is_empty() {
         return Err(folder::already_there(&path)
             .hint("Move it away to get a new draft. `skillgate lock DIR` changes the packages."));

@@ -173,6 +173,17 @@ impl Import {
         &self.source
     }
 
+    /// The source, if it is a folder on this machine.
+    pub fn local_folder(&self) -> Option<&Path> {
+        if let Contents::Folder(root) = &self.contents { Some(root) } else { None }
+    }
+
+    /// The paths of all the files in a ZIP or a commit.
+    pub fn packed_paths(&self) -> Vec<&str> {
+        let Contents::Packed(container) = &self.contents else { return Vec::new() };
+        container.members().iter().map(|member| member.path.as_str()).collect()
+    }
+
     fn files(&self, skill_folder: &str) -> Result<SkillFiles> {
         match &self.contents {
             Contents::Sample(files) => Ok(SkillFiles { files: files.clone(), left_out: Vec::new() }),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::npm_registry::FileServer;
-use crate::support::{Ran, World, read, skill_md, write};
+use crate::support::{Ran, Repository, World, read, skill_md, write};
 
 const CALLS_A_HOST: &str = "import os, urllib.request
 request = urllib.request.Request('https://api.crm.test/a', headers={'Key': os.environ['CRM_TOKEN']})
@@ -150,4 +150,30 @@ fn javascript_gets_its_guessed_packages_after_a_yes_and_bun_is_named() {
     cli(&["add", "sources/t"]).ok();
     cli(&["approve", "t", "--no-confirm", "--digest", &world.digest("t")]).ok();
     assert_eq!(delivered(&world, &json!({"words": ["--loud"]})), "shout 1.0.0 --loud\n");
+}
+
+#[test]
+fn add_offers_hosts_knows_the_repository_and_keeps_npm_packages_in_an_update() {
+    let registry = FileServer::start();
+    registry.publish(json!({"name": "shout", "version": "1.0.0"}), &[]);
+    let world = world_with(&[
+        ("a.py", CALLS_A_HOST),
+        ("b.py", "import greeting\nprint(1)"),
+        ("c.mjs", "import shout from 'shout';\nconsole.log(shout);"),
+    ]);
+    write(world.root.join("sources/tools/shared/greeting.py"), "");
+    let repository = Repository::of(&world);
+    repository.commit();
+    let mut command = world.command(&["add", &repository.url(), "--adopt", "--yes", "--allow-hosts"]);
+    command.env("NPM_CONFIG_REGISTRY", format!("http://{}", registry.address));
+    let added: Ran = command.env("NPM_CONFIG_USERCONFIG", world.root.join("npmrc")).output().unwrap().into();
+    added.ok().says("It imports greeting, which lies outside the skill");
+    assert_eq!(world.show("t")["scripts"][0]["hosts"], json!(["api.crm.test"]));
+
+    write(world.root.join("sources/t/notes.md"), "New");
+    repository.commit();
+    world.cli(&["add", &repository.url()]).ok().says("manifest is kept");
+    for name in ["t/package.json", "t/package-lock.json"] {
+        assert!(read(world.installed(name)).contains("shout"));
+    }
 }
