@@ -32,6 +32,13 @@ impl Environment {
         (!parts.is_empty()).then(|| Self { skill: skill.clone(), parts })
     }
 
+    /// For a script that runs in the interpreter `name`, and so can do without the others.
+    #[must_use]
+    pub fn without_failed_parts_besides(mut self, name: &str) -> Self {
+        self.parts.retain(|part| part.recipe.name() == name || !matches!(part.state(), State::Failed(_)));
+        self
+    }
+
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
         self.parts.iter().map(|part| part.folder.as_path())
     }
@@ -63,7 +70,8 @@ impl Environment {
 
     /// Builds each part that is not ready. If another process is building one, waits for that.
     pub fn ensure(&self, progress: Progress) -> Result<Builds> {
-        self.parts.iter().map(|part| part.ensure(progress)).collect::<Result<_>>().map(Builds)
+        let results: Vec<_> = self.parts.iter().map(|part| part.ensure(progress)).collect();
+        results.into_iter().collect::<Result<_>>().map(Builds)
     }
 
     /// Builds every part again, whatever its state. One that fails does not keep the next from being put right.

@@ -83,8 +83,9 @@ impl Runner {
                 .because("the script's approval changed while the call waited")
                 .hint("Call it again."));
         }
-        let environment =
-            runtime::environment(&self.home, run.approved.snapshot()).map(|wanted| wanted.lease()).transpose()?;
+        let environment = runtime::environment_for(&self.home, run.approved.snapshot(), run.approved.script())
+            .map(|wanted| wanted.lease())
+            .transpose()?;
         let started = self.start(run, environment.as_ref(), turn.state.as_ref(), &watch.config()?)?;
         let mut stdout = fs_err::File::create_new(run.folder.stdout())?;
         let mut checked = Instant::now();

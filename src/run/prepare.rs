@@ -57,7 +57,7 @@ impl Runner {
 pub fn check_ready(home: &Home, approved: &ApprovedScript) -> Result<()> {
     network::check_ready(home, approved)?;
     check_installed(approved.snapshot(), approved.script())?;
-    if let Some(environment) = runtime::environment(home, approved.snapshot()) {
+    if let Some(environment) = runtime::environment_for(home, approved.snapshot(), approved.script()) {
         environment.require_ready(environment.state())?;
     }
     Ok(())

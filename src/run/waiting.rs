@@ -125,7 +125,7 @@ fn start(home: &Home, approved: ApprovedScript, sandbox: &Sandbox) -> Result<Opt
     let script = approved.script();
     let Some(variables) = runtime::of(script.language).variables_for_waiting(script) else { return Ok(None) };
     Approvals::of(home, approved.snapshot())?.admit(&script.name)?;
-    let Some(environment) = runtime::environment(home, approved.snapshot()) else { return Ok(None) };
+    let Some(environment) = runtime::environment_for(home, approved.snapshot(), script) else { return Ok(None) };
     // The lease ends with this function, so that a waiting interpreter never keeps an environment from being rebuilt.
     let environment = environment.lease()?;
     let folder = RunFolder::create(home, RunId::random())?;

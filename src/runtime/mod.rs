@@ -154,3 +154,11 @@ pub fn environment(home: &Home, skill: &Snapshot) -> Option<Environment> {
     let recipes = Language::ALL.into_iter().filter_map(|language| of(language).recipe(skill));
     Environment::new(home, skill.name(), recipes.collect())
 }
+
+/// What one script runs in. A machine without Node still runs the Python scripts of a skill that has both.
+pub fn environment_for(home: &Home, skill: &Snapshot, script: &Script) -> Option<Environment> {
+    let whole = environment(home, skill)?;
+    // A shell script has no interpreter of its own, and may start any.
+    let Some(own) = of(script.language).recipe(skill) else { return Some(whole) };
+    Some(whole.without_failed_parts_besides(own.name()))
+}

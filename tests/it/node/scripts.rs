@@ -234,3 +234,14 @@ fn a_node_that_waited_gets_the_words_and_the_folder_of_its_call() {
         assert_eq!(result["structuredContent"]["summary"], format!("second folder undefined {run}"), "{result}");
     }
 }
+
+#[test]
+fn the_python_scripts_of_a_skill_run_while_its_node_is_missing() {
+    let project = Project::new("", &[("main.cjs", ""), ("other.py", "print('ran')")]);
+    let other =
+        "  - { name: other, description: Works, entry: other.py, args: [], stdout: summary }\npython: '>=3.9'\n";
+    project.write("skill-scripts.yaml", &(project.read("skill-scripts.yaml").replace(">=20", ">=999") + other));
+    project.install().fails("not_ready");
+    project.run("x").fails("not_ready");
+    assert_eq!(project.cli(&["run", "t/other", "--workdir", "work"]).summary(), "ran");
+}
