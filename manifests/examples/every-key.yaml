@@ -55,6 +55,7 @@ scripts:
       - { param: dedupe, flag: --deduplicate }
       - { param: more }
     start_in: files
+    caveats: [It cannot see the styles in the home folder.]
     stdin: header
     stdout: masked
     stdout_extension: .log

@@ -71,7 +71,8 @@ impl DeliveredRun {
 
     /// How what the script got differed from what the caller gave, which may also be why it failed.
     pub fn input_warnings(&self) -> impl Iterator<Item = String> {
-        self.run.arguments.warnings().chain(self.run.inputs.warnings())
+        let caveats = self.run.approved.script().caveats.iter().cloned();
+        self.run.arguments.warnings().chain(self.run.inputs.warnings()).chain(caveats)
     }
 
     /// The metrics that the script printed beside its reason for failing.

@@ -34,7 +34,7 @@ impl Drafts {
     pub fn keep(&self, name: &str, written: String, placeholders: &Placeholders) -> Result<String> {
         let name = name.strip_prefix(PREFIX).unwrap_or(name);
         let own_name = placeholders.fill(name, &mut BTreeSet::new())?;
-        if !is_plain_name(&own_name) || own_name.ends_with('/') {
+        if !is_plain_name(&own_name) {
             return Err(Kind::BadInput
                 .because(format!("{} is not a plain name", text::quoted(name)))
                 .hint("Give a name such as values.json, with no folder, and no dot or dash in front."));

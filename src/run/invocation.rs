@@ -38,6 +38,10 @@ pub fn stage(
     let command = runtime::of(script.language).command(&entry, environment)?;
     let mut variables = variables(folder, environment)?;
     variables.extend(command.variables);
+    if script.hidden.iter().any(|name| name == ".git") {
+        // Else `git status` saves its index again, and a folder that was only read would be delivered as edited.
+        variables.insert("GIT_OPTIONAL_LOCKS".to_owned(), "0".to_owned());
+    }
     let (reach, for_network) = network::stage(home, approved, folder, config)?;
     variables.extend(for_network);
     let staged = runtime::stage(&Staging { skill: approved.snapshot(), script, copy: &folder.skill(), environment })?;
@@ -87,8 +91,10 @@ pub fn stage_call(run: &PreparedRun) -> Result<CallPart> {
 fn words(run: &PreparedRun, line: &CommandLine) -> Result<Vec<String>> {
     let (parameters, layout, copies) = (&run.approved.script().parameters, &run.inputs.layout, run.folder.inputs());
     let outputs = run.named_outputs();
-    for output in outputs.iter().filter(|output| output.name.ends_with('/')) {
-        folder::open(&run.folder.work())?.create_dir(output.folder.join(output.name))?;
+    for output in &outputs {
+        if let Some((parent, _)) = output.name.rsplit_once('/') {
+            folder::open(&run.folder.work())?.create_dir_all(output.folder.join(parent))?;
+        }
     }
     let path_of_output = |output: &NamedOutput| {
         let is_in_current_folder = output.folder == run.current_folder();

@@ -166,3 +166,35 @@ fn a_result_in_the_temporary_folder_arrives_if_the_script_names_it_and_is_counte
 
     World::with(keys, saves).run(&[]).ok().says("1 left in the temporary folder");
 }
+
+#[test]
+fn an_output_can_lie_in_a_folder_but_not_above() {
+    let world = World::with(SOURCE_AND_TARGET, "open(sys.argv[2], 'w').write(sys.argv[2])");
+    write(world.work.join("a.txt"), "first");
+    let run = |target: &str| world.run(&["-p", "source=a.txt", "-p", &format!("target={target}")]);
+    assert_eq!(run("./reports/2027/may.md").json()["files"], json!(["reports/2027/may.md"]));
+    assert_eq!(read(world.work.join("reports/2027/may.md")), "reports/2027/may.md");
+    for refused in ["../may.md", "reports/../../may.md", "/may.md", "reports//may.md", "reports/.git/may.md"] {
+        run(refused).fails("bad_input");
+    }
+}
+
+#[test]
+fn a_caveat_is_in_every_result() {
+    let world = World::with("args: []\ncaveats: [It sees no home.]", "pass");
+    assert_eq!(world.run(&[]).json()["warnings"], json!(["It sees no home."]));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn asking_git_about_a_folder_does_not_edit_it() {
+    let keys = "parameters: { properties: { folder: { type: folder, default: . } } }\nargs: []\n\
+        start_in: { param: folder }\nhidden: [.git]\nstdout: summary";
+    let world = World::with(keys, "os.system('git status --short')");
+    write(world.work.join("a.txt"), "first");
+    for words in [["init", "--quiet"], ["add", "."]] {
+        assert!(crate::support::command("git").args(words).current_dir(&world.work).status().unwrap().success());
+    }
+    let result = world.run(&[]).json();
+    assert_eq!((&result["summary"], &result["files"]), (&json!("A  a.txt"), &json!([])));
+}

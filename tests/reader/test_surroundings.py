@@ -120,7 +120,7 @@ def test_state(entry, name, code, state):
 def test_a_script_that_reads_what_another_keeps_shares_its_state(read):
     notes = "from pathlib import Path\n(Path.home() / 'notes')"
     entries = read({"add.py": notes + ".write_text('a')", "show.py": notes + ".read_text()"}).entries
-    assert entries["show"].keys["state"] == "true" and "cannot see the user's" in entries["show"].keys["description"]
+    assert entries["show"].keys["state"] == "true" and "cannot see the user's home" in entries["show"].yaml
 
 
 @pytest.mark.parametrize(
@@ -163,3 +163,17 @@ def test_a_key_that_is_optional_or_has_no_clear_host_is_only_named(read):
     report = read({"a.py": script})
     assert report.entries["a"].network == ['network: "allowlist:bank.test,crm.test"']
     assert report.notes == ["a.py reads CRM_KEY, OTHER_TOKEN from the environment, which a run does not set"]
+
+
+def test_a_script_that_looks_for_what_a_sandbox_lacks_gets_a_caveat(read):
+    scripts = {
+        "above.sh": ("git status\nfind ../ -name .git", "above the folder"),
+        "machine.sh": ("ps aux | grep java", "other processes"),
+        "logs.py": ("import sys\nprint(open('/var/log/syslog').read(), sys.argv[1])", "other processes"),
+        "fetch.py": ("import sys, urllib.request\nprint(urllib.request.urlopen(sys.argv[1]))", "any host"),
+        "own.sh": ('git status\ncat "$(dirname "$0")/../SKILL.md"', None),
+    }
+    entries = read({f"scripts/{name}": code + "\n" for name, (code, _) in scripts.items()}).entries
+    for name, (_, unseen) in scripts.items():
+        yaml = entries[name.partition(".")[0]].yaml
+        assert unseen in yaml if unseen else "caveats" not in yaml, yaml

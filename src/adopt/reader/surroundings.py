@@ -14,6 +14,15 @@ PROJECT_FILES = re.compile(r"(README|SKILL|LICENSE|CHANGELOG|package|requirement
 LONG_TIMEOUT_SECONDS = 600
 HEAVY_LIMITS = {"memory_mb": 4096, "processes": 512}
 EMPTY_HOME = "looks into the home folder, and in a run that is not yours"
+# A path that is made from the script's own place leads into its skill, which is there.
+OWN_PLACE = re.compile(
+    r"\$0|BASH_SOURCE|__file__|__dirname|import\.meta|(?i:script|skill)_?(?i:dir|root|path)|\b(import|require|from)\b"
+)
+LOOKS_ABOVE = re.compile(r"""["' =]\.\.["'/]|dirname +"?\$\(dirname|cwd\(\)\.parent|\.parents\b""")
+LOOKS_AT_MACHINE = re.compile(
+    r"""(?:^|[|;&(`]|\[["'])\s*(?:ps|pgrep|lsof|netstat|ss|ifconfig|df|lsblk|systemctl|launchctl|crontab|docker)["' ]|"""
+    r"""(?:open\(|Path\(|\s-[fde] |\b(?:cat|find|ls|du) (?:-\w+ )*)["']?/(?:etc|var|opt|home|Users|proc|mnt)\b|\bpsutil\."""
+)
 
 
 def add_surroundings(draft: Draft, skill: Skill, skill_keeps_state: bool) -> list[str]:
@@ -38,10 +47,24 @@ def add_surroundings(draft: Draft, skill: Skill, skill_keeps_state: bool) -> lis
     remarks = needs.remarks(set(draft.credentials))
     if needs.reads_home:
         remarks.append(EMPTY_HOME)
-        # Else the model would take "nothing found" for a fact about the user's machine.
-        draft.description = f"{draft.description.rstrip('.')}. It has its own home folder, and cannot see the user's."
+    if caveats := _caveats(draft, skill):
+        draft.guesses.append(("caveats", caveats, "it may look for things that a sandbox does not have"))
     draft.comments += [f"It {remark}." for remark in remarks if not remark.startswith("needs ")]
     return remarks
+
+
+def _caveats(draft: Draft, skill: Skill) -> list[str]:
+    """Without these, a model would take "nothing found" for a fact about the user's machine."""
+    needs = draft.needs
+    code = [line for line in skill.text(PurePosixPath(draft.entry)).splitlines() if not re.match(r"\s*(#|//|\*)", line)]
+    looks_above = needs.reads_here and any(LOOKS_ABOVE.search(line) and not OWN_PLACE.search(line) for line in code)
+    unseen = {
+        "the user's home folder": needs.reads_home,
+        "anything above the folder that it runs in": looks_above,
+        "the machine's other processes, disks or settings": any(map(LOOKS_AT_MACHINE.search, code)),
+        "any host that its approval does not name": needs.uses_network and not needs.hosts,
+    }
+    return [f"This script cannot see {what}, so its result says nothing about that." for what in unseen if unseen[what]]
 
 
 def _add_start(draft: Draft, skill: Skill) -> None:

@@ -143,7 +143,8 @@ impl Sorter<'_> {
 
     /// A folder whose files were all lost is not counted again, nor one that skillgate made.
     fn is_empty_folder_of_its_own(&self, folder: &Output) -> bool {
-        let is_named = |output: &NamedOutput| Path::new(WORK).join(&output.folder).join(output.name) == folder.source;
+        let is_named =
+            |output: &NamedOutput| Path::new(WORK).join(&output.folder).join(output.name).starts_with(&folder.source);
         let was_there = self.run.named_outputs().iter().any(is_named)
             || folder
                 .source

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::conversion::{convert_arguments, fractions_for_text, with_plain_integers};
 use super::parameters::{ENCODING, INPUTS, Type};
 use super::settings::Settings;
-use super::values::is_plain_name;
+use super::values::is_plain_path;
 use super::words::{items, plain_text};
 use super::{Inputs, Parameter, Script};
 use crate::error::{Kind, Result};
@@ -201,10 +201,13 @@ impl Script {
             let Some(Value::String(output)) = values.get_mut(name).filter(|_| parameter.kind == Type::Output) else {
                 continue;
             };
-            if !is_plain_name(output) {
+            if let Some(below) = output.strip_prefix("./") {
+                *output = below.to_owned();
+            }
+            if !is_plain_path(output) {
                 return refuse(
-                    "is not a plain name",
-                    "Give a name such as report.csv, with no folder, and no dot or dash in front.",
+                    "is not a plain relative path",
+                    "Give a name such as report.csv or reports/may.csv, with no dot or dash in front of any part.",
                 );
             }
             // A default that is a folder shows that the script needs one to be there.

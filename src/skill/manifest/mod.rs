@@ -97,6 +97,9 @@ pub struct Script {
     /// Keeps its `HOME` between runs. All such scripts of a skill share one.
     #[schemars(default)]
     pub state: bool,
+    /// Sentences that every result has among its warnings, such as what the script cannot see in a sandbox.
+    #[schemars(default)]
+    pub caveats: Vec<String>,
     #[schemars(with = "Option<Limits>")]
     pub limits: Limits,
     /// Hidden names, such as ".env", that may go in and out of folders. Absent: only those that are part of a format.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
 use super::fields::{Fields, key_text};
-use super::values::is_plain_name;
+use super::values::is_plain_path;
 use super::{Extension, Inputs, MAX_INPUT_FILES, MAX_INPUT_MB};
 use crate::error::{Error, Kind};
 use crate::text;
@@ -205,9 +205,13 @@ impl Parameter {
             );
         }
         if self.kind == Type::Output
-            && self.default.as_ref().and_then(Value::as_str).is_some_and(|name| !is_plain_name(name))
+            && self.default.as_ref().and_then(Value::as_str).is_some_and(|name| !is_plain_path(name))
         {
-            fields.problem("default", "this is not a plain name", "Leave out any folder, as in report.csv.");
+            fields.problem(
+                "default",
+                "this is not a plain relative path",
+                "Write it as in report.csv or reports/may.csv.",
+            );
         }
         let bound = |number: &Option<Number>| number.as_ref().and_then(Number::as_f64);
         if bound(&self.minimum).zip(bound(&self.maximum)).is_some_and(|(low, high)| low > high)
@@ -273,7 +277,7 @@ impl Parameter {
         let own = [
             self.file_rule().map(|rule| format!("{rule}, by path in the working folder, never the contents")),
             (self.kind == Type::Folder).then(|| "a folder, by its path in the working folder".to_owned()),
-            (self.kind == Type::Output).then(|| "a plain name for what is made, without a folder".to_owned()),
+            (self.kind == Type::Output).then(|| "a name for what is made".to_owned()),
             (self.kind == Type::Word)
                 .then(|| "one word, unquoted; a path in the working folder passes that file".to_owned()),
             self.pattern.as_ref().map(|pattern| format!("matches {pattern}")),

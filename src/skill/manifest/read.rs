@@ -131,6 +131,7 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
     let credentials = read_credentials(fields, &network);
     let (programs, packages) = (read_programs(fields), read_packages(fields));
     let state = fields.optional("state", "true").unwrap_or_default();
+    let caveats = read_caveats(fields);
     let defaults = Limits::default_for(timeout_seconds);
     let limits = fields.nested("limits", |fields| Some(read_limits(fields, defaults))).unwrap_or(defaults);
     let preload = read_preload(fields, language);
@@ -153,6 +154,7 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
         programs,
         packages,
         state,
+        caveats,
         limits,
     })
 }
@@ -190,6 +192,15 @@ fn read_inputs(fields: &mut Fields) -> Inputs {
         fields.problem("binary", "it means nothing without `text`", "Add `text: true`, or remove the key.");
     }
     Inputs { min, max, extensions: extensions.unwrap_or_default(), max_mb, text, binary }
+}
+
+fn read_caveats(fields: &mut Fields) -> Vec<String> {
+    let caveats: Vec<String> =
+        fields.optional("caveats", "[\"It cannot see the user's home folder.\"]").unwrap_or_default();
+    if caveats.len() > 5 || caveats.iter().any(|caveat| caveat.chars().count() > 500) {
+        fields.problem("caveats", "this is too much for every result", "Give up to 5, of up to 500 characters each.");
+    }
+    caveats.iter().map(|caveat| text::folded(caveat)).collect()
 }
 
 fn read_hidden(fields: &mut Fields) -> Vec<String> {

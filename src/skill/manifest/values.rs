@@ -153,9 +153,12 @@ impl TryFrom<String> for Network {
     }
 }
 
-/// Whether an `output` value is one visible name. A final `/` asks for a folder.
-pub fn is_plain_name(value: &str) -> bool {
-    let name = value.strip_suffix('/').unwrap_or(value);
+/// Whether an `output` value is a relative path of visible names. A final `/` asks for a folder.
+pub fn is_plain_path(value: &str) -> bool {
+    value.len() <= 1000 && value.strip_suffix('/').unwrap_or(value).split('/').all(is_plain_name)
+}
+
+pub fn is_plain_name(name: &str) -> bool {
     (1..=200).contains(&name.len())
         && !name.starts_with(['.', '-', '@'])
         && crate::skill::is_portable_name(name)
