@@ -105,8 +105,8 @@ def with_bare_names(gated: Ran, bare: Ran, scene: Scene) -> Ran:
     bare_names = {comparable(content, scene): name for name, content in (scene.before | bare.made).items()}
     printed, made = gated.printed, {}
     for name, content in gated.made.items():
-        bare_name = bare_names.get(comparable(content, scene), name)
-        made[name if name in bare.made else bare_name] = content
+        bare_name = name if name in bare.made else bare_names.get(comparable(content, scene), name)
+        made[bare_name] = content
         printed = printed.replace(f"{scene.work}/{name}", f"{scene.work}/{bare_name}")
     return Ran(gated.code, printed, made, gated.remarks)
 

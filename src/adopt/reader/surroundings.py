@@ -20,8 +20,9 @@ OWN_PLACE = re.compile(
 )
 LOOKS_ABOVE = re.compile(r"""["' =]\.\.["'/]|dirname +"?\$\(dirname|cwd\(\)\.parent|\.parents\b""")
 LOOKS_AT_MACHINE = re.compile(
-    r"""(?:^|[|;&(`]|\[["'])\s*(?:ps|pgrep|lsof|netstat|ss|ifconfig|df|lsblk|systemctl|launchctl|crontab|docker)["' ]|"""
-    r"""(?:open\(|Path\(|\s-[fde] |\b(?:cat|find|ls|du) (?:-\w+ )*)["']?/(?:etc|var|opt|home|Users|proc|mnt)\b|\bpsutil\."""
+    r"""(?:^|[|;&(`]|\[["'])\s*(?:ps|pgrep|lsof|netstat|ss|ifconfig|df|lsblk|systemctl|launchctl|crontab)["' ]|"""
+    r"""(?:open\(|Path\(|\s-[fde] |\b(?:cat|find|ls|du) (?:-\w+ )*)["']?/(?:etc|var|opt|home|Users|proc|mnt)\b|"""
+    r"\bpsutil\."
 )
 
 
