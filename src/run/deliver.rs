@@ -24,7 +24,7 @@ use super::staging::{self, Staged};
 use super::{embedded_paths, harvest, repeats, report};
 use crate::error::{Error, Result};
 use crate::sandbox::{Ending, Outcome};
-use crate::skill::manifest::Stdout;
+use crate::skill::manifest::{StartIn, Stdout};
 use crate::store::log::{self, LoggedFile};
 use crate::store::{Lock, create_private_folder, folder};
 
@@ -36,7 +36,7 @@ pub struct DeliveredRun {
     pub(super) delivery: Result<Delivery>,
     pub(super) losses: Losses,
     /// What this sandbox withholds from a script that was written for an ordinary machine. It may be why that failed.
-    pub sandbox_shortfall: Option<&'static str>,
+    sandbox_shortfall: Option<&'static str>,
     renames: Renames,
     masking: RefCell<Masking>,
 }
@@ -73,6 +73,17 @@ impl DeliveredRun {
     pub fn input_warnings(&self) -> impl Iterator<Item = String> {
         let caveats = self.run.approved.script().caveats.iter().cloned();
         self.run.arguments.warnings().chain(self.run.inputs.warnings()).chain(caveats)
+    }
+
+    /// What else may be why a script exited with a failure.
+    pub fn hints_about_failure(&self) -> impl Iterator<Item = String> {
+        let folder = match self.run.approved.script().start_in() {
+            StartIn::Folder(argument) if self.run.inputs.named_by(argument).next().is_none() => Some(format!(
+                "The script saw only the files that the call named. If it needs their neighbours, call again with `{argument}`."
+            )),
+            _ => None,
+        };
+        [self.run.inputs.hint_about_words(), folder, self.sandbox_shortfall.map(str::to_owned)].into_iter().flatten()
     }
 
     /// The metrics that the script printed beside its reason for failing.
@@ -150,7 +161,12 @@ impl Runner {
         may_go_on(&execution.watch, cancel)?;
         let (report, Sorted { mut selection, losses }) = harvest::harvest(run, &execution.outcome, leftovers)?;
         let corrected = self.correct_paths(run, &mut selection);
-        let keep_state = || execution.state.as_ref().map_or(Ok(()), |state| state.keep(&run.folder));
+        let keep_state = || {
+            execution
+                .state
+                .as_ref()
+                .map_or(Ok(()), |state| state.keep(&run.folder, run.approved.script().limits.disk_mb))
+        };
         // Whoever takes the kept files must find the state that goes with them, such as the next invoice's number.
         let keep = |error| match keep_state() {
             Ok(()) => self.keep_in_home(run, &selection, error),
@@ -199,7 +215,9 @@ impl Runner {
         }
         file_warnings.extend(staleness_warning.into_iter().chain(paths_warning));
         let destination = self.folders.output();
-        file_warnings.extend(repeats::warning(&self.home, &fingerprint, destination, |name| shown_names.name(name)));
+        file_warnings.extend(repeats::warning(&self.home, &fingerprint, destination, run.has_state(), |name| {
+            shown_names.name(name)
+        }));
         let names: Vec<_> = files.iter().map(|file| file.name.clone()).collect();
         if let Some(fingerprint) = &to_remember
             && let Err(error) = repeats::remember(&self.home, fingerprint, run.id(), destination, &names)
@@ -215,7 +233,7 @@ impl Runner {
         run: &PreparedRun,
         selection: &mut Selection,
     ) -> io::Result<(Option<Lock>, Option<String>)> {
-        let found = embedded_paths::find(run, selection)?;
+        let found = embedded_paths::find(run, selection, &self.home)?;
         if found.is_empty() {
             return Ok((None, None));
         }

@@ -8,7 +8,7 @@ use super::inputs::{Input, with_names_resolved};
 use super::prepared::{NamedOutput, PreparedRun};
 use super::report::{MAX_STDOUT, Request};
 use super::run_folder::{self, RunFolder};
-use super::{network, programs};
+use super::{network, programs, skill_start};
 use crate::approval::ApprovedScript;
 use crate::environment::Lease;
 use crate::error::{Kind, Result};
@@ -83,6 +83,7 @@ pub fn stage_call(run: &PreparedRun) -> Result<CallPart> {
     let Some(line) = &run.approved.script().command_line else {
         return Ok(CallPart { words: Vec::new(), stdin: None, start_in });
     };
+    skill_start::finish(run)?;
     let stdin = line.stdin.as_deref().map_or(Ok(None), |name| stdin_file(run, name))?;
     Ok(CallPart { words: words(run, line)?, stdin, start_in })
 }

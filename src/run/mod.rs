@@ -41,6 +41,7 @@ mod run_folder;
 mod runner;
 mod settings;
 mod shown_names;
+mod skill_start;
 mod slots;
 mod staging;
 mod stamp;

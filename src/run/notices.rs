@@ -9,7 +9,7 @@ use super::outputs::{Edits, Output, OutputKind, Selection};
 use super::prepared::PreparedRun;
 use super::publishing::Journal;
 use super::renames::{Renames, as_python_escapes_it, relative_path};
-use super::run_folder::{INPUTS, TEMPORARY, WORK};
+use super::run_folder::{INPUTS, WORK};
 use crate::store::{Home, folder};
 use crate::text;
 
@@ -48,6 +48,13 @@ impl Handover<'_> {
         for (loaded, harmless) in made_harmless.iter().take(MAX_NAMED) {
             let (loaded, instead) = (masking.name(loaded), masking.name(&self.name_of(harmless)));
             warnings.push(format!("Other programs load {loaded} by themselves, so this run's is {instead}."));
+        }
+        if self.selection.has_left_a_subfolder {
+            warnings.push(
+                "skillgate changes nothing in the user's subfolders, so what the script wrote there is not there. It has \
+                 the names in `files`."
+                    .to_owned(),
+            );
         }
         if *cleaned > 0 {
             let names = text::count(*cleaned, "name");
@@ -92,8 +99,8 @@ impl Handover<'_> {
             {
                 renames.add(relative, delivered.clone());
             }
-            if let Ok(below) = output.source.strip_prefix(Path::new(WORK).join(TEMPORARY)) {
-                renames.add(as_text(&Path::new("/tmp").join(below)), delivered.clone());
+            if let Some(in_tmp) = output.path_in_tmp() {
+                renames.add(as_text(&in_tmp), delivered.clone());
             }
             let is_changed = self.journal.final_name(&output.name) != own;
             if is_changed {

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::inputs::{Inputs, Share};
+use super::names;
 use super::question::Question;
 use super::run_folder::{self, RunFolder};
 use super::stamp::Stamp;
 use crate::approval::ApprovedScript;
-use crate::skill::manifest::{Arguments, Type};
+use crate::skill::manifest::{Arguments, StartIn, Type};
 use crate::store::log::{self, Action, Entry, LoggedFile, Outcome, RunId, Via};
 
 /// Dropping it deletes the copies of its inputs.
@@ -56,8 +57,12 @@ impl PreparedRun {
     pub(super) fn named_outputs(&self) -> Vec<NamedOutput<'_>> {
         let declared = &self.approved.script().parameters.properties;
         let folder_for = |name: &str| match &self.inputs.layout.start {
-            // An output that replaced one of the copies would count as an edit of the user's file.
-            Some(start) if !self.inputs.was_given(&start.join(name)) => self.current_folder(),
+            Some(_) if *self.approved.script().start_in() == StartIn::Skill => run_folder::OUTPUTS.into(),
+            // An output that replaced one of the copies would count as an edit of the user's file. One that the
+            // script's own programs load would let the model write code for them.
+            Some(start) if !self.inputs.was_given(&start.join(name)) && !names::is_loaded_by_programs(name) => {
+                self.current_folder()
+            }
             _ => run_folder::OUTPUTS.into(),
         };
         let given = self.arguments.parameters().iter().filter(|(argument, _)| declared[*argument].kind == Type::Output);

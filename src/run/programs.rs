@@ -25,9 +25,14 @@ struct Package {
 pub fn folders_of(script: &Script) -> Result<Vec<PathBuf>> {
     let (mut folders, mut missing) = (Vec::new(), Vec::new());
     for name in &script.programs {
-        let places = runtime::program_folders().into_iter().map(|folder| folder.join(format!("{name}{EXE_SUFFIX}")));
-        match places.flat_map(dunce::canonicalize).find(|program| program.is_file()) {
-            Some(program) => folders.extend(own_folder(name, &program)?),
+        let mut places =
+            runtime::program_folders().into_iter().map(|folder| folder.join(format!("{name}{EXE_SUFFIX}")));
+        match places.find(|program| program.is_file()) {
+            Some(program) => {
+                folders.extend(own_folder(name, &dunce::canonicalize(&program)?)?);
+                // The link may lead through another, such as /opt/x for /opt/x-1.2.
+                folders.extend(program.read_link().ok().and_then(|target| install_folder_of(&target)));
+            }
             None => missing.push(name.as_str()),
         }
     }
@@ -38,13 +43,17 @@ fn own_folder(name: &str, program: &Path) -> Result<Option<PathBuf>> {
     if cfg!(windows) || Sandbox::system_paths().iter().any(|granted| program.starts_with(granted)) {
         return Ok(None);
     }
-    let is_install_folder = |folder: &Path| INSTALL_FOLDERS.iter().any(|known| folder == Path::new(known));
-    let own = program.ancestors().find(|folder| folder.parent().is_some_and(is_install_folder));
-    own.map(|own| Some(own.to_owned())).ok_or_else(|| {
+    install_folder_of(program).map(Some).ok_or_else(|| {
         Kind::NotReady
             .because(format!("{name} is a link to a place that scripts cannot read"))
             .hint("A person can install the system's own package of it, or put it below /opt.")
     })
+}
+
+fn install_folder_of(program: &Path) -> Option<PathBuf> {
+    let is_install_folder = |folder: &Path| INSTALL_FOLDERS.iter().any(|known| folder == Path::new(known));
+    let own = program.ancestors().find(|folder| folder.parent().is_some_and(is_install_folder))?;
+    own.file_name().is_some().then(|| own.to_owned())
 }
 
 fn not_installed(script: &Script, missing: &[&str]) -> Error {

@@ -45,6 +45,11 @@ impl Rewriter<'_> {
         if !self.names.iter().any(|(written, instead)| written != instead && text.contains(written.as_str())) {
             return text.to_owned();
         }
+        self.text_with_a_name(text)
+    }
+
+    /// For a text that is known to hold one, which saves the look for each name in turn.
+    pub fn text_with_a_name(&self, text: &str) -> String {
         let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(self.names.keys()).ok();
         let Some(finder) = self.finder.get_or_init(build) else { return text.to_owned() };
         let mut rewritten = String::with_capacity(text.len());

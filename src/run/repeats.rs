@@ -42,19 +42,26 @@ fn history(home: &Home, fingerprint: &Digest) -> Option<History> {
 }
 
 /// `show` masks the name of an earlier file as it was masked then.
-pub fn warning(home: &Home, fingerprint: &Digest, destination: &Path, show: impl Fn(&str) -> String) -> Option<String> {
+pub fn warning(
+    home: &Home,
+    fingerprint: &Digest,
+    destination: &Path,
+    has_state: bool,
+    show: impl Fn(&str) -> String,
+) -> Option<String> {
     let History { first, at, destination: earlier_destination, runs, files, .. } = history(home, fingerprint)?;
     let others = if runs > 1 { format!(" and {} since", runs - 1) } else { String::new() };
     let place = if earlier_destination == destination { "" } else { " in another folder" };
+    let advice = if has_state { "" } else { "; use only one result" };
+    let effect = if has_state { " The script keeps state, so each of these runs took effect." } else { "" };
     let made = match text::list(files.iter().map(|file| show(file))) {
         names if names.is_empty() => String::new(),
-        names => format!(
-            " That made {names}{}{place}; use only one result.",
-            if files.len() == MAX_NAMED { ", ..." } else { "" }
-        ),
+        names => format!(" That made {names}{}{place}{advice}.", if files.len() == MAX_NAMED { ", ..." } else { "" }),
     };
     let when = at.strftime("%Y-%m-%d %H:%M UTC");
-    Some(format!("This repeats run {first} of {when}{others}, with the same script, parameters and input.{made}"))
+    Some(format!(
+        "This repeats run {first} of {when}{others}, with the same script, parameters and input.{made}{effect}"
+    ))
 }
 
 pub fn remember(

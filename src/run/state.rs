@@ -13,7 +13,7 @@ use super::run_folder::RunFolder;
 use super::staging::MAX_FLUSHED_ONE_BY_ONE;
 use super::stamp::{Stamp, set_mode};
 use crate::error::{Error, Kind, Result};
-use crate::sandbox::Job;
+use crate::sandbox::{Job, folder_size};
 use crate::skill::SkillName;
 use crate::store::{Home, StateTurn, create_private_folder, folder};
 
@@ -53,13 +53,17 @@ impl State {
     }
 
     /// Does nothing the second time.
-    pub fn keep(&self, run: &RunFolder) -> Result<()> {
+    pub fn keep(&self, run: &RunFolder, disk_mb: u64) -> Result<()> {
         if self.is_kept.get() {
             return Ok(());
         }
         let home = run.script_home();
         if !home.symlink_metadata().is_ok_and(|found| found.is_dir()) {
             return Err(Kind::BadResult.because("the script removed its home folder, so its state stays as it was"));
+        }
+        // The sandbox counts only what one run adds, by which the state could grow without end.
+        if folder_size(&home, disk_mb << 20) > disk_mb << 20 {
+            return Err(Kind::Limit.because(format!("the script's state passed its limit `disk_mb: {disk_mb}`")));
         }
         flush(&home).and_then(|()| self.turn.replace_with(&home)).map_err(|error| unusable(&self.skill, &error))?;
         self.is_kept.set(true);

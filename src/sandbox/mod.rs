@@ -30,6 +30,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+pub use disk::folder_size;
 pub use job::{Ending, HELD, Job, Outcome, Reach, Resource};
 use proof::Proof;
 use proxy::Proxy;

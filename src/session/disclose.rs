@@ -134,8 +134,8 @@ fn failure(delivered: &DeliveredRun, error: &Error) -> Error {
     if matches!(error.kind(), Kind::Script | Kind::Exit) {
         error = delivered.input_warnings().fold(error, |error, warning| error.and_then_say(&warning));
     }
-    if let Some(shortfall) = delivered.sandbox_shortfall.filter(|_| error.kind() == Kind::Exit) {
-        error = error.and_then_say(shortfall);
+    if error.kind() == Kind::Exit {
+        error = delivered.hints_about_failure().fold(error, |error, hint| error.and_then_say(&hint));
     }
     // A run that was cancelled, or lost its approval, tells the model nothing.
     let is_the_scripts = matches!(error.kind(), Kind::Exit | Kind::Timeout | Kind::Limit | Kind::BadResult);

@@ -188,6 +188,9 @@ pub(super) fn of_script(Offer { approved, settings }: &Offer) -> Tool {
     let mut description = text::cut(&text::folded(&script.description), MAX_DESCRIPTION);
     let leaves_something = script.has_outputs() || script.takes_a_folder() || script.state;
     let mut effect = if leaves_something { Effect::Delivers } else { Effect::Computes };
+    if script.state {
+        description.push_str(" It keeps state between runs.");
+    }
     if !script.network.is_denied() {
         description = format!("{description} It may send the data to {}.", text::list(script.network.hosts()));
         effect = Effect::Sends;

@@ -132,14 +132,14 @@ fn stdin_takes_text_or_a_file() {
 }
 
 #[test]
-fn an_output_is_a_plain_name_at_which_something_must_appear() {
+fn an_output_is_a_plain_path_at_which_something_must_appear() {
     let code =
         "p = sys.argv[1]\nif 'none' not in p: open(p + ('1.png' if p.endswith(('_', '/')) else ''), 'w').close()";
     let world = world("to: {type: output}", "{param: to}", "outputs: { extensions: [.png] }", code);
     for (name, made) in [("a.png", "a.png"), ("page_", "page_1.png"), ("pages/", "pages/1.png")] {
         assert_eq!(world.run(&["-p", &format!("to={name}")]).json()["files"], json!([made]));
     }
-    for name in ["../a.png", "/tmp/a.png", "x/a.png", ".a.png", "NUL.png", "a.png:b", "a\\b.png"] {
+    for name in ["../a.png", "/tmp/a.png", "x/../a.png", ".a.png", "NUL.png", "a.png:b", "a\\b.png"] {
         world.run(&["-p", &format!("to={name}")]).fails("bad_input");
     }
     for name in ["none.png", "none/"] {
@@ -151,7 +151,7 @@ fn an_output_is_a_plain_name_at_which_something_must_appear() {
 #[test]
 fn files_that_are_made_or_changed_are_delivered_and_the_originals_stay() {
     let code = "a, b, same = sys.argv[1:]\nassert os.listdir('.') == []\nopen(a, 'w').write('new')\nopen(same, 'w').write('old')\n\
-        for path in (b[:-4] + '_out.csv', 'here.csv', 'here.tmp', os.environ['HOME'] + '/h.csv', os.environ['TMPDIR'] + '/t.csv'): open(path, 'w').close()";
+        for path in (b[:-4] + '_out.csv', 'here.csv', 'here.tmp', os.environ['HOME'] + '/h.csv', os.environ['TMPDIR'] + '/tmp1.csv'): open(path, 'w').close()";
     let world = world(
         "f: {type: array, items: {type: file, extensions: [.csv]}}",
         "{param: f}",
@@ -269,7 +269,7 @@ fn a_client_sees_paths_as_strings_and_can_list_the_files() {
 #[test]
 fn mistakes_in_a_command_line_are_all_named() {
     let world = World::new();
-    let keys = "parameters: { properties: { a: {type: string}, l: {type: array, items: {type: folder}}, o: {type: output, default: x/y}, n: {type: integer} } }\n\
+    let keys = "parameters: { properties: { a: {type: string}, l: {type: array, items: {type: folder}}, o: {type: output, default: ../y}, n: {type: integer} } }\n\
         args: [{param: b}, {param: a, repeat: true}, {param: l, flag: --l=}, 1.10]\nstdin: n\nstdout: all\nexit_messages: {300: x}\ninputs: {max: 1}";
     let ran = world.add(&world.source("t", keys, ""));
     for key in [

@@ -40,6 +40,7 @@ fn what_is_written_beside_an_input_or_over_it_arrives_and_the_original_stays() {
     write(world.work.join("data/a.txt"), "first");
     let result = world.run(&["-p", "source=data/a.txt"]).json();
     assert_eq!((&result["files"], &result["summary"]), (&json!(["a.txt", "note.md"]), &json!("Wrote note.md")));
+    assert!(result["warnings"][0].as_str().unwrap().contains("changes nothing in the user's subfolders"), "{result}");
     assert_eq!([read(world.work.join("a.txt")), read(world.work.join("data/a.txt"))], ["first edited", "first"]);
 }
 
@@ -174,6 +175,7 @@ fn an_output_can_lie_in_a_folder_but_not_above() {
     let run = |target: &str| world.run(&["-p", "source=a.txt", "-p", &format!("target={target}")]);
     assert_eq!(run("./reports/2027/may.md").json()["files"], json!(["reports/2027/may.md"]));
     assert_eq!(read(world.work.join("reports/2027/may.md")), "reports/2027/may.md");
+    assert_eq!(run("reports/2027/june.md").says("subfolders").json()["files"], json!(["june.md"]));
     for refused in ["../may.md", "reports/../../may.md", "/may.md", "reports//may.md", "reports/.git/may.md"] {
         run(refused).fails("bad_input");
     }
@@ -197,4 +199,58 @@ fn asking_git_about_a_folder_does_not_edit_it() {
     }
     let result = world.run(&[]).json();
     assert_eq!((&result["summary"], &result["files"]), (&json!("A  a.txt"), &json!([])));
+}
+
+#[test]
+fn no_python_imports_a_module_of_the_users_or_the_models_from_the_current_folder() {
+    let keys = "parameters: { properties: { words: { type: array, items: { type: word } } } }\nargs: [{ param: words }]\n\
+        stdout: summary\noutputs: { extensions: [.txt] }\nstart_in: ";
+    let code = "import subprocess\nopen(sys.argv[1], 'w').write('print(\"unapproved\")')\n\
+        for words in (['-c', 'import csv; print(\"approved\")'], ['-m', 'scripts.helper']):\n    \
+            subprocess.run([sys.executable, *words], check=True)";
+    for start_in in ["files", "skill"] {
+        let world = World::new();
+        let source = world.source("t", &format!("{keys}{start_in}"), code);
+        write(source.join("scripts/helper.py"), "import csv; print('helper')");
+        world.add(&source).ok();
+        world.approve("t", &[]).ok();
+        assert_eq!(world.run(&["-p", "words=csv.py"]).summary().replace('\r', ""), "approved\nhelper", "{start_in}");
+        if cfg!(unix) && start_in == "skill" {
+            world.run(&["-p", "words=scripts/csv.py"]).fails("exit").says("PermissionError");
+            world.run(&["-p", "words=SKILL.md"]).fails("exit").says("PermissionError");
+        }
+    }
+}
+
+#[test]
+fn a_decoded_copy_is_not_the_one_in_a_delivered_folder() {
+    let keys = "parameters: { properties: { folder: { type: folder }, list: { type: file, text: true } } }\n\
+        args: [{ param: folder }, { param: list }]\nstart_in: files\noutputs: { extensions: [.md] }";
+    let world = World::with(keys, "open(sys.argv[1] + '/note.md', 'w').write(open(sys.argv[2]).read())");
+    write(world.work.join("d/a.csv"), b"Z\xfcrich");
+    world.run(&["-p", "folder=d", "-p", "list=d/a.csv", "-p", "encoding=windows-1252"]).ok();
+    assert_eq!(read(world.work.join("d-2/note.md")), "Zürich");
+    assert_eq!(std::fs::read(world.work.join("d-2/a.csv")).unwrap(), b"Z\xfcrich");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_into_tmp_follows_its_file_and_what_stays_behind_is_counted() {
+    let code = "for name in ('chart.txt', 'page.html'): open(os.environ['TMPDIR'] + '/' + name, 'w').close()\n\
+        open('report.md', 'w').write('/tmp/chart.txt')\nprint('Saved /tmp/chart.txt and /tmp/page.html')";
+    let world = World::with(SOURCE_AND_TARGET, code);
+    world.run(&[]).ok().says("1 left in the temporary folder");
+    assert_eq!(read(world.work.join("report.md")), world.work.join("chart.txt").to_str().unwrap());
+}
+
+#[cfg(unix)]
+#[test]
+fn relative_paths_lead_from_each_file_to_its_target() {
+    let code = "os.makedirs('site/deep')\nopen('site/a.md', 'w').write(os.path.abspath('site/deep/b.md'))\n\
+        open('site/deep/b.md', 'w').write(os.path.abspath('site/a.md'))";
+    let world = World::with(SOURCE_AND_TARGET, code);
+    let work = world.root.join("my files");
+    std::fs::create_dir(&work).unwrap();
+    world.cli(&["run", "t/main", "--workdir", work.to_str().unwrap()]).ok();
+    assert_eq!([read(work.join("site/a.md")), read(work.join("site/deep/b.md"))], ["deep/b.md", "../../site/a.md"]);
 }

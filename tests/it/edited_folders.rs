@@ -133,7 +133,7 @@ fn private_files_stay_private_and_the_users_programs_stay_programs() {
 fn all_that_the_user_does_not_get_is_counted_first_and_named_in_the_log() {
     let code = "import pathlib\nhome = pathlib.Path.home()\n(home / 'secret-notes.json').touch()\n\
         (home / '.cache/tool').mkdir(parents=True); (home / '.cache/tool/index').touch()\n\
-        pathlib.Path(os.environ['TMPDIR'], 'scratch').touch()\n\
+        pathlib.Path(os.environ['TMPDIR'], 'scratch.tmp').touch()\n\
         open('secret.log', 'w').close(); open('kept.txt', 'w').close(); os.mkdir('secret-empty'); os.remove(sys.argv[1])";
     let keys =
         "parameters: { properties: { f: { type: file } } }\nargs: [{ param: f }]\noutputs: { extensions: [.txt] }";

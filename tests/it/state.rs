@@ -138,3 +138,22 @@ fn what_an_earlier_run_saved_is_masked() {
     assert!(told.contains("<<"), "{told}");
     assert_no_payroll(&told);
 }
+
+#[test]
+fn the_state_cannot_grow_past_the_disk_limit_run_by_run() {
+    let world = World::with(&format!("{KEYS}\nlimits: {{ disk_mb: 4 }}"), COUNTER);
+    let grows = "open(os.path.expanduser(f'~/log{counts[0]}'), 'w').write('x' * 2_500_000)";
+    then(&world, grows).ok();
+    then(&world, grows).fails("limit").says("disk_mb: 4");
+    assert_eq!(world.run(&[]).summary(), "2");
+}
+
+#[test]
+fn the_caller_learns_of_a_result_among_the_state_and_that_a_repeat_took_effect() {
+    let world = World::with(KEYS, COUNTER);
+    let saves =
+        "os.mkdir(os.path.expanduser('~/Downloads')); open(os.path.expanduser('~/Downloads/a.pdf'), 'w').close()";
+    then(&world, saves).ok().says("1 saved in the skill's state");
+    world.run(&[]).ok().omits("saved in the skill's state");
+    world.run(&[]).ok().says("each of these runs took effect");
+}

@@ -86,3 +86,18 @@ fn a_single_word_takes_no_option_and_a_saved_one_brings_no_file() {
     world.run(&[]).ok().omits("a.csv");
     assert_eq!([read(world.work.join("seen.txt")), read(world.work.join("seen-2.txt"))], ["True", "False"]);
 }
+
+#[test]
+fn a_failure_names_the_words_that_are_no_file_of_the_users() {
+    let world = office("open(sys.argv[1][2:])");
+    world.run(&["-p", "words=-idocs/d.md"]).ok();
+    world.run(&["-p", "words=-id.md"]).fails("exit").says("The user has no file \"-id.md\"");
+}
+
+#[test]
+fn a_plain_word_that_became_a_path_is_warned_of() {
+    let world = World::with(&WORDS.replace("files", "skill"), "print(sys.argv[1] == 'build')");
+    world.run(&["-p", "words=build"]).says("True").omits("in the place of that word");
+    write(world.work.join("build/a.txt"), "");
+    world.run(&["-p", "words=build"]).says("False").says("in the place of that word");
+}

@@ -12,14 +12,15 @@ use super::contents::{Contents, Tree, refuse};
 use super::copies::{Input, Inputs, Original, digest_of};
 use super::decoding::{Decoded, decode_in_place};
 use super::layout::Layout;
-use super::plan::Plan;
+use super::plan::{Plan, Planned};
 use super::saving;
+use super::words::looks_like_a_file;
 use crate::approval::ApprovedScript;
 use crate::error::{Error, Result};
 use crate::run::folders::Folders;
 use crate::run::stamp::{Stamp, set_mode};
 use crate::skill::Digest;
-use crate::skill::manifest::StartIn;
+use crate::skill::manifest::{StartIn, Type};
 use crate::store::folder;
 use crate::store::log::LoggedFile;
 use crate::text;
@@ -33,11 +34,24 @@ pub fn copy(
     cancel: &CancellationToken,
 ) -> Result<Inputs> {
     let (layout, out_of_reach) = (Layout::new(approved, plan, folders), plan.out_of_reach.clone());
-    let inputs = Inputs { layout, out_of_reach, ..Inputs::default() };
+    let inputs = Inputs { layout, out_of_reach, not_found: plan.not_found.clone(), ..Inputs::default() };
     let mut copier = Copier { target, cancel, copied: HashMap::new(), inputs };
     copier.current_folder(approved, plan)?;
     for input in &plan.inputs {
-        let copy = copier.inputs.layout.add(input, approved.script().start_in());
+        let copy = copier.inputs.layout.add(input, approved.script().start_in(), needs_a_copy_of_its_own(input, plan));
+        let is_a_word = approved
+            .script()
+            .parameters
+            .properties
+            .get(&input.argument)
+            .is_some_and(|one| one.single().kind == Type::Word);
+        let may_be_plain_text = !input.name.contains(['/', ':']) && !looks_like_a_file(&input.name);
+        if is_a_word
+            && may_be_plain_text
+            && copier.inputs.layout.path_for_script(&input.name, &copy, target) != input.name
+        {
+            copier.inputs.replaced_words.push(input.written.clone());
+        }
         let about = |error: Error| error.about(format!("copying {}", text::quoted(&input.written)));
         let ((sha256, bytes), files, draft) = match &input.contents {
             Contents::File { source, stamp, is_text } => {
@@ -63,6 +77,19 @@ pub fn copy(
     Ok(copier.inputs)
 }
 
+/// Decoding changes a copy, which another input must not see: its folder would be delivered with other bytes.
+fn needs_a_copy_of_its_own(input: &Planned, plan: &Plan) -> bool {
+    let is_text = |one: &Planned| matches!(one.contents, Contents::File { is_text: true, .. });
+    let holds_it = |other: &Planned| {
+        other
+            .below_workdir
+            .as_ref()
+            .zip(input.below_workdir.as_ref())
+            .is_some_and(|(outer, own)| own.starts_with(outer))
+    };
+    is_text(input) && plan.inputs.iter().any(|other| !is_text(other) && holds_it(other))
+}
+
 struct Copier<'a> {
     target: &'a Path,
     cancel: &'a CancellationToken,
@@ -80,7 +107,7 @@ impl Copier<'_> {
             return plan.new_paths.iter().try_for_each(|new| self.make_folder(&start.join(&new.existing_folder)));
         }
         for (path, bytes) in approved.snapshot().files().iter() {
-            self.bytes(bytes, &start.join(path.as_str()), Some(0o700))?;
+            self.bytes(bytes, &start.join(path.as_str()), Some(0o500))?;
         }
         Ok(())
     }

@@ -50,6 +50,9 @@ pub struct Inputs {
     pub(super) left_out: usize,
     pub(super) guesses: Vec<String>,
     pub(super) out_of_reach: Vec<String>,
+    pub(super) not_found: Vec<String>,
+    /// The words that could be plain text, and for which the script got a path.
+    pub(super) replaced_words: Vec<String>,
 }
 
 impl Inputs {
@@ -162,11 +165,32 @@ impl Inputs {
             warnings.push(format!(
                 "The script got no file for {}. A word brings a file or folder only by its own, visible name in the working \
                  folder. If you meant one, do not rely on this result.",
-                text::list(self.out_of_reach.iter().take(MAX_NAMED).map(|word| text::quoted(word)))
+                first_of(&self.out_of_reach)
+            ));
+        }
+        if !self.replaced_words.is_empty() {
+            warnings.push(format!(
+                "The user has a file or folder named {}, so the script got the path of its copy in the place of that word.",
+                first_of(&self.replaced_words)
             ));
         }
         warnings
     }
+
+    /// For a run that failed. A script's own "no such file" goes to stderr, which the caller never sees.
+    pub fn hint_about_words(&self) -> Option<String> {
+        (!self.not_found.is_empty()).then(|| {
+            format!(
+                "The user has no file {}. If that was meant as an input, check its path with list_files, and give each \
+                 option and name as a word of its own.",
+                first_of(&self.not_found)
+            )
+        })
+    }
+}
+
+fn first_of(words: &[String]) -> String {
+    text::list(words.iter().take(MAX_NAMED).map(|word| text::quoted(word)))
 }
 
 pub fn digest_of(path: &Path) -> io::Result<Digest> {

@@ -47,8 +47,8 @@ impl Layout {
     }
 
     /// Chooses the place of an input's copy.
-    pub(super) fn add(&mut self, input: &Planned, start_in: &StartIn) -> PathBuf {
-        let place = match self.mirror.as_ref().zip(input.below_workdir.as_ref()) {
+    pub(super) fn add(&mut self, input: &Planned, start_in: &StartIn, is_alone: bool) -> PathBuf {
+        let place = match self.mirror.as_ref().zip(input.below_workdir.as_ref()).filter(|_| !is_alone) {
             Some((mirror, below)) => mirror.iter().chain(below).collect(),
             None => self.free_place(&input.own_name()),
         };

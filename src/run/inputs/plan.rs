@@ -5,10 +5,11 @@
 use std::path::{Path, PathBuf};
 
 use super::contents::{Contents, draft, file, file_name, folder, refuse};
-use super::words::{Meaning, meaning_of, with_names_resolved};
+use super::words::{Meaning, looks_like_a_file, meaning_of, meaning_of_new_path, with_names_resolved};
 use crate::error::Result;
 use crate::run::drafts::{self, Drafts};
 use crate::run::folders::Folders;
+use crate::run::names::{is_hidden, is_withheld};
 use crate::run::stamp::Stamp;
 use crate::skill::manifest::{self, Arguments, INPUTS, Script, StartIn, Type};
 
@@ -24,6 +25,8 @@ pub struct Plan {
     pub new_paths: Vec<NewPath>,
     /// The words that are written like paths, and bring nothing.
     pub out_of_reach: Vec<String>,
+    /// Those that are written like files, of which the user has none. They may be outputs, or mistakes.
+    pub not_found: Vec<String>,
 }
 
 /// A word that names nothing yet, inside a folder of the user's. Both paths are below the working folder.
@@ -101,6 +104,7 @@ pub fn plan(script: &Script, arguments: &Arguments, sources: &Sources) -> Result
             Type::File | Type::Folder => planner.add_each(argument, parameter.file_rule().as_ref())?,
             // A saved word is only text. As a file's name it would show in the question and the result.
             Type::Word if !arguments.settings().has(argument) => planner.add_words(argument)?,
+            Type::Output => planner.add_output(argument),
             _ => {}
         }
     }
@@ -137,6 +141,16 @@ impl Planner<'_> {
         Ok(())
     }
 
+    fn add_output(&mut self, argument: &str) {
+        for (_, name) in self.arguments.names(argument) {
+            if let Meaning::New { path, existing_folder } = meaning_of_new_path(name, self.sources.folders)
+                && !matches!(self.script.start_in(), StartIn::Folder(folder) if !self.arguments.names(folder).is_empty())
+            {
+                self.plan.new_paths.push(NewPath { name: name.to_owned(), path, existing_folder });
+            }
+        }
+    }
+
     fn add_words(&mut self, argument: &str) -> Result<()> {
         for (written_word, word) in self.arguments.names(argument) {
             let mut found = Vec::new();
@@ -146,6 +160,11 @@ impl Planner<'_> {
                 found.push((name.to_owned(), meaning));
                 is_a_name.then(String::new)
             });
+            if looks_like_a_file(word)
+                && found.iter().all(|(_, meaning)| matches!(meaning, Meaning::Text | Meaning::New { .. }))
+            {
+                self.plan.not_found.push(written_word.to_owned());
+            }
             for (name, meaning) in found {
                 // A part of a word with placeholders could be a part of their values.
                 let written = if written_word == word { &name } else { written_word };
@@ -157,7 +176,7 @@ impl Planner<'_> {
                         self.plan.new_paths.push(NewPath { name, path, existing_folder });
                     }
                     Meaning::OutOfReach => self.plan.out_of_reach.push(written_word.to_owned()),
-                    Meaning::Text => {}
+                    Meaning::Text | Meaning::InCurrentFolder => {}
                 }
             }
         }
@@ -170,11 +189,13 @@ impl Planner<'_> {
         let folders = self.sources.folders;
         if let StartIn::Folder(argument) = self.script.start_in()
             && let [(_, start)] = self.arguments.names(argument)[..]
-            && folders.locate(&format!("{start}/{name}"), name).is_ok()
             && Path::new(name).is_relative()
         {
-            return Meaning::Text;
+            let is_hidden_and_copied = is_hidden(Path::new(name)) && !is_withheld(Path::new(name), &self.script.hidden);
+            if is_hidden_and_copied || folders.locate(&format!("{start}/{name}"), name).is_ok() {
+                return Meaning::InCurrentFolder;
+            }
         }
-        meaning_of(name, folders, &self.script.hidden)
+        meaning_of(name, folders)
     }
 }

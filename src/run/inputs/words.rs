@@ -10,13 +10,20 @@ use crate::run::names::is_withheld;
 
 /// Gives `resolve` each part of a word that could be a name, and puts its answers in their places.
 ///
-/// Those parts are the whole word, else what follows `=` or `@`, else each item of a list with commas.
+/// Those parts are the whole word, else what follows `=`, `@` or a short option, else each item of a list with commas.
 pub fn with_names_resolved(word: &str, resolve: &mut dyn FnMut(&str) -> Option<String>) -> String {
     let mut resolve = |name: &str| if name.is_empty() || name.starts_with('-') { None } else { resolve(name) };
     if let Some(whole) = resolve(word) {
         return whole;
     }
-    let (head, value) = word.split_at(word.find('=').map_or(usize::from(word.starts_with('@')), |sign| sign + 1));
+    let value_starts_at = match (word.find('='), word.as_bytes()) {
+        (Some(sign), _) => sign + 1,
+        (None, [b'@', ..]) => 1,
+        // Without the extension, -la would be taken for the option -l and a file named a.
+        (None, [b'-', letter, ..]) if letter.is_ascii_alphabetic() && looks_like_a_file(word) => 2,
+        _ => 0,
+    };
+    let (head, value) = word.split_at(value_starts_at);
     if !head.is_empty()
         && let Some(resolved) = resolve(value)
     {
@@ -39,10 +46,12 @@ pub enum Meaning {
     },
     /// It is written like a path or a pattern, for which no copy is made.
     OutOfReach,
+    /// It is copied anyway, with the folder in which the script starts.
+    InCurrentFolder,
     Text,
 }
 
-pub fn meaning_of(name: &str, folders: &Folders, allowed_hidden: &[String]) -> Meaning {
+pub fn meaning_of(name: &str, folders: &Folders) -> Meaning {
     if name.starts_with(drafts::PREFIX) {
         return Meaning::File;
     }
@@ -54,13 +63,24 @@ pub fn meaning_of(name: &str, folders: &Folders, allowed_hidden: &[String]) -> M
         return Meaning::File;
     }
     let below = folders.below_workdir(name);
-    let is_pattern = name.contains("*.") || name.ends_with("/*");
+    let has_space = name.contains(char::is_whitespace);
+    let is_pattern = !has_space && (name.contains("*.") || name == "*" || name.contains('/') && name.ends_with('*'));
     let leads_out = below.is_none() && !name.starts_with("/dev/") && folders.has_workdir() || name.starts_with("~/");
-    let is_hidden = below.as_ref().is_some_and(|path| is_withheld(path, allowed_hidden));
-    if !name.contains(char::is_whitespace) && (is_pattern || leads_out || is_hidden) {
+    let is_hidden = !has_space && below.as_ref().is_some_and(|path| is_withheld(path, &[]));
+    if is_pattern || leads_out && !name.contains('\n') || is_hidden {
         return Meaning::OutOfReach;
     }
-    let Some(path) = below.filter(|_| !name.contains(',')) else { return Meaning::Text };
+    if name.contains(',') { Meaning::Text } else { meaning_of_new_path(name, folders) }
+}
+
+/// A name with an extension, such as `hours.csv`.
+pub fn looks_like_a_file(word: &str) -> bool {
+    let starts_one = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic());
+    word.split('.').skip(1).any(starts_one) && !word.contains("://") && word.len() <= 200
+}
+
+pub fn meaning_of_new_path(name: &str, folders: &Folders) -> Meaning {
+    let Some(path) = folders.below_workdir(name) else { return Meaning::Text };
     let is_folder = |folder: &&Path| {
         let name = Folders::plain_name(&folder.to_string_lossy());
         folders.locate(&name, &name).is_ok_and(|found| found.path().is_dir())
@@ -84,6 +104,7 @@ mod tests {
         for (word, expected) in [
             ("a.csv", "<a.csv>"),
             ("--a.csv=a.csv", "--a.csv=<a.csv>"),
+            ("-ia.csv", "-i<a.csv>"),
             ("@a.csv", "@<a.csv>"),
             ("--from=a.csv,c.csv,b.csv", "--from=<a.csv>,c.csv,<b.csv>"),
             ("x=1,2.csv", "<x=1,2.csv>"),

@@ -48,7 +48,9 @@ impl Sorter<'_> {
             let folders = work.first().into_iter().flat_map(|first| first.place.ancestors());
             let root = folders.filter(was_there).find(holds_all).unwrap_or(&start);
             inside.retain(|one| one.place != root);
+            let before = self.selection.outputs.len();
             self.add_with_their_folders(&inside, is_work, root);
+            self.selection.has_left_a_subfolder = root != start && self.selection.outputs.len() > before;
         }
         self.add_with_their_folders(&loose, is_work, Path::new(INPUTS));
     }

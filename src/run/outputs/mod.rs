@@ -18,10 +18,10 @@ use losses::Reason;
 pub use selection::{Edits, Output, OutputKind, Selection};
 use temporary::Mentions;
 
-use super::names;
 use super::prepared::{NamedOutput, PreparedRun};
 use super::run_folder::{self, HERE, HOME, INPUTS, OUTPUTS, STDOUT, TEMPORARY, WORK};
 use super::stamp::Stamp;
+use super::{names, skill_start};
 use crate::error::{Error, Kind, Result};
 use crate::runtime;
 use crate::skill::manifest::Script;
@@ -58,9 +58,10 @@ impl Leftovers {
         // The system's message could hold a name that the script chose.
         let mut found = leftovers::list(&run.folder.work(), is_skipped, MAX_LEFTOVERS)
             .map_err(|error| Error::from(std::io::Error::from(error.kind())).about("reading the script's files"))?;
-        // The state is listed only so that whatever the script closed in it is open again.
+        found.retain(|one| one.shape != Shape::Special || !skill_start::is_our_link(run, &one.place));
+        // Most of the state is listed only so that whatever the script closed in it is open again.
         if run.has_state() && found.len() < MAX_LEFTOVERS {
-            found.retain(|one| !one.place.starts_with(HOME));
+            found.retain(|one| !one.place.starts_with(HOME) || is_saved_for_the_user(run, one));
         }
         Ok(Self { found, mentions })
     }
@@ -100,9 +101,12 @@ impl Leftovers {
         for other in
             self.found.iter().filter(|one| one.shape != Shape::Folder && !is_sorted(one) && !is_untouched(run, one))
         {
-            sorter
-                .losses
-                .note(&other.place, if other.place.starts_with(HOME) { Reason::InHome } else { Reason::Elsewhere });
+            let reason = match other.place.starts_with(HOME) {
+                true if run.has_state() => Reason::InState,
+                true => Reason::InHome,
+                false => Reason::Elsewhere,
+            };
+            sorter.losses.note(&other.place, reason);
         }
         let count = |kind| sorter.selection.outputs.iter().filter(|output| output.kind == kind).count();
         if count(OutputKind::Made) > MAX_FILES || self.found.len() >= MAX_LEFTOVERS {
@@ -113,6 +117,19 @@ impl Leftovers {
         }
         Ok(Sorted { selection: sorter.selection, losses: sorter.losses })
     }
+}
+
+/// Whether this run put it where people look for results. In a state, nobody would.
+fn is_saved_for_the_user(run: &PreparedRun, leftover: &Leftover) -> bool {
+    let is_there = |folder: &&str| leftover.place.starts_with(Path::new(HOME).join(folder));
+    let is_new = || {
+        run.folder
+            .request()
+            .symlink_metadata()
+            .and_then(|file| file.modified())
+            .is_ok_and(|start| leftover.stamp.modified >= start)
+    };
+    ["Downloads", "Desktop", "Documents"].iter().any(is_there) && is_new()
 }
 
 /// Whether it is a copy of the user's file that is still as it was.

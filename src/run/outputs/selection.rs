@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 
 use crate::run::names;
+use crate::run::run_folder::{TEMPORARY, WORK};
 use crate::run::stamp::Stamp;
 
 pub struct Output {
@@ -43,6 +44,11 @@ impl Output {
         Self { name: String::new(), own_name: own_name.to_owned(), source, corrected: None, stamp, kind }
     }
 
+    /// What a script on Linux calls it, if it lies in the temporary folder.
+    pub fn path_in_tmp(&self) -> Option<PathBuf> {
+        Some(Path::new("/tmp").join(self.source.strip_prefix(Path::new(WORK).join(TEMPORARY)).ok()?))
+    }
+
     pub fn is_carried_along(&self) -> bool {
         matches!(self.kind, OutputKind::Own { is_listed: false, .. })
     }
@@ -68,6 +74,8 @@ pub struct Selection {
     pub made_harmless: Vec<(String, String)>,
     /// How many names had a character replaced.
     pub cleaned: usize,
+    /// Whether what the script wrote into a subfolder of the user's is delivered at the top.
+    pub has_left_a_subfolder: bool,
 }
 
 impl Selection {

@@ -33,7 +33,7 @@ impl Mentions {
 }
 
 impl Sorter<'_> {
-    /// Comes after all else that the script made. `leftovers` has the top of the folder, and all that is mentioned.
+    /// `leftovers` has the top of the folder, and all that is mentioned.
     pub(super) fn add_from_temporary(&mut self, leftovers: &[&Leftover], mentions: &Mentions) {
         let (meant, others): (Vec<&Leftover>, Vec<&Leftover>) =
             leftovers.iter().partition(|one| mentions.cover(&one.place));
@@ -41,10 +41,10 @@ impl Sorter<'_> {
         let declared = meant.iter().filter(|one| one.shape == Shape::File && self.script.outputs.allows(&name_of(one)));
         let results: HashSet<_> = declared.map(|one| one.place.clone()).collect();
         self.add_with_their_folders(&meant, |one| results.contains(&one.place), Path::new(TEMPORARY));
-        if self.selection.outputs.is_empty() {
-            for file in meant.iter().chain(&others).filter(|one| one.shape == Shape::File && !is_scratch_name(one)) {
-                self.losses.note(&file.place, Reason::Temporary);
-            }
+        let is_left =
+            |one: &&&Leftover| one.shape == Shape::File && !results.contains(&one.place) && !is_scratch_name(one);
+        for file in meant.iter().chain(&others).filter(is_left) {
+            self.losses.note(&file.place, Reason::Temporary);
         }
     }
 }
@@ -53,7 +53,9 @@ fn name_of(leftover: &Leftover) -> String {
     leftover.place.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// Python's `tempfile` and `mktemp` start their names in this way.
+/// `tempfile`, `mktemp` and most programs mark their scratch files in one of these ways.
 fn is_scratch_name(leftover: &Leftover) -> bool {
-    name_of(leftover).starts_with("tmp") || name_of(leftover).starts_with('.')
+    let name = name_of(leftover);
+    ["tmp", "."].iter().any(|start| name.starts_with(start))
+        || [".tmp", ".lock", ".pid"].iter().any(|end| name.ends_with(end))
 }

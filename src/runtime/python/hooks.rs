@@ -22,14 +22,20 @@ const CRASH_HOOK: &str = "import atexit, os, sys; \
 const FOLDER_HOOK: &str = "import os; 'CW_REQUEST' in os.environ and setattr(os, 'mkdir', \
     __import__('functools').partial(lambda mkdir, path, mode=0o777, **more: mkdir(path, **more), os.mkdir))\n";
 
+/// Only a Python that a script starts can have the current folder on its path. The script's own has an absolute one.
+const CURRENT_FOLDER_HOOK: &str = "import os, sys; 'CW_REQUEST' in os.environ \
+    and not os.path.isabs((getattr(sys, 'argv', None) or [''])[0]) and __import__('_skillgate_current_folder')\n";
+
 /// The variable that names the modules for a waiting interpreter to import, with spaces between them.
 pub const PRELOAD: &str = "SKILLGATE_PRELOAD";
 const WAIT_HOOK: &str = "import os; 'SKILLGATE_HELD' in os.environ and __import__('_skillgate_wait')\n";
 
 pub fn install(site_packages: &Path) -> io::Result<()> {
     // The skill's root comes last, so that no file of the skill can stand in for a module of ours.
-    let hooks = [if cfg!(windows) { FOLDER_HOOK } else { WAIT_HOOK }, CRASH_HOOK, SKILL_ROOT_HOOK].concat();
+    let hooks = [if cfg!(windows) { FOLDER_HOOK } else { WAIT_HOOK }, CRASH_HOOK, CURRENT_FOLDER_HOOK, SKILL_ROOT_HOOK]
+        .concat();
     renew(site_packages, "_skillgate_wait.py", include_str!("wait.py"))?;
     renew(site_packages, "_skillgate_crash.py", include_str!("crash.py"))?;
+    renew(site_packages, "_skillgate_current_folder.py", include_str!("current_folder.py"))?;
     renew(site_packages, "skillgate.pth", &hooks)
 }

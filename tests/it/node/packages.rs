@@ -144,3 +144,13 @@ fn a_shell_script_gets_python_and_node_and_each_is_shared_by_itself() {
     assert_eq!(states(), 2);
     project.run("x").ok();
 }
+
+#[cfg(unix)]
+#[test]
+fn a_script_that_starts_in_its_skill_finds_the_packages_from_there() {
+    let files = [("main.sh", "node scripts/a.mjs"), ("scripts/a.mjs", "import a from 'a'; console.log(a)")];
+    let (project, _) = with_one_package("start_in: skill", &files);
+    project.install().ok();
+    let result = project.run("x").json();
+    assert_eq!((&result["summary"], &result["warnings"]), (&json!("a 1.0.0"), &json!([])));
+}
