@@ -12,6 +12,7 @@ from pathlib import Path
 from bench_home import DONE, ROOT, Home
 from load import idle, large_calls, many_skills, waiting_calls
 from masking import masked_call, masked_large_input
+from public_skills import node, office, project, state
 from samples import spending_report, tables
 from stdio_client import Client
 from timing import bare, calling, copying_and_hashing, race, timed
@@ -137,6 +138,10 @@ def main() -> None:
         masked_large_input,
         tables,
         spending_report,
+        node,
+        state,
+        project,
+        office,
     ]
     parts = {part.__name__: part for part in [*speed, waiting_calls, large_calls, many_skills, idle]}
     for name in sys.argv[1:] or parts:

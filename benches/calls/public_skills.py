@@ -1,0 +1,72 @@
+"""Times what public skills need: Node, state, a project as the current folder, and LibreOffice."""
+
+import os
+
+from bench_home import PROGRAM, ROOT, Home
+from timing import bare, calling, race
+
+NODE = ROOT / "target/tools/node/bin"
+DONE = 'console.log(JSON.stringify({ summary: "done" }));\n'
+
+
+def node(home: Home) -> None:
+    os.environ["PATH"] = f"{NODE}:{os.environ['PATH']}"
+    for entry, code in [("main.mjs", DONE), ("main.ts", "const count: number = 1;\n" + DONE)]:
+        name = entry.replace("main.", "in-")
+        manifest = f'node: ">=20"\nscripts:\n  - {{ name: main, description: Runs, entry: {entry} }}\n'
+        script = home.install(name, files={"skill-scripts.yaml": manifest, entry: code}).with_name(entry)
+        client = home.serve()
+        runners = {
+            f"{entry}, bare": bare("node", script),
+            "skillgate, repeat call": calling(client, f"{name.replace('-', '_')}__main"),
+            "skillgate run": bare(PROGRAM, "--home", home.root / "home", "run", f"{name}/main", "--workdir", home.work),
+        }
+        race(20, 0.3, runners)
+        client.close()
+
+
+def state(home: Home) -> None:
+    code = "import os\nfor n in range({}): open(os.path.expanduser(f'~/{{n}}'), 'a').close()\nprint('done')"
+    keys = "args: [], stdout: summary, state: true"
+    script = home.install("one", code.format(1), keys)
+    home.install("many", code.format(1000), keys)
+    client = home.serve()
+    runners = {
+        "one file in HOME, bare": bare("env", f"HOME={home.root}", home.python_with("skillgate.pth"), script),
+        "skillgate, state of one file": calling(client, "one__main"),
+        "skillgate, state of 1,000 files": calling(client, "many__main"),
+    }
+    race(15, 0.1, runners)
+    client.close()
+
+
+def project(home: Home) -> None:
+    code = "import pathlib\nsum(len(file.read_bytes()) for file in pathlib.Path().rglob('*.md'))\nprint('done')"
+    keys = "args: [], stdout: summary, start_in: { param: at }, parameters: { properties: { at: { type: folder } } }"
+    script = home.install("walker", code, keys)
+    client = home.serve()
+    for count in (10, 2000):
+        folder = home.work / str(count)
+        folder.mkdir()
+        for number in range(count):
+            (folder / f"{number}.md").write_text("text " * 400)
+        runners = {
+            f"reading {count} files, bare": bare("env", "-C", folder, home.python_with("skillgate.pth"), script),
+            "skillgate, repeat call": calling(client, "walker__main", at=folder.name),
+        }
+        race(11, 0.3, runners)
+    client.close()
+
+
+def office(home: Home) -> None:
+    code = "import subprocess\nsubprocess.run(['soffice', '--headless', '--convert-to', 'pdf', 'a.txt'])\nprint('done')"
+    keys = "args: [{ param: text }], stdout: summary, start_in: files, outputs: { extensions: [.pdf] }, "
+    script = home.install("office", code, keys + "parameters: { properties: { text: { type: file } } }")
+    (home.work / "a.txt").write_text("text")
+    client, python = home.serve(), home.python_with("skillgate.pth")
+    runners = {
+        "LibreOffice with its profile made, bare": bare("env", "-C", home.work, f"HOME={home.root}", python, script),
+        "skillgate, repeat call": calling(client, "office__main", text="a.txt"),
+    }
+    race(7, 0.3, runners)
+    client.close()
