@@ -1,7 +1,7 @@
 """Keeps Python from importing out of a current folder that holds the user's files.
 
-`python -c` and `python -m` look there first. A file of the user's, or an output that the model has named json.py, would run
-in the place of approved code. The skill's own modules are still found, through its read-only copy.
+`python -c` and `python -m` look there first. A file of the user's, or an output that the model has named json.py,
+would run in the place of approved code. The skill's own modules are still found, through its read-only copy.
 """
 
 import os
