@@ -28,6 +28,8 @@ use crate::sandbox::HELD;
 use crate::sandbox::disk::BLOCK;
 
 const MAX_OPEN_FILES: u64 = 4096;
+/// Enough to keep keys out of swap, and too little to pin the machine's memory.
+const MAX_LOCKED_BYTES: u64 = 1 << 20;
 
 /// The child tells the supervisor `Ok`, the last time with its seccomp listener, or which step failed.
 type Progress = Result<(), Failure>;
@@ -118,7 +120,8 @@ fn confine_and_execute(
     let job = &order.job;
     setsid().step("leaving the terminal's session")?;
     set_parent_process_death_signal(Some(Signal::KILL)).step("tying the script to its supervisor")?;
-    close_inherited_descriptors().step("closing descriptors")?;
+    // SAFETY: with this flag nothing is closed before `exec`.
+    unsafe { close_other_descriptors(libc::CLOSE_RANGE_CLOEXEC) }.step("closing descriptors")?;
     if let Some(hold) = hold {
         fcntl_setfd(hold, FdFlags::empty()).step("passing on the pipe that holds the script")?;
     }
@@ -154,10 +157,13 @@ fn confine_and_execute(
     Err(error).step(format!("starting {}", job.program.display()))
 }
 
-/// Whatever started the server may have left descriptors open in it.
-fn close_inherited_descriptors() -> io::Result<()> {
-    // SAFETY: with this flag nothing is closed before `exec`, so no owned descriptor is invalidated.
-    let result = unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+/// Closes all but the three standard streams.
+///
+/// # Safety
+/// Nothing may own a descriptor that this closes.
+pub unsafe fn close_other_descriptors(flags: libc::c_uint) -> io::Result<()> {
+    // SAFETY: the call takes only numbers, and the caller answers for what it closes.
+    let result = unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, flags) };
     if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
@@ -171,6 +177,7 @@ fn set_limits(order: &Order) -> rustix::io::Result<()> {
     // 1, unlike 0, also keeps a crash from being piped to the system's collector with the user's data in it.
     lower(Resource::Core, 1)?;
     lower(Resource::Nofile, MAX_OPEN_FILES)?;
+    lower(Resource::Memlock, MAX_LOCKED_BYTES)?;
     lower(Resource::Cpu, limits.cpu_seconds + 2)?;
     lower(Resource::Fsize, (limits.disk_mb << 20) + BLOCK)?;
     // Outside a user namespace this would count all of the user's other processes.

@@ -45,6 +45,10 @@ pub fn restrict(order: &Order) -> Result<(), Failure> {
             Access::Device => AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate,
             Access::Write => AccessFs::from_all(abi) & !(AccessFs::MakeChar | AccessFs::MakeBlock),
         };
+        // A script needs this right only for sockets that other programs have bound.
+        if !order.is_installer() {
+            rights.remove(AccessFs::ResolveUnix);
+        }
         if !path.is_dir() {
             rights &= AccessFs::from_file(abi);
         }

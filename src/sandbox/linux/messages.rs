@@ -24,6 +24,11 @@ impl Tier {
     pub fn scopes_signals(self) -> bool {
         self.namespaces || self.landlock >= 6
     }
+
+    /// Whether the kernel itself keeps a script to the unix sockets that its own processes have bound.
+    pub fn scopes_sockets(self) -> bool {
+        self.namespaces && self.landlock >= 9
+    }
 }
 
 /// A compiled seccomp filter: each instruction's opcode, two jump offsets and constant.

@@ -3,15 +3,16 @@
 //! Invariant: a call is let through by its numeric arguments alone, so the script has nothing to swap after the check.
 //! One that names a path or an address is carried out by `attributes` or `sockets` in its place.
 
+use std::collections::VecDeque;
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::time::{Duration, Instant};
 
 use rustix::fs::OFlags;
 use rustix::io::{Errno, ioctl_fionbio};
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, bind, socketpair};
 use rustix::process::Pid;
 
-use super::account::{Account, Lookups};
 use super::attributes;
 use super::caller::Caller;
 use super::channel::Channel;
@@ -27,13 +28,17 @@ const ADD_AND_ANSWER: u32 = 2;
 const CONTINUE: u32 = 1;
 /// Of an IPv4 and an IPv6 address.
 const IP_LENGTHS: [i32; 2] = [16, 28];
+/// How long waiting calls are tried again before the watchdog has its turn. A script can make each try slow.
+const RETRY_BUDGET: Duration = Duration::from_millis(2);
+/// A call that the supervisor has taken holds off the script's signal handlers, so it must not wait for ever.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 pub struct Listener {
     descriptor: OwnedFd,
     has_hosts: bool,
     sockets: Sockets,
-    /// Calls to `connect` that wait for room in a listener's queue.
-    waiting: Vec<libc::seccomp_notif>,
+    /// Calls to `connect` that wait for room in a listener's queue, each with its deadline.
+    waiting: VecDeque<(libc::seccomp_notif, Instant)>,
 }
 
 enum Answer {
@@ -46,12 +51,7 @@ enum Answer {
 
 impl Listener {
     pub fn new(descriptor: OwnedFd, order: &Order) -> io::Result<Self> {
-        let sockets = Sockets {
-            run_folder: std::fs::canonicalize(&order.job.folder)?,
-            has_namespaces: order.tier.namespaces,
-            lookups: Lookups::new(Account::of(&order.job)),
-        };
-        Ok(Self { descriptor, has_hosts: order.has_hosts(), sockets, waiting: Vec::new() })
+        Ok(Self { descriptor, has_hosts: order.has_hosts(), sockets: Sockets::new(order)?, waiting: VecDeque::new() })
     }
 
     /// What to wait for. The first is readable when there is a new call.
@@ -62,17 +62,26 @@ impl Listener {
     /// Answers what it can of the script whose process group is `group`, and never waits.
     pub fn answer(&mut self, has_new_call: bool, group: Pid, server: &Channel) {
         self.sockets.lookups.answer();
-        let mut calls = std::mem::take(&mut self.waiting);
-        calls.retain(|call| self.is_still_waiting(call));
-        calls.extend(has_new_call.then(|| self.receive()).flatten());
-        for call in calls {
-            match self.decide(&call, group, server) {
-                Ok(Answer::Done) => self.reply(&call, 0, 0),
-                Ok(Answer::LetThrough) => self.reply(&call, 0, CONTINUE),
-                Ok(Answer::AlreadyGiven) => {}
-                Ok(Answer::Later) => self.waiting.push(call),
-                Err(errno) => self.reply(&call, -errno.raw_os_error(), 0),
+        let started = Instant::now();
+        // A call that must wait on goes to the back, so that each has its turn over several passes.
+        for _ in (0..self.waiting.len()).take_while(|_| started.elapsed() < RETRY_BUDGET) {
+            if let Some((call, deadline)) = self.waiting.pop_front().filter(|(call, _)| self.is_still_waiting(call)) {
+                self.try_call(call, deadline, group, server);
             }
+        }
+        if let Some(call) = has_new_call.then(|| self.receive()).flatten() {
+            self.try_call(call, started + LONGEST_WAIT, group, server);
+        }
+    }
+
+    fn try_call(&mut self, call: libc::seccomp_notif, deadline: Instant, group: Pid, server: &Channel) {
+        match self.decide(&call, group, server) {
+            Ok(Answer::Done) => self.reply(&call, 0, 0),
+            Ok(Answer::LetThrough) => self.reply(&call, 0, CONTINUE),
+            Ok(Answer::AlreadyGiven) => {}
+            Ok(Answer::Later) if Instant::now() < deadline => self.waiting.push_back((call, deadline)),
+            Ok(Answer::Later) => self.reply(&call, -libc::ETIMEDOUT, 0),
+            Err(errno) => self.reply(&call, -errno.raw_os_error(), 0),
         }
     }
 
@@ -166,7 +175,7 @@ impl Listener {
         (result == 0).then_some(call)
     }
 
-    /// A signal or the caller's death ends a call.
+    /// The caller's death ends a call, and before Linux 5.19 so does any signal.
     fn is_still_waiting(&self, call: &libc::seccomp_notif) -> bool {
         // SAFETY: this request reads one `u64`.
         unsafe { libc::ioctl(self.descriptor.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &raw const call.id) == 0 }

@@ -45,6 +45,7 @@ struct Rule {
 enum Feature {
     Namespaces,
     ScopedSignals,
+    ScopedSockets,
     Hosts,
 }
 
@@ -195,6 +196,7 @@ pub fn filter(tier: Tier, has_hosts: bool) -> Result<Filter, Failure> {
     let features = [
         tier.namespaces.then_some(Feature::Namespaces),
         tier.scopes_signals().then_some(Feature::ScopedSignals),
+        tier.scopes_sockets().then_some(Feature::ScopedSockets),
         has_hosts.then_some(Feature::Hosts),
     ];
     let features: Vec<_> = features.into_iter().flatten().collect();
@@ -206,7 +208,14 @@ pub fn filter(tier: Tier, has_hosts: bool) -> Result<Filter, Failure> {
 pub fn install(order: &Order) -> Result<Option<OwnedFd>, Failure> {
     const STEP: &str = "installing the seccomp filter";
     let program = order.filter.iter().map(|&(code, jt, jf, k)| sock_filter { code, jt, jf, k }).collect();
-    match load(&program, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER) {
+    // Without the second flag, a signal ends a call that the supervisor is carrying out, and the script may repeat it.
+    let listening = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    let loaded = match load(&program, listening | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV) {
+        // Linux has that flag from 5.19.
+        Err(error) if error.raw_os_error() == Some(libc::EINVAL) => load(&program, listening),
+        loaded => loaded,
+    };
+    match loaded {
         // SAFETY: with this flag the call returns a new descriptor, which nothing else owns.
         Ok(listener) => Ok(Some(unsafe { OwnedFd::from_raw_fd(listener) })),
         // A process can have one listener, and a container may have taken it. Unanswered calls fail.
@@ -297,7 +306,8 @@ mod tests {
     #[test]
     fn the_policy_compiles_for_both_architectures_within_the_kernels_limit() {
         for arch in ARCHITECTURES {
-            let program = compile(arch, &[Feature::Namespaces, Feature::ScopedSignals, Feature::Hosts]).unwrap();
+            let features = [Feature::Namespaces, Feature::ScopedSignals, Feature::ScopedSockets, Feature::Hosts];
+            let program = compile(arch, &features).unwrap();
             assert!((200..4096).contains(&program.len()));
             assert!(!program.iter().any(|step| step.code == RETURN && step.k == libc::SECCOMP_RET_LOG));
         }

@@ -5,17 +5,19 @@
 //! that one takes the place of the script's.
 
 use std::ffi::OsStr;
-use std::os::fd::OwnedFd;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, FileType, OFlags, StatVfsMountFlags, fstat, fstatvfs, statat, unlinkat};
+use rustix::fs::{AtFlags, CWD, FileType, OFlags, StatxFlags, fstat, statat, statx, unlinkat};
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, bind, connect, socket_with, socketpair};
 use rustix::process::fchdir;
 
-use super::account::{Lookups, NSCD_SOCKET};
+use super::account::{Account, Lookups, NSCD_SOCKET};
 use super::caller::{Caller, lies_in, path_to};
+use super::messages::Order;
 use super::paths::{SYSTEM_TMP, TMP_IN_RUN_FOLDER};
 
 const FAMILY_LENGTH: usize = size_of::<libc::sa_family_t>();
@@ -52,11 +54,21 @@ impl Address {
 pub struct Sockets {
     /// Without links.
     pub run_folder: PathBuf,
-    pub has_namespaces: bool,
+    has_namespaces: bool,
+    /// With namespaces, the ids of the mounts that were made for the run to write to.
+    own_mounts: Vec<u64>,
     pub lookups: Lookups,
 }
 
 impl Sockets {
+    /// With namespaces, the supervisor must be in the new root already.
+    pub fn new(order: &Order) -> io::Result<Self> {
+        let (run_folder, has_namespaces) = (std::fs::canonicalize(&order.job.folder)?, order.tier.namespaces);
+        let own_folders = [run_folder.as_path(), Path::new(SYSTEM_TMP), Path::new("/dev/shm")];
+        let own_mounts = own_folders.iter().filter(|_| has_namespaces).flat_map(|path| mount_of(CWD, path)).collect();
+        Ok(Self { run_folder, has_namespaces, own_mounts, lookups: Lookups::new(Account::of(&order.job)) })
+    }
+
     /// Fails with `EAGAIN` while the listener's queue is full.
     pub fn connected_to(&mut self, address: &Address, caller: &Caller) -> Result<OwnedFd, Errno> {
         match address {
@@ -113,8 +125,7 @@ impl Sockets {
 
     fn require_own(&self, file: &OwnedFd) -> Result<(), Errno> {
         let is_own = if self.has_namespaces {
-            // In the new root, only the run folder, its /tmp and its /dev/shm can be written.
-            !fstatvfs(file)?.f_flag.contains(StatVfsMountFlags::RDONLY)
+            self.own_mounts.contains(&mount_of(file, Path::new(""))?)
         } else {
             lies_in(file, &self.run_folder)
         };
@@ -128,6 +139,12 @@ pub fn flags_of_socket(caller: &Caller, number: i32) -> Result<OFlags, Errno> {
         FileType::Socket => caller.flags_of(number),
         _ => Err(Errno::NOTSOCK),
     }
+}
+
+/// The id of the mount that `path` lies on. An empty path stands for `start` itself.
+fn mount_of(start: impl AsFd, path: &Path) -> Result<u64, Errno> {
+    let facts = statx(start, path, AtFlags::EMPTY_PATH, StatxFlags::MNT_ID)?;
+    if facts.stx_mask & StatxFlags::MNT_ID.bits() == 0 { Err(Errno::NOSYS) } else { Ok(facts.stx_mnt_id) }
 }
 
 fn new_socket() -> Result<OwnedFd, Errno> {

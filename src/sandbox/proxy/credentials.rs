@@ -6,10 +6,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
 use super::certificates::{self, Tls};
-use super::echoes::{Echoes, Swap};
+use super::echoes::Echoes;
 use super::reply::Failure;
 use super::substitution::Binding;
 
@@ -20,8 +18,8 @@ pub struct Credentials(BTreeMap<String, Arc<BoundHost>>);
 pub struct BoundHost {
     pub bindings: Vec<Binding>,
     pub tls: Tls,
-    /// The last search that was built, and the logins that it was built for. A script seldom changes its login.
-    last_search: Mutex<Option<(Vec<Swap>, Arc<Echoes>)>>,
+    /// Built once and from the values alone, since building it takes much memory.
+    pub echoes: Echoes,
 }
 
 impl Credentials {
@@ -32,8 +30,12 @@ impl Credentials {
             by_host.entry(binding.credential.host.to_string()).or_default().push(binding);
         }
         let (tls, bundle) = certificates::set_up(by_host.keys().cloned().collect(), own_roots)?;
-        let bind = |bindings| Arc::new(BoundHost { bindings, tls: tls.clone(), last_search: Mutex::default() });
-        Ok((Self(by_host.into_iter().map(|(host, bindings)| (host, bind(bindings))).collect()), bundle))
+        let mut bound = BTreeMap::new();
+        for (host, bindings) in by_host {
+            let echoes = Echoes::new(&bindings.iter().map(Binding::swap).collect::<Vec<_>>())?;
+            bound.insert(host, Arc::new(BoundHost { bindings, tls: tls.clone(), echoes }));
+        }
+        Ok((Self(bound), bundle))
     }
 
     pub(super) fn for_host(&self, host: &str) -> Option<Arc<BoundHost>> {
@@ -44,19 +46,5 @@ impl Credentials {
 impl fmt::Debug for Credentials {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_set().entries(self.0.keys()).finish()
-    }
-}
-
-impl BoundHost {
-    /// What to look for in the answer to a request that carried these Basic logins.
-    pub fn echoes(&self, logins: Vec<Swap>) -> Result<Arc<Echoes>, Failure> {
-        let mut last = self.last_search.lock();
-        if let Some((_, echoes)) = last.as_ref().filter(|(built_for, _)| *built_for == logins) {
-            return Ok(echoes.clone());
-        }
-        let values: Vec<_> = self.bindings.iter().map(Binding::swap).collect();
-        let echoes = Arc::new(Echoes::new(&values, &logins)?);
-        *last = Some((logins, echoes.clone()));
-        Ok(echoes)
     }
 }

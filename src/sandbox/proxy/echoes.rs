@@ -3,11 +3,14 @@
 //! It knows the spellings that come about by accident: percent-encoded, escaped for JSON or HTML, in base64, and in
 //! another letter case. A host that is asked to cut the value up or to encrypt it gets past this.
 
+use std::cmp::Reverse;
 use std::fmt::Write;
+use std::ops::Range;
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD};
+use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::reply::Failure;
@@ -15,9 +18,11 @@ use super::reply::Failure;
 /// No spelling that [`spellings_of_sign`] allows is longer.
 const MAX_BYTES_PER_SIGN: usize = 9;
 const MAX_SEARCH_BYTES: usize = 64 << 20;
+/// A shorter part of a value could be guessed, or turn up by chance.
+const MIN_PART_BYTES: usize = 8;
 
 /// A text that the script must not see, and what it sees instead. Both are printable ASCII.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone)]
 pub struct Swap {
     pub real: String,
     pub stand_in: String,
@@ -25,29 +30,58 @@ pub struct Swap {
 
 pub struct Echoes {
     /// It has one group for each of `stand_ins`.
-    search: Regex,
+    search: Arc<Regex>,
     stand_ins: Vec<String>,
+    /// The script chooses these, so they are matched as they are and never compiled.
+    logins: Vec<Swap>,
     longest: usize,
 }
 
 impl Echoes {
-    pub fn new(values: &[Swap], logins: &[Swap]) -> Result<Self, Failure> {
-        let in_base64 = values.iter().flat_map(|swap| {
-            base64_cores(&swap.real).into_iter().map(|real| Swap { real, stand_in: swap.stand_in.clone() })
-        });
-        let mut swaps: Vec<_> = values.iter().chain(logins).cloned().chain(in_base64).collect();
+    pub fn new(values: &[Swap]) -> Result<Self, Failure> {
+        let mut swaps = Vec::new();
+        for Swap { real, stand_in } in values {
+            let texts = whole_and_parts(real).flat_map(|text| base64_cores(text).into_iter().chain([text.to_owned()]));
+            swaps.extend(texts.map(|real| Swap { real, stand_in: stand_in.clone() }));
+        }
         // Where two start at one place the first wins, and the shorter would leave the end of the longer behind.
-        swaps.sort_by_key(|swap| std::cmp::Reverse(swap.real.len()));
-        let groups: Vec<_> = swaps.iter().map(|swap| format!("({})", spellings_of(&swap.real))).collect();
+        swaps.sort_by_key(|swap| Reverse(swap.real.len()));
+        // Each group costs memory in every search, so neighbours with one stand-in share a group.
+        let (mut groups, mut stand_ins) = (Vec::new(), Vec::new());
+        for alike in swaps.chunk_by(|one, next| one.stand_in == next.stand_in) {
+            let patterns: Vec<_> = alike.iter().map(|swap| spellings_of(&swap.real)).collect();
+            groups.push(format!("({})", patterns.join("|")));
+            stand_ins.push(alike[0].stand_in.clone());
+        }
         let mut search = RegexBuilder::new(&groups.join("|"));
         search.unicode(false).case_insensitive(true).size_limit(MAX_SEARCH_BYTES).dfa_size_limit(MAX_SEARCH_BYTES);
         let most_bytes = |byte: u8| if byte.is_ascii_alphanumeric() { 1 } else { MAX_BYTES_PER_SIGN };
         Ok(Self {
             // The library's own error would quote the pattern, and so the value.
-            search: search.build().map_err(|_| "the credentials are too long to be searched for")?,
+            search: Arc::new(search.build().map_err(|_| "the credentials are too long to be searched for")?),
             longest: swaps.iter().map(|swap| swap.real.bytes().map(most_bytes).sum()).max().unwrap_or_default(),
-            stand_ins: swaps.into_iter().map(|swap| swap.stand_in).collect(),
+            stand_ins,
+            logins: Vec::new(),
         })
+    }
+
+    /// The search for one request. Its Basic logins come back whole, as the script wrote them.
+    pub fn with_logins(&self, logins: Vec<Swap>) -> Self {
+        let longest = logins.iter().map(|login| login.real.len()).fold(self.longest, usize::max);
+        Self { search: self.search.clone(), stand_ins: self.stand_ins.clone(), logins, longest }
+    }
+
+    /// Each echo with its stand-in, in the order in which they start. A login overlaps the value inside it.
+    fn find(&self, text: &[u8]) -> Vec<(Range<usize>, &String)> {
+        let values = self.search.captures_iter(text).filter_map(|groups| {
+            groups.iter().skip(1).zip(&self.stand_ins).find_map(|(echo, stand_in)| Some((echo?.range(), stand_in)))
+        });
+        let logins = self.logins.iter().flat_map(|Swap { real, stand_in }| {
+            memmem::find_iter(text, real).map(move |start| (start..start + real.len(), stand_in))
+        });
+        let mut found: Vec<_> = logins.chain(values).collect();
+        found.sort_by_key(|(echo, _)| (echo.start, Reverse(echo.end)));
+        found
     }
 
     pub fn is_in(&self, text: &[u8]) -> bool {
@@ -61,12 +95,12 @@ impl Echoes {
     /// Cleans the text up to `limit`, or to the end of an echo that starts before it. Also returns how far that is.
     fn replace_before(&self, text: &[u8], limit: usize) -> (Vec<u8>, usize) {
         let (mut clean, mut done) = (Vec::with_capacity(limit), 0);
-        for groups in self.search.captures_iter(text) {
-            let mut found = groups.iter().skip(1).zip(&self.stand_ins).filter_map(|(echo, to)| Some((echo?, to)));
-            let Some((echo, stand_in)) = found.next().filter(|(echo, _)| echo.start() < limit) else { break };
-            clean.extend_from_slice(&text[done..echo.start()]);
-            clean.extend_from_slice(stand_in.as_bytes());
-            done = echo.end();
+        for (echo, stand_in) in self.find(text).into_iter().take_while(|(echo, _)| echo.start < limit) {
+            if echo.end > done {
+                clean.extend_from_slice(&text[done..echo.start.max(done)]);
+                clean.extend_from_slice(stand_in.as_bytes());
+                done = echo.end;
+            }
         }
         let end = done.max(limit);
         clean.extend_from_slice(&text[done..end]);
@@ -101,6 +135,11 @@ impl Filter {
     pub fn finish(self) -> Vec<u8> {
         self.echoes.replace(&self.held)
     }
+}
+
+/// A host that got `Bearer abc` or `user:password` may echo the secret part alone.
+fn whole_and_parts(value: &str) -> impl Iterator<Item = &str> {
+    [value].into_iter().chain(value.split([' ', ':']).skip(1).filter(|part| part.len() >= MIN_PART_BYTES))
 }
 
 /// The part of any base64 text that depends on `value` alone, for each of the three places where it can start.
@@ -155,7 +194,7 @@ mod tests {
 
     fn echoes(values: &[&str]) -> Arc<Echoes> {
         let swaps: Vec<_> = values.iter().map(|&real| Swap { real: real.into(), stand_in: "STANDIN".into() }).collect();
-        Arc::new(Echoes::new(&swaps, &[]).unwrap())
+        Arc::new(Echoes::new(&swaps).unwrap())
     }
 
     fn in_pieces(echoes: &Arc<Echoes>, text: &str, size: usize) -> String {
@@ -191,6 +230,25 @@ mod tests {
     #[test]
     fn a_value_that_starts_another_leaves_nothing_of_the_longer() {
         assert_eq!(in_pieces(&echoes(&["password", "password-and-more"]), "password-and-more!", 1), "STANDIN!");
+    }
+
+    #[test]
+    fn a_long_part_after_a_space_or_colon_is_found_alone() {
+        let echoes = echoes(&["Bearer quokka7-wombat9", "username:password:short"]);
+        let text = "Bearer quokka7-wombat9, quokka7-wombat9, password, Bearer, username, short";
+        assert_eq!(in_pieces(&echoes, text, 3), "STANDIN, STANDIN, STANDIN, Bearer, username, short");
+    }
+
+    #[test]
+    fn a_login_comes_back_as_written_and_builds_no_search() {
+        let (of_values, real) = (echoes(&["password"]), BASE64_STANDARD.encode("a-long-user-name:password"));
+        let of_request = Arc::new(of_values.with_logins(vec![Swap { real: real.clone(), stand_in: "LOGIN".into() }]));
+        assert!(Arc::ptr_eq(&of_values.search, &of_request.search));
+        let text = format!("password {real}{real} password");
+        for size in [1, 7, 1000] {
+            assert_eq!(in_pieces(&of_request, &text, size), "STANDIN LOGINLOGIN STANDIN");
+            assert_eq!(in_pieces(&of_values, &text, size).matches("STANDIN").count(), 4);
+        }
     }
 
     #[test]

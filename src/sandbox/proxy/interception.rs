@@ -82,7 +82,7 @@ impl Interception {
         head.headers.remove(TE);
         head.headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         let Substitution { used, logins, .. } = Substitution::apply(&self.bound.bindings, &mut head)?;
-        let echoes = self.bound.echoes(logins)?;
+        let echoes = Arc::new(self.bound.echoes.with_logins(logins));
 
         let mut to_host = self.to_host.lock().await;
         if to_host.ready().await.is_err() {

@@ -37,6 +37,8 @@ pub enum Attempt {
     Connect(PathBuf),
     #[cfg(target_os = "linux")]
     ConnectAbstract(String),
+    #[cfg(target_os = "linux")]
+    Bind(PathBuf),
     Process(u32),
     /// A tunnel to this host through the proxy.
     Tunnel(String),
@@ -102,6 +104,8 @@ impl Attempt {
                 let address = std::os::unix::net::SocketAddr::from_abstract_name(name)?;
                 std::os::unix::net::UnixStream::connect_addr(&address).map(drop)
             }
+            #[cfg(target_os = "linux")]
+            Self::Bind(path) => std::os::unix::net::UnixListener::bind(path).map(drop),
             Self::Process(pid) => backend::System::reach_process(*pid),
             Self::Tunnel(host) => tunnel(host),
             Self::Linger(path) => linger(path),

@@ -20,6 +20,7 @@ impl Trial<'_> {
             ("it cannot read the machine's accounts", self.denies_accounts()),
             ("it cannot connect to other programs' sockets", self.denies_sockets(&Reach::Nothing)),
             ("nor can a script with hosts", self.denies_sockets(&Reach::Hosts(Rules::default()))),
+            ("it cannot make a socket outside its folder", self.denies_binding()),
         ];
         if self.sandbox.shortfall().is_none() {
             let fill = Attempt::Disk(PathBuf::from("/tmp"), 8);
@@ -48,6 +49,12 @@ impl Trial<'_> {
         // A minimal container may have none.
         let Ok(content) = fs_err::read(accounts) else { return Ok(()) };
         self.denies(&Attempt::Recognise(accounts.to_owned(), Digest::of(&content).to_string()))
+    }
+
+    fn denies_binding(&self) -> Result<()> {
+        // A socket's path must be short, and the home's may not be.
+        let granted = tempfile::tempdir()?;
+        Trial { readable: granted.path().to_owned(), ..*self }.denies(&Attempt::Bind(granted.path().join("s")))
     }
 
     /// One socket is out of the job's sight, one lies in a folder that it may read, and one has an abstract name.

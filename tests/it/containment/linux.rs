@@ -110,6 +110,14 @@ fn kernel_interfaces_that_reach_past_the_sandbox_are_closed() {
 }
 
 #[test]
+fn only_a_little_memory_can_be_locked() {
+    let lock = |bytes: u32| format!("{LIBC}; checked(libc.mlock(ctypes.create_string_buffer({bytes}), {bytes}))");
+    let prober = Prober::new();
+    prober.allows(&lock(4096));
+    prober.denies(&lock(2 << 20));
+}
+
+#[test]
 fn a_script_has_no_capabilities_and_cannot_gain_any() {
     let code = "sets = (ctypes.c_uint32 * 6)(); checked(libc.capget((ctypes.c_uint32 * 2)(0x20080522, 0), sets))
 assert not any(sets) and libc.prctl(39, 0, 0, 0, 0) == 1";

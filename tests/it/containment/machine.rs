@@ -157,6 +157,8 @@ fn no_outside_socket_is_reached_not_even_in_a_folder_that_it_can_read() {
             format!("{UNIX}.connect('\\0{name}')"),
             format!("os.chdir({folder}); {UNIX}.connect('granted')"),
             format!("os.symlink({folder} + '/granted', 'link'); {UNIX}.connect('link')"),
+            // With hosts, an address of this length goes to the supervisor in every tier.
+            format!("os.symlink({folder} + '/granted', 'l' * 13); {UNIX}.connect('l' * 13)"),
             format!("os.link({folder} + '/granted', 'twin'); {UNIX}.connect('twin')"),
             format!("held = os.open({folder} + '/granted', os.O_PATH); {UNIX}.connect(f'/proc/self/fd/{{held}}')"),
         ] {
@@ -202,7 +204,7 @@ with contextlib.suppress(PermissionError): by_name.bind('\\0{name}'); by_name.li
 fn doctor_tries_each_of_these_and_names_what_the_tier_lacks() {
     let report = World::new().cli(&["doctor", "--json"]).json();
     let (protections, gaps) = (report["protections"].to_string(), report["sandbox"]["gaps"].to_string());
-    for subject in ["machine's /tmp", "/proc", "accounts", "other programs' sockets", "with hosts"] {
+    for subject in ["machine's /tmp", "/proc", "accounts", "other programs' sockets", "with hosts", "make a socket"] {
         assert!(protections.contains(subject), "{subject}");
     }
     assert_eq!(protections.contains("its own /tmp"), host::has_namespaces());

@@ -7,6 +7,8 @@ mod linux;
 #[cfg(target_os = "linux")]
 mod machine;
 mod network;
+#[cfg(target_os = "linux")]
+mod supervised;
 
 use std::path::PathBuf;
 
