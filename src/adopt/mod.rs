@@ -20,8 +20,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::error::Result;
+use crate::runtime::node::discovery;
 use crate::skill::manifest::{self, Credential, DRAFT_MARK, Host, Manifest, NodeRequirement, PythonRequirement};
-use crate::skill::{Files, Language, LockFile, MAX_YAML_BYTES, Skill};
+use crate::skill::{Files, Language, LockFile, MAX_YAML_BYTES, Skill, SkillPath, is_typescript};
 use crate::store::Home;
 
 /// Room for the head of the manifest and the comments on its hosts.
@@ -75,7 +76,7 @@ pub fn is_adoptable(files: &Files) -> bool {
 }
 
 pub fn draft(home: &Home, files: &Files, neighbours: &Neighbours) -> Result<Draft> {
-    let Reading { python, scripts, mut skipped, passed_over, mut packages, notes } =
+    let Reading { python, scripts, mut skipped, passed_over, mut packages, mut notes } =
         reading::read(home, files, neighbours)?;
     if LockFile::is_in(files) {
         packages.clear();
@@ -99,10 +100,18 @@ pub fn draft(home: &Home, files: &Files, neighbours: &Neighbours) -> Result<Draf
         }
     }
     let head = head_for(&entries, &python, files);
+    let node: Option<NodeRequirement> = node_for(&entries).map(str::parse).transpose()?;
+    if let Some(requirement) = node.clone() {
+        let is_entry = |path: &SkillPath| entries.iter().any(|entry| entry.path == path.as_str());
+        let runs_typescript = files.iter().any(|(path, _)| is_typescript(path) && is_entry(path));
+        if let Err(missing) = (discovery::Wanted { requirement, runs_typescript }).find() {
+            notes.push(missing.to_string());
+        }
+    }
     Ok(Draft {
         manifest: manifest_text(&head, &entries, &[]),
         python,
-        node: node_for(&entries).map(str::parse).transpose()?,
+        node,
         scripts: entries.iter().map(|entry| entry.name.clone()).collect(),
         skipped,
         passed_over,

@@ -104,6 +104,7 @@ pub fn say_what_became_of_the_manifest(
         say(
             "\nThe adopted manifest is kept. Check that it fits the changes above; `add --adopt` locks the packages afresh.",
         );
+        say("A new script gets no tool until you add it to the manifest; `add --adopt` names those that it lacks.");
         return;
     }
     if !before.files().has_manifest() {

@@ -3,7 +3,11 @@
 import pytest
 
 HEAD = "import os, shutil, subprocess, sys, zipfile\nfrom pathlib import Path\n"
-PROJECT = "{ param: folder }"
+# Each is a `start_in`, and the default of the `folder` parameter.
+PROJECT = ("{ param: folder }", '"."')
+ON_REQUEST = ("{ param: folder }", None)
+FILES = ("files", None)
+SKILL = ("skill", None)
 
 
 @pytest.fixture
@@ -22,31 +26,39 @@ def entry(read):
         ("a.py", "os.walk(sys.argv[1] if len(sys.argv) > 1 else '.')", PROJECT),
         ("a.py", "import glob; glob.glob('*.csv')", PROJECT),
         ("a.py", "for link in open(sys.argv[1]): (Path(sys.argv[1]).parent / link).exists()", PROJECT),
-        ("a.py", "open(sys.argv[1]); open(Path(sys.argv[1]).parent / 'new.txt', 'w')", "files"),
+        ("a.py", "open(sys.argv[1]); open(Path(sys.argv[1]).parent / 'new.txt', 'w')", FILES),
         ("a.py", "open('README.md')", PROJECT),
         ("a.py", "subprocess.run(['git', 'log'])", PROJECT),
-        ("a.py", "open('references/words.txt')", "skill"),
-        ("a.py", "open(f'references/{sys.argv[1]}.txt')", "skill"),
-        ("a.py", "open(Path(__file__).parent / 'words.txt')", "files"),
-        ("a.py", "open('new.txt', 'w'); open('new.txt')", "files"),
-        ("a.py", "if not os.path.exists('new.txt'): open(Path('new.txt'), 'w')", "files"),
-        ("a.py", "zipfile.ZipFile(sys.argv[1]).read('word/document.xml')", "files"),
-        ("a.py", "subprocess.run(['git', 'diff', '--no-index', 'a', 'b'])", "files"),
-        ("a.py", "subprocess.run(['git', 'log'], cwd=sys.argv[1])", "files"),
+        ("a.py", "open('references/words.txt')", SKILL),
+        ("a.py", "open(f'references/{sys.argv[1]}.txt')", SKILL),
+        ("a.py", "open(Path(__file__).parent / 'words.txt')", FILES),
+        ("a.py", "open('new.txt', 'w'); open('new.txt')", FILES),
+        ("a.py", "if not os.path.exists('new.txt'): open(Path('new.txt'), 'w')", FILES),
+        ("a.py", "zipfile.ZipFile(sys.argv[1]).read('word/document.xml')", FILES),
+        ("a.py", "subprocess.run(['git', 'diff', '--no-index', 'a', 'b'])", FILES),
+        ("a.py", "subprocess.run(['git', 'log'], cwd=sys.argv[1])", FILES),
         ("a.sh", "find . -name '*.md'", PROJECT),
         ("a.sh", 'ls "${1:-.}"', PROJECT),
         ("a.sh", "[ -f package.json ] && echo yes", PROJECT),
-        ("a.sh", "wc -l references/words.txt", "skill"),
-        ("a.sh", 'cd "$1"\ngit status', "files"),
-        ("a.sh", 'echo "Now run git status"', "files"),
+        ("a.sh", "wc -l references/words.txt", SKILL),
+        ("a.sh", 'cd "$1"\ngit status', ON_REQUEST),
+        ("a.sh", 'echo "Now run git status"', ON_REQUEST),
         ("a.js", "walk(process.argv[2] ?? process.cwd());", PROJECT),
-        ("a.js", "run(path.resolve(process.cwd(), name));", "files"),
+        ("a.js", "run(path.resolve(process.cwd(), name));", ON_REQUEST),
+        ("a.js", "const OUT = arg('out', 'site/data');\nshow(readJSON(join(OUT, 'a.json')));", PROJECT),
+        ("a.js", "const OUT = i ? argv[i] : 'site';\nconst a = join(OUT, 'a');\nshow(readFileSync(a));", PROJECT),
+        ("a.js", "const OUT = arg('out', 'site/data');\nwriteFileSync(join(OUT, 'a.json'), '');", ON_REQUEST),
+        ("a.sh", 'DATA="${1:-site}"\ncat "$DATA/a.json"', PROJECT),
+        ("a.sh", 'OUT="${1:-site}"\nmkdir -p "$OUT"\nls "$OUT/a.json"', ON_REQUEST),
+        ("a.sh", 'DIR=$(cat)\ntest -f "$DIR/.claude-plugin/a.json"', PROJECT),
+        ("a.sh", 'test -f "$1/.claude-plugin/a.json"', ON_REQUEST),
+        ("a.sh", 'HINT="compare each one with references/words.txt"\ngrep a "$1"', ON_REQUEST),
+        ("a.py", "print(sys.argv[1:])", ON_REQUEST),
     ],
 )
 def test_where_it_starts(entry, name, code, start):
     drafted = entry(name, code)
-    assert drafted.keys["start_in"] == start
-    assert drafted.defaults.get("folder") == ('"."' if start == PROJECT else None)
+    assert (drafted.keys["start_in"], drafted.defaults.get("folder")) == start
 
 
 @pytest.mark.parametrize(
@@ -56,6 +68,12 @@ def test_where_it_starts(entry, name, code, start):
         ("a.py", "open(Path(sys.argv[1]) / '.github/ci.yml')", '[".github"]'),
         ("a.py", "[x for x in os.listdir(sys.argv[1]) if x not in ('.git', '.env')]", None),
         ("a.py", "open(Path(sys.argv[1]) / '.ssh/key')", None),
+        ("a.js", "mkdirSync(join(root, '.notes', '.old'));", '[".notes", ".old"]'),
+        ("a.js", "// Adds to .eslintignore\nappendFileSync(list.target, 'a');", '[".eslintignore"]'),
+        ("a.js", "readFileSync(join(root, '.tool', '.env')); readFileSync('.npmrc'); readFileSync('.ssh/a');", None),
+        ("a.js", "mkdirSync(join(os.homedir(), '.notes')); readFileSync(name + '.abc');", None),
+        ("a.sh", 'mkdir -p "$1/.notes"\necho a >> .seen', '[".notes", ".seen"]'),
+        ("a.sh", 'cat "$1/.env.prod" .netrc "$HOME/.notes" "$1/.aws/a" | cut -f 1 "$1.abc"', None),
     ],
 )
 def test_hidden_names_that_it_plainly_needs(entry, name, code, hidden):
@@ -119,8 +137,17 @@ def test_state(entry, name, code, state):
 
 def test_a_script_that_reads_what_another_keeps_shares_its_state(read):
     notes = "from pathlib import Path\n(Path.home() / 'notes')"
-    entries = read({"add.py": notes + ".write_text('a')", "show.py": notes + ".read_text()"}).entries
-    assert entries["show"].keys["state"] == "true" and "cannot see the user's home" in entries["show"].yaml
+    report = read({"add.py": notes + ".write_text('a')", "show.py": notes + ".read_text()"})
+    show = report.entries["show"]
+    assert show.keys["state"] == "true" and "home folder of its own" in show.yaml and "cannot see" not in show.yaml
+    assert report.notes[0].startswith("add.py uses the home folder, so `state` is turned on")
+
+
+def test_a_hook_that_exits_with_2_gives_a_verdict(read):
+    files = {"hook.sh": "# PreToolUse\nevent=$(cat)\nexit 2", "set_up.sh": "# Adds a PreToolUse hook\nls\nexit 2"}
+    entries = read(files).entries
+    assert entries["hook"].keys["exit_messages"].startswith('{ 2: "The hook blocks')
+    assert "exit_messages" not in entries["set_up"].keys
 
 
 @pytest.mark.parametrize(
@@ -170,10 +197,18 @@ def test_a_script_that_looks_for_what_a_sandbox_lacks_gets_a_caveat(read):
         "above.sh": ("git status\nfind ../ -name .git", "above the folder"),
         "machine.sh": ("ps aux | grep java", "other processes"),
         "logs.py": ("import sys\nprint(open('/var/log/syslog').read(), sys.argv[1])", "other processes"),
-        "fetch.py": ("import sys, urllib.request\nprint(urllib.request.urlopen(sys.argv[1]))", "any host"),
+        "fetch.py": ("import sys, urllib.request\nprint(urllib.request.urlopen(sys.argv[1]))", "reach a host"),
+        "fonts.py": ("import os\nprint(os.listdir(os.path.expanduser('~/.fonts')))", None),
+        "table.py": ("df = [1]\nprint(df)", None),
+        "alias.py": ("import sys\nprint(sys.argv[1].startswith('~/'))", None),
+        "locked.sh": ("npx prettier a.md", None),
+        "calls.mjs": ("import { load } from './lib.mjs';\nload(process.argv);", "reach a host"),
+        "offline.mjs": ("import { sum } from './lib.mjs';\nsum(process.argv);", None),
         "own.sh": ('git status\ncat "$(dirname "$0")/../SKILL.md"', None),
     }
-    entries = read({f"scripts/{name}": code + "\n" for name, (code, _) in scripts.items()}).entries
+    library = "export function sum(a) {\n  return a;\n}\nexport function load(url) {\n  return fetch(url);\n}\n"
+    files = {f"scripts/{name}": code + "\n" for name, (code, _) in scripts.items()}
+    entries = read({**files, "scripts/lib.mjs": library}).entries
     for name, (_, unseen) in scripts.items():
         yaml = entries[name.partition(".")[0]].yaml
         assert unseen in yaml if unseen else "caveats" not in yaml, yaml

@@ -82,4 +82,4 @@ def test_usage_text_stays_text_and_fits_a_tools_description(read):
     ],
 )
 def test_a_script_that_takes_no_words_is_given_none(read, name, code, types):
-    assert read({name: code}).entries["a"].types == types
+    assert read({name: code}).entries["a"].types == {**types, "folder": "folder"}

@@ -46,6 +46,7 @@ class Draft:
     needs: Needs = field(default_factory=Needs)
     # The host of each variable that holds a key.
     credentials: dict[str, str] = field(default_factory=dict)
+    takes_word_list: bool = False
 
     def unique_name(self, wanted: str) -> str:
         name = "_".join(re.findall("[A-Za-z0-9]+", wanted))[:56] or "value"

@@ -14,7 +14,7 @@ PROVIDED_PROGRAMS = re.compile(
     r"python[\d.]*|node|(ba)?sh|which|env|cat|cp|mv|rm|ls|du|df|wc|find|grep|sed|awk|sort|head|tail|date|echo|"
     r"g?timeout|mkdir|chmod|uname|stat|diff|tar|gzip|xargs|touch|cut|tr|uniq|ln|kill|sleep|true|test"
 )
-NETWORK_PROGRAMS = {"curl", "wget", "gh", "npm", "npx", "pnpm", "yarn", "pip", "pip3", "aws", "gcloud", "az", "yt-dlp"}
+NETWORK_PROGRAMS = {"curl", "wget", "gh", "npm", "pnpm", "yarn", "pip", "pip3", "aws", "gcloud", "az", "yt-dlp"}
 HEAVY_PROGRAMS = re.compile(
     r"soffice|libreoffice|ffmpeg|pandoc|tesseract|magick|convert|gs|\w*latex\w*|java|cargo|mmdc|.*chrom.*"
 )
@@ -29,10 +29,16 @@ PROVIDED_VARIABLES = re.compile(r"PATH|HOME|USER|PWD|TMPDIR|LANG|LC_\w+|TZ|CW_\w
 PROJECT_SETTINGS = re.compile(
     r"(?<![\w.$)\]}-])\.(?:github|gitignore|gitattributes|gitmodules|gitlab-ci\.yml|circleci|claude-plugin|editorconfig|"
     r"dockerignore|devcontainer|nvmrc|python-version|pre-commit-config\.yaml|env\.example|"
-    r"(?:eslintrc|prettierrc)(?:\.\w+)?)(?![\w.-])"
+    r"(?:eslint|stylelint|prettier|npm)ignore|(?:eslintrc|prettierrc)(?:\.\w+)?)(?![\w.-])"
 )
-# What a script keeps here is made again when it is missing.
-NOT_STATE = re.compile(r"/\.?caches?\b|libreoffice", re.IGNORECASE)
+# Keys and the settings of the system are never a project's files.
+NEVER_HIDDEN = {".ssh", ".gnupg", ".aws", ".netrc", ".venv", ".cache", ".DS_Store", ".rels"}
+# A path that is made from the script's own place leads into its skill, which is there.
+OWN_PLACE = re.compile(
+    r"\$0|BASH_SOURCE|__file__|__dirname|import\.meta|(?i:script|skill)_?(?i:dir|root|path)|\b(import|require|from)\b"
+)
+# What a script looks for here, it makes again or finds elsewhere.
+NOT_STATE = re.compile(r"/\.?(?:caches?|fonts)\b|libreoffice", re.IGNORECASE)
 MAX_NAMED = 12
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections import Counter
 from pathlib import PurePosixPath
 
 from descriptions import from_leading_comment
 from draft import Draft
+from hidden_names import add_hidden_names
 from needs import PROJECT_COMMAND, PROJECT_SETTINGS, Needs, is_relative_name
 from network import hosts_in_code, optional_variables
 from npm_packages import add_npm_packages
@@ -32,6 +34,19 @@ STARTS_PROGRAM = re.compile(r"""\b(?:spawn|execFile|exec(?=Sync))(?:Sync)?\(\s*[
 READS_NAME = re.compile(r"""\b(?:readFile|readdir|exists|stat|createReadStream|glob)(?:Sync)?\(\s*["'`]([^"'`\n]+)""")
 WRITES = re.compile(r"\b(?:writeFile|appendFile|mkdir|createWriteStream|copyFile)(?:Sync)?\(")
 CALLS_HOST = re.compile(r"\b(?:fetch\w*|https?\.(?:get|request)|axios(?:\.\w+)?|got|new WebSocket)\(\s*[^\n]*")
+# A function such as `fetchRows` may well read a file.
+USES_NETWORK = re.compile(r"\b(?:fetch|https?\.(?:get|request)|axios(?:\.\w+)?|got|new WebSocket)\(")
+EXPORTED_FUNCTION = re.compile(r"(?m)^export (?:async )?function (\w+).*\n(?:(?:[ \t)].*)?\n)*\}$")
+# The arguments of a call that takes a path, or the parts of one.
+PATH_CALL = re.compile(
+    r"\b(?:join|resolve|(?:read|write|append|copy)File|readdir|exists|mkdir)(?:Sync)?\((?=((?:[^()\n]|\(\)){0,300}))"
+)
+# As in `OUT = 'build'`, `OUT = given || 'build'`, `OUT = given ? given : 'build'` and `OUT = arg('out', 'build')`.
+DEFAULT_PATH = re.compile(
+    r"""(?m)\b(?:const|let|var) (\w+) = (?:.{0,200}(?:\|\||\?\?| :) |\w+\(["'][\w-]+["'], |(?:path\.)?resolve\()?"""
+    r"""["']([\w.][\w./-]*)["']\)*;?$"""
+)
+PATH_START = r"(?:(?:path\.)?(?:join|resolve)\(|`\$\{)?"
 VARIABLE = re.compile(r"""\bprocess\.env(?:\.|\[["'])(\w{1,64})""")
 
 
@@ -65,19 +80,38 @@ def draft_node(skill: Skill, path: PurePosixPath, is_imported: bool) -> list[Dra
     files = [path]
     for file in files:
         files += [other for other in dict.fromkeys(local_imports(skill, file)) if other not in files]
-    code = "\n".join(code_of(skill, file) for file in files)
+    code = _without_unused_functions(own_code, "\n".join(code_of(skill, file) for file in files[1:]))
     draft = Draft(path.stem, from_leading_comment(path, text), str(path), needs=_needs(skill, path, code))
     draft.needs.optional_variables = optional_variables(text, draft.needs.variables)
     add_npm_packages(draft, skill, _bare_imports(skill, files))
     draft.needs.needs_new_node = "import.meta.main" in own_code
     if TAKES_WORDS.search(code):
         add_word_list(draft, skill, text)
+    # What follows a `+` is the end of a name, such as its extension.
+    add_hidden_names(draft, text, (arguments.partition("+")[0] for arguments in PATH_CALL.findall(code)))
     if re.search(r"process\.stdin|readFileSync\(\s*0|/dev/stdin", code):
         draft.add_stdin(is_required=False)
     if WRITES.search(code) or draft.needs.starts_programs or draft.needs.npm_packages or "rename" in code:
         add_any_outputs(draft, [code])
-    add_verdicts(draft, verdicts_in_text(draft, own_code, r"\bprocess\.exit(?:\(|Code = )"))
+    add_verdicts(draft, text, verdicts_in_text(draft, own_code, r"\bprocess\.exit(?:\(|Code = )"))
     return [draft]
+
+
+def _without_unused_functions(own_code: str, libraries: str) -> str:
+    """Both as one text. A library that several scripts share has functions that this one never calls."""
+    uses = Counter(re.findall(r"\w+", f"{own_code}\n{libraries}"))
+    return own_code + "\n" + EXPORTED_FUNCTION.sub(lambda hit: hit[0] if uses[hit[1]] > 1 else "", libraries)
+
+
+def _default_paths_read(code: str) -> set[str]:
+    """The relative paths that a constant holds, if it is read, or a path that is built from it."""
+    found = set()
+    for name, path in DEFAULT_PATH.findall(code)[:100]:
+        built = re.findall(rf"\b(\w+) = {PATH_START}{name}\b", code)
+        names = "|".join([name, *built])
+        if re.search(rf"\b(?:read|createRead|loadJ|loadFile)\w*\({PATH_START}(?:{names})\b(?!\.)", code):
+            found.add(path)
+    return found
 
 
 def _bare_imports(skill: Skill, files: list[PurePosixPath]) -> dict[str, bool]:
@@ -107,9 +141,9 @@ def _needs(skill: Skill, path: PurePosixPath, code: str) -> Needs:
             needs.runtimes.update(["python"] if command.startswith("python") else [])
             if PROJECT_COMMAND.match(command) and "cwd" not in command:
                 needs.reads_here.add(" ".join(command.split()[:2]))
-    needs.uses_network |= bool(CALLS_HOST.search(code))
     needs.hosts = hosts_in_code(code, CALLS_HOST)
-    needs.reads_here |= {name for name in READS_NAME.findall(code) if is_relative_name(name)}
+    needs.uses_network |= bool(needs.hosts or USES_NETWORK.search(code))
+    needs.reads_here.update(filter(is_relative_name, [*READS_NAME.findall(code), *_default_paths_read(code)]))
     # `resolve(process.cwd(), name)` only makes a given name absolute.
     if re.search(r"""process\.cwd\(\)(?!\s*,\s*(?:[a-z]|["']\.\w))|(?:\|\||\?\?) *["']\./?["']""", code):
         needs.reads_here.add(".")

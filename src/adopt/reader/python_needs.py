@@ -7,7 +7,7 @@ import re
 
 from arguments import Act, Argument, Relation
 from file_calls import STARTERS, Effects
-from needs import NOT_STATE, PROJECT_COMMAND, PROJECT_SETTINGS, Needs, is_relative_name
+from needs import NEVER_HIDDEN, NOT_STATE, PROJECT_COMMAND, PROJECT_SETTINGS, Needs, is_relative_name
 from network import ADDRESS_NAME, URL, hosts_in, optional_variables
 from sources import Module, Skill, imported_names
 from values import GAP, text_of
@@ -19,8 +19,6 @@ NETWORK_MODULES = (
 # Clients that know their host and their key's variable without being told.
 SERVICES = {"openai": ("api.openai.com", "OPENAI_API_KEY"), "anthropic": ("api.anthropic.com", "ANTHROPIC_API_KEY")}
 HOME = re.compile(r"""Path\.home\(\)|["']~/[^"'\n]*["']\)?\.?(?:expanduser|\))|expanduser\(["']~|["']HOME["']""")
-# Keys and the settings of the system are never a project's files.
-NEVER_HIDDEN = {".ssh", ".gnupg", ".aws", ".netrc", ".venv", ".cache", ".DS_Store", ".rels"}
 
 
 def python_needs(skill: Skill, modules: list[Module], effects: Effects, arguments: list[Argument]) -> Needs:
@@ -120,6 +118,7 @@ def _add_home(modules: list[Module], effects: Effects, arguments: list[Argument]
         return any(path.startswith("~") and not NOT_STATE.search(path) for path in paths)
 
     lines = [line for module in modules for line in module.text.splitlines() if HOME.search(line)]
+    lines = [line for line in lines if not re.search(r"""startswith\(["']~""", line)]
     is_mentioned = any(not NOT_STATE.search(line) for line in lines)
     is_followed = any(path.startswith("~") for path in read | written)
     needs.writes_home = is_in_home(written) or (is_mentioned and not is_followed and effects.writes_elsewhere)

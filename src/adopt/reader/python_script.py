@@ -124,7 +124,7 @@ def _draft(skill: Skill, modules: list[Module], walk: Walk, chain: list[Parser])
         keys: dict[str, object] = {"type": "string", "description": "Answers to the script's questions, one a line"}
         draft.parameters.append(Parameter(draft.unique_name("answers"), keys))
         draft.guesses.append(("stdin", draft.parameters[-1].name, "the script may ask questions with input()"))
-    add_verdicts(draft, python_verdicts(draft, module))
+    add_verdicts(draft, module.text, python_verdicts(draft, module))
     if preload := worth_preloading(skill, module):
         draft.guesses.append(("preload", preload, "slow imports that come before any of the script's own code"))
     return draft

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from descriptions import from_leading_comment
 from draft import Draft
+from hidden_names import add_hidden_names
 from needs import NOT_STATE, PROGRAMS, PROJECT_COMMAND, PROJECT_SETTINGS, Needs, is_relative_name
 from network import hosts_in_code, optional_variables
 from outputs import add_any_outputs
@@ -31,9 +32,14 @@ DEFINITION = re.compile(r"\s*(?:$|[)\"]|(?:set|export|readonly|declare|shopt|sou
 FILE_TEST = re.compile(
     r"(?:[\[!] -[fders]|(?<![<\w])<|\b(?:cat|source|ls)(?: -\w+)*|\bfor \w+ in) +\"?([\w.*/-]+)(?![\w.(])"
 )
+# As in `OUT=build` and `OUT="${1:-build}"`.
+DEFAULT_PATH = re.compile(r'(?m)^[ \t]*(?:readonly |local )?(\w+)="?(?:\$\{\w+:-)?(\.?[A-Za-z][\w./-]*)\}?"?[ \t]*$')
+# A path in quotes with other words is part of a sentence.
+SENTENCE = re.compile(r'"[^"$\n]*"')
 CURRENT_FOLDER = re.compile(r":-(?:\.|\$PWD|\$\(pwd\))/?\}|=\"?(?:\.|\$PWD|\$\(pwd\))\"?$|=\(\"?\.\"?\)", re.MULTILINE)
 HOME = r"(?:\$\{?HOME\b|(?<![\w=])~/|=~/)"
 WRITING = r"(?:>>?|\b(?:mkdir|touch|tee|cp|mv|ln)\b[^\n;|]*) *\"?"
+WRITTEN_NAME = re.compile(WRITING + r"(?<![\w./$-])([\w./-]+)")
 READS_STDIN = re.compile(r"\$\(cat(?: -)?(?: 2>\S+)?(?: \|\|[^)]*)?\)|/dev/stdin|(?:^|;)\s*read +-[^<\n]*$", re.M)
 CALLS_HOST = re.compile(r"\b(?:curl|wget)\b[^\n]*")
 
@@ -58,10 +64,11 @@ def draft_shell(skill: Skill, path: PurePosixPath, packages: Packages) -> list[D
     # Inside a function, `$1` is the function's own. Quotes are easily misread, so the text is asked too.
     if re.search(r"\$\{?[1-9@*#]|\bgetopts\b|\bfor \w+; *do", FUNCTION.sub("", text) + top_level):
         add_word_list(draft, skill, text)
+    add_hidden_names(draft, text, _paths_outside_home(MESSAGE.sub("echo", code)))
     if READS_STDIN.search(code):
         draft.add_stdin(is_required=False)
     add_any_outputs(draft, [text])
-    add_verdicts(draft, verdicts_in_text(draft, own_code, r"\bexit +\"?"))
+    add_verdicts(draft, text, verdicts_in_text(draft, own_code, r"\bexit +\"?"))
     return [draft]
 
 
@@ -107,20 +114,36 @@ def _reads_here(skill: Skill, code: str) -> set[str]:
     # After a `cd`, relative names mean another folder. One inside `$(...)` ends with the bracket.
     code = re.split(r"(?m)^[ \t]*(?:cd|pushd) ", code)[0]
     code = re.sub(r"\(cd [^\n]*", "", code)
-    written = set(re.findall(WRITING + r"([\w./-]+)", code))
-    names = {name for name in FILE_TEST.findall(code) if re.search(r"[A-Za-z*]", name) and re.search(r"[.*/]", name)}
-    names |= {name for name in re.findall(r"(?<![\w/.}-])(?:\./)?([\w-]+/[\w./-]+)", code) if skill.has_file(name)}
-    found = {name for name in names - written if is_relative_name(name)}
+    defaults = {variable: f"./{path}" for variable, path in DEFAULT_PATH.findall(code)}
+    filled = re.sub(r"(?<!/)\$\{?(\w+)\}?", lambda hit: defaults.get(hit[1], hit[0]), code)
+    written = set(WRITTEN_NAME.findall(filled))
+    names = {name for name in FILE_TEST.findall(filled) if re.search(r"[A-Za-z*]", name) and re.search(r"[.*/]", name)}
+    words = SENTENCE.sub(lambda hit: "" if hit[0].count(" ") > 2 else hit[0], code)
+    names |= {name for name in re.findall(r"(?<![\w/.}-])(?:\./)?([\w-]+/[\w./-]+)", words) if skill.has_file(name)}
+    found = {name for name in names - written if is_relative_name(name) and name.rpartition("/")[0] not in written}
     found |= {hit[1] for hit in re.finditer(rf"(?m){COMMAND_START}((?:{PROJECT_COMMAND.pattern})[\w-]*)", code)}
     return found | ({"."} if CURRENT_FOLDER.search(code) else set())
 
 
+def _paths_outside_home(code: str) -> list[str]:
+    """The paths that start with a variable, and those that are tested, read or written."""
+    paths = re.findall(r'\$\{?\w+\}?"?/[\w./-]+', code) + FILE_TEST.findall(code) + WRITTEN_NAME.findall(code)
+    in_home = _home_pattern(code.splitlines())
+    return [path for path in paths if not re.match(f"/|{in_home}", path)]
+
+
 def _note_home(code: str, needs: Needs) -> None:
     lines = [line for line in code.splitlines() if not NOT_STATE.search(line) and "PATH=" not in line.split("_")[0]]
+    in_home = _home_pattern(lines)
+    needs.reads_home = any(re.search(HOME, line) for line in lines)
+    needs.writes_home = any(re.search(f"{WRITING}(?:{in_home})", line) for line in lines)
+
+
+def _home_pattern(lines: list[str]) -> str:
+    """Matches the home folder, and the variables that are made from it."""
     places = [HOME]
     for line in lines:
         assignment = re.match(r"\s*(?:local |export |readonly )?(\w+)=", line)
         if assignment and len(places) < 50 and re.search("|".join(places), line):
             places.append(rf"\$\{{?{assignment[1]}\b")
-    needs.reads_home = any(re.search(HOME, line) for line in lines)
-    needs.writes_home = any(re.search(f"{WRITING}(?:{'|'.join(places)})", line) for line in lines)
+    return "|".join(places)

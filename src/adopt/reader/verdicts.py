@@ -21,11 +21,18 @@ FINDING = re.compile(
 VERDICT = re.compile(r"violations?|findings?|compliant|critical|high|severity|verdict|score|risk|grade|strict")
 EXITS_WITH_RESULT = re.compile(r"[eE]xit\(([a-z_]\w*)")
 CODES = {1, 2, 3}
+# An agent's hook reads an event from stdin, and exits with 2 to object to it.
+HOOK = re.compile(r"\b(?:(?:Pre|Post)ToolUse|UserPromptSubmit|tool_input|stop_hook_active)\b")
+EXITS_WITH_2 = re.compile(r"\b(?:exit[ (]|exitCode = |return )2\b")
 
 
-def add_verdicts(draft: Draft, codes: set[int]) -> None:
-    if codes:
-        messages = dict.fromkeys(sorted(codes), "The check found problems, or could not be made")
+def add_verdicts(draft: Draft, text: str, codes: set[int]) -> None:
+    """`text` is the script's source."""
+    messages = dict.fromkeys(sorted(codes), "The check found problems, or could not be made")
+    reads_stdin = any(key == "stdin" for key, _, _ in draft.guesses)
+    if reads_stdin and HOOK.search(text) and EXITS_WITH_2.search(text):
+        messages[2] = "The hook blocks this action, or could not check it"
+    if messages:
         draft.guesses.append(("exit_messages", messages, "it exits with these codes when it finds problems"))
 
 

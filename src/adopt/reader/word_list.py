@@ -26,6 +26,7 @@ def add_word_list(draft: Draft, skill: Skill, text: str, declarations: Iterable[
     keys: dict[str, object] = {"type": "array", "description": description, "items": {"type": "word"}}
     draft.parameters.append(Parameter("words", keys))
     draft.args.append({"param": "words"})
+    draft.takes_word_list = True
     lines = usage_text(text) + list(declarations)
     unlisted = [option for option in dict.fromkeys(OPTION.findall(text)) if option not in " ".join(lines)]
     commands = [x for x in skill.commands_for(PurePosixPath(draft.entry)) if " " in x and x not in " ".join(lines)]

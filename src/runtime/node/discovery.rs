@@ -92,11 +92,12 @@ impl Wanted {
         let versions: BTreeSet<_> = installed().map(|node| node.interpreter.version).collect();
         let found = text::list(versions.iter().map(|[major, minor, patch]| format!("{major}.{minor}.{patch}")));
         let found = if found.is_empty() { "none" } else { &found };
-        let also =
-            if versions.iter().any(|one| requirement.allows(*one)) { format!("; {floor}") } else { String::new() };
-        Kind::NotReady
-            .because(format!("no installed Node will do for {requirement} (found: {found}{also})"))
-            .hint(how_to_install(line))
+        let why = if versions.iter().any(|one| requirement.allows(*one)) {
+            format!("no installed Node will do (found: {found}), since {floor}")
+        } else {
+            format!("no installed Node will do for {requirement} (found: {found})")
+        };
+        Kind::NotReady.because(why).hint(how_to_install(line))
     }
 }
 

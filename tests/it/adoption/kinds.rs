@@ -73,6 +73,14 @@ fn a_script_starts_in_the_folder_that_it_expects() {
 }
 
 #[test]
+fn a_script_whose_reading_was_missed_can_be_started_in_the_project() {
+    let world = adopted(&[("a.sh", "wc -l \"$1\".txt || echo none")]);
+    write(world.work.join("list.txt"), "a\n");
+    assert_eq!(delivered(&world, &json!({"words": ["list"]})), "none\n");
+    assert_eq!(delivered(&world, &json!({"words": ["list"], "folder": "."})).trim(), "1 list.txt");
+}
+
+#[test]
 fn a_default_file_is_brought_if_it_exists() {
     let script = "import argparse, os
 parser = argparse.ArgumentParser()
@@ -172,7 +180,7 @@ fn add_offers_hosts_knows_the_repository_and_keeps_npm_packages_in_an_update() {
 
     write(world.root.join("sources/t/notes.md"), "New");
     repository.commit();
-    world.cli(&["add", &repository.url()]).ok().says("manifest is kept");
+    world.cli(&["add", &repository.url()]).ok().says("manifest is kept").says("A new script gets no tool");
     for name in ["t/package.json", "t/package-lock.json"] {
         assert!(read(world.installed(name)).contains("shout"));
     }
