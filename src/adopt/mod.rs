@@ -168,7 +168,7 @@ fn without_other_runtimes(
     }
     // The skill may have a manifest already, when only its packages are locked.
     let mut trial = Files::default();
-    for (path, bytes) in files.iter().filter(|(path, _)| Language::of(path).is_some()) {
+    for (path, bytes) in files.iter().filter(|(path, bytes)| Language::of_script(path, bytes).is_some()) {
         trial.insert(path.clone(), bytes)?;
     }
     let skill = Skill::read(&trial.with(manifest::FILE, manifest_text(head, &entries, &[]).as_bytes())?);

@@ -78,7 +78,9 @@ impl Review {
                 compiled.push(shown);
             } else if diff::is_binary(path, bytes) {
                 binary.push(shown);
-            } else if let Some(notice) = Language::of(path).and_then(|language| language.review_notice(bytes)) {
+            } else if let Some(notice) =
+                Language::of_script(path, bytes).and_then(|language| language.review_notice(bytes))
+            {
                 notices.push(format!("{shown} {notice}."));
             }
         }

@@ -22,6 +22,21 @@ impl Language {
         Self::ALL.into_iter().find(|language| language.extensions().iter().any(|one| path.has_extension(one)))
     }
 
+    /// Like [`Self::of`], but a file without an extension can name Python or a shell in its first line.
+    pub fn of_script(path: &SkillPath, source: &[u8]) -> Option<Self> {
+        if path.as_str().rsplit('/').next().is_some_and(|name| name.contains('.')) {
+            return Self::of(path);
+        }
+        let first_line = String::from_utf8_lossy(source.strip_prefix(b"#!")?.split(|byte| *byte == b'\n').next()?);
+        let mut programs = first_line.split_whitespace().filter_map(|word| word.rsplit('/').next());
+        let program = programs.find(|word| *word != "env" && !word.starts_with('-'))?;
+        match program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+            "python" | "uv" => Some(Self::Python),
+            "bash" | "sh" | "dash" => Some(Self::Shell),
+            _ => None,
+        }
+    }
+
     /// The usual one.
     pub fn extension(self) -> &'static str {
         self.extensions()[0]

@@ -35,7 +35,10 @@ fn is_test(path: &SkillPath) -> bool {
 
 /// Covers each entry, and each helper that another script names. Any other file never runs, and may stay as it is.
 pub fn misread_scripts(manifest: &Manifest, files: &Files) -> Vec<Problem> {
-    let all_code = || files.iter().filter_map(|(path, source)| Some((path, source, Language::of(path)?)));
+    let of_entry = |path: &SkillPath| Some(manifest.scripts.iter().find(|script| script.entry == *path)?.language);
+    let all_code = || {
+        files.iter().filter_map(|(path, source)| Some((path, source, Language::of(path).or_else(|| of_entry(path))?)))
+    };
     let scripts = || all_code().filter(|(.., language)| *language != Language::Node || manifest.node.is_some());
     let may_run = |path: &SkillPath| {
         let name = path.as_str().rsplit('/').next().unwrap_or_default();

@@ -204,7 +204,8 @@ fn script_card(entry: &Entry, one: &ScriptEntry, saved: &[Setting]) -> Markup {
 
 fn all_files(snapshot: &Snapshot, files: &[FileChange], has_unread_code: bool) -> Markup {
     let is_code = |FileChange { file, .. }: &FileChange| {
-        Language::of(file).is_some() || file.as_str().eq_ignore_ascii_case(manifest::FILE)
+        Language::of_script(file, snapshot.files().get(file.as_str()).unwrap_or_default()).is_some()
+            || file.as_str().eq_ignore_ascii_case(manifest::FILE)
     };
     let (code, others): (Vec<_>, Vec<_>) = files.iter().enumerate().partition(|(_, file)| is_code(file));
     let mut inline = 0;

@@ -35,7 +35,7 @@ def test_what_is_an_entry(read):
         ("run.rb", "puts 1", "written for Ruby"),
         ("run.sh", "#!/bin/zsh\necho 1", "written for zsh"),
         ("run", "#!/usr/bin/perl\nprint 1", "written for perl"),
-        ("run", "#!/usr/bin/env -S python3 -u\nprint(1)", "Rename it to end in .py"),
+        ("run.txt", "#!/usr/bin/env -S python3 -u\nprint(1)", "Rename it to end in .py"),
         ("run.sh", b"echo 1\r\n", "Windows line endings"),
         ("run.sh.template", "#!/bin/sh\necho 1", "a template"),
         ("assets/template.py", "open('path/to/data.csv')", "a template to fill in"),

@@ -44,10 +44,11 @@ def language_of(skill: Skill, path: PurePosixPath) -> str | None:
         raise Unreadable("It belongs to another skill inside this one.")
     if path.suffix in TEMPLATE_SUFFIXES:
         raise Unreadable("It is a template, from which a script is made.")
-    if path.suffix not in RUNNABLE and interpreter in SUFFIX_OF_INTERPRETER and not other:
-        suffix = SUFFIX_OF_INTERPRETER[interpreter]
-        raise Unreadable(f"A script's language is told by its extension. Rename it to end in {suffix}.")
-    if path.suffix not in RUNNABLE or (path.suffix == ".sh" and interpreter in ("zsh", "fish", "csh", "tcsh")):
+    named = SUFFIX_OF_INTERPRETER.get(interpreter, "")
+    suffix = named if "." not in path.name and named != ".js" else path.suffix
+    if suffix not in RUNNABLE and named and not other:
+        raise Unreadable(f"Its name does not tell its language. Rename it to end in {named}.")
+    if suffix not in RUNNABLE or (suffix == ".sh" and interpreter in ("zsh", "fish", "csh", "tcsh")):
         raise Unreadable(f"It is written for {other or interpreter}, and only Python, bash and Node are run.")
     text = skill.text(path)
     has_tests = TEST_LIBRARY.search(text) or re.search(r"(?m)^def test_\w+\(\)", text)
@@ -56,4 +57,4 @@ def language_of(skill: Skill, path: PurePosixPath) -> str | None:
     is_called_template = ("template" in path.stem.lower() and "scripts" not in path.parts) or "templates" in path.parts
     if is_called_template and not TAKES_ARGUMENTS.search(text) and (gap := PLACEHOLDER.search(text)):
         raise Unreadable(f'It is a template to fill in: it takes no arguments, and says "{gap[0]}".')
-    return RUNNABLE[path.suffix]
+    return RUNNABLE[suffix]

@@ -104,7 +104,7 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
         fields.problem("description", "it is empty", "Say what the script does.");
     }
     let entry = read_entry(fields, files);
-    let language = entry.as_ref().and_then(Language::of);
+    let language = entry.as_ref().and_then(|entry| language_of(entry, files));
     seen.python_entry |= language == Some(Language::Python);
     seen.node_entry |= language == Some(Language::Node);
     let parameters = fields.nested("parameters", |fields| Some(Parameters::read(fields))).unwrap_or_default();
@@ -159,12 +159,22 @@ fn read_script(fields: &mut Fields, files: &Files, seen: &mut Seen) -> Option<Sc
     })
 }
 
+fn language_of(entry: &SkillPath, files: &Files) -> Option<Language> {
+    Language::of_script(entry, files.get(entry.as_str()).unwrap_or_default())
+}
+
 fn read_entry(fields: &mut Fields, files: &Files) -> Option<SkillPath> {
     let entry: SkillPath = fields.required("entry", "scripts/tally.py")?;
-    if Language::of(&entry).is_none() {
+    if language_of(&entry, files).is_none() {
         let kinds = text::list(Language::ALL.into_iter().flat_map(Language::extensions));
         let why = format!("{entry} is not Python, JavaScript, TypeScript or a shell script");
-        fields.problem("entry", why, &format!("Name a file that ends in one of {kinds}."));
+        fields.problem(
+            "entry",
+            why,
+            &format!(
+                "Name a file that ends in one of {kinds}, or has no extension and starts with #! and python or bash."
+            ),
+        );
     } else if files.get(entry.as_str()).is_none() {
         fields.problem("entry", format!("the skill has no file {entry}"), "Check the path and its letter case.");
     } else if files

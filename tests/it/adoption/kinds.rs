@@ -185,3 +185,18 @@ fn add_offers_hosts_knows_the_repository_and_keeps_npm_packages_in_an_update() {
         assert!(read(world.installed(name)).contains("shout"));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_script_without_an_extension_runs_in_the_language_of_its_first_line() {
+    let world = World::new();
+    let source = world.root.join("sources/t");
+    write(source.join("SKILL.md"), skill_md("t"));
+    write(source.join("bin/add"), "#!/usr/bin/env -S python3.11 -u\nprint(1 + 1)\n");
+    write(source.join("bin/greet"), "#!/bin/sh\necho hello\n");
+    world.cli(&["add", source.to_str().unwrap(), "--adopt"]).ok();
+    world.approve("t", &[]).ok();
+    for (script, printed) in [("t/add", "2"), ("t/greet", "hello")] {
+        assert_eq!(world.cli(&["run", script, "--workdir", "work"]).summary(), printed);
+    }
+}
