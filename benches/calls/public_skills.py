@@ -17,7 +17,8 @@ def node(home: Home) -> None:
         script = home.install(name, files={"skill-scripts.yaml": manifest, entry: code}).with_name(entry)
         client = home.serve()
         runners = {
-            f"{entry}, bare": bare("node", script),
+            # A variable such as NODE_EXTRA_CA_CERTS would slow only the bare start.
+            f"{entry}, bare": bare("env", "-i", NODE / "node", script),
             "skillgate, repeat call": calling(client, f"{name.replace('-', '_')}__main"),
             "skillgate run": bare(PROGRAM, "--home", home.root / "home", "run", f"{name}/main", "--workdir", home.work),
         }
