@@ -72,7 +72,7 @@ def run_through_mcp(scene: Scene) -> Ran:
     is_printed = re.compile(rf"{re.escape(tool.name)}(-\d+)?\.\w+").fullmatch
     printed = [made.pop(name) for name in sorted(made) if is_printed(name) and name.endswith(".txt")][:1]
     # The notes that every such run has would make each difference look announced.
-    warnings = [warning for warning in result["warnings"] if not re.search("masked|stderr|was taken", warning)]
+    warnings = [warning for warning in result["warnings"] if not re.search("masked|wrote messages|was taken", warning)]
     return Ran(result["metrics"]["exit_code"], b"".join(printed).decode(), made, " ".join(warnings))
 
 
