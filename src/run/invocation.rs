@@ -44,10 +44,9 @@ pub fn stage(
     }
     let (reach, for_network) = network::stage(home, approved, folder, config)?;
     variables.extend(for_network);
-    let staged = runtime::stage(&Staging { skill: approved.snapshot(), script, copy: &folder.skill(), environment })?;
-    variables.extend(staged.variables);
+    let staging = Staging { skill: approved.snapshot(), script, copy: &folder.skill(), environment };
+    variables.extend(runtime::stage(&staging)?);
     let mut readable = environment.map(Lease::readable).unwrap_or_default();
-    readable.extend(staged.readable);
     readable.extend(programs::folders_of(script)?);
     readable.push(folder.skill());
     Ok(Job {

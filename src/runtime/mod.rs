@@ -37,8 +37,8 @@ pub trait Runtime {
     fn command(&self, entry: &Path, environment: Option<&Lease>) -> Result<Command>;
 
     /// What every script of a skill gets from this runtime, since a script can start another language's interpreter.
-    fn stage(&self, _staging: &Staging) -> Result<Staged> {
-        Ok(Staged::default())
+    fn stage(&self, _staging: &Staging) -> Result<Variables> {
+        Ok(Variables::new())
     }
 
     /// The extra variables with which the script's interpreter can start ahead of a call, if it can. It must then
@@ -82,21 +82,13 @@ pub struct Staging<'a> {
     pub environment: Option<&'a Lease>,
 }
 
-/// What the runtimes add to a run.
-#[derive(Default)]
-pub struct Staged {
-    pub variables: Variables,
-    pub readable: Vec<PathBuf>,
-}
-
-pub fn stage(staging: &Staging) -> Result<Staged> {
-    let mut all = Staged::default();
+/// Returns the variables that the runtimes add to a run.
+pub fn stage(staging: &Staging) -> Result<Variables> {
+    let mut variables = Variables::new();
     for language in Language::ALL {
-        let staged = of(language).stage(staging)?;
-        all.variables.extend(staged.variables);
-        all.readable.extend(staged.readable);
+        variables.extend(of(language).stage(staging)?);
     }
-    Ok(all)
+    Ok(variables)
 }
 
 /// Refuses if no lock file pins a package that the script cannot do without, or if it was written for Bun or Deno.

@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::run::folders::Folders;
 use crate::run::stamp::{Stamp, set_mode};
 use crate::skill::Digest;
-use crate::skill::manifest::{StartIn, Type};
+use crate::skill::manifest::{Script, StartIn, Type};
 use crate::store::folder;
 use crate::store::log::LoggedFile;
 use crate::text;
@@ -39,15 +39,7 @@ pub fn copy(
     copier.current_folder(approved, plan)?;
     for input in &plan.inputs {
         let copy = copier.inputs.layout.add(input, approved.script().start_in(), needs_a_copy_of_its_own(input, plan));
-        let is_a_word = approved
-            .script()
-            .parameters
-            .properties
-            .get(&input.argument)
-            .is_some_and(|one| one.single().kind == Type::Word);
-        let may_be_plain_text = !input.name.contains(['/', ':']) && !looks_like_a_file(&input.name);
-        if is_a_word
-            && may_be_plain_text
+        if may_be_plain_text(input, approved.script())
             && copier.inputs.layout.path_for_script(&input.name, &copy, target) != input.name
         {
             copier.inputs.replaced_words.push(input.written.clone());
@@ -75,6 +67,13 @@ pub fn copy(
         copier.inputs.named.push(Input { argument, file, copy, files, is_working_folder, draft, source, sources });
     }
     Ok(copier.inputs)
+}
+
+/// Whether it came from a word such as `build`, by which the caller may not have meant a file.
+fn may_be_plain_text(input: &Planned, script: &Script) -> bool {
+    let parameter = script.parameters.properties.get(&input.argument);
+    let is_a_word = parameter.is_some_and(|parameter| parameter.single().kind == Type::Word);
+    is_a_word && !input.name.contains(['/', ':']) && !looks_like_a_file(&input.name)
 }
 
 /// Decoding changes a copy, which another input must not see: its folder would be delivered with other bytes.

@@ -49,7 +49,9 @@ impl Sorter<'_> {
             let root = folders.filter(was_there).find(holds_all).unwrap_or(&start);
             inside.retain(|one| one.place != root);
             let before = self.selection.outputs.len();
-            self.add_with_their_folders(&inside, is_work, root);
+            // Asking `is_work` again could hash a file a second time.
+            let places: HashSet<_> = work.iter().map(|one| &one.place).collect();
+            self.add_with_their_folders(&inside, |one| places.contains(&one.place), root);
             self.selection.has_left_a_subfolder = root != start && self.selection.outputs.len() > before;
         }
         self.add_with_their_folders(&loose, is_work, Path::new(INPUTS));

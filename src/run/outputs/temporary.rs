@@ -20,6 +20,10 @@ pub struct Mentions(Vec<u8>);
 
 impl Mentions {
     pub fn of(run: &PreparedRun, stderr: &[u8]) -> Self {
+        // Any other script's temporary folder is not looked at.
+        if run.approved.script().command_line.is_none() {
+            return Self(Vec::new());
+        }
         let (stdout, _) = report::printed(&run.folder.stdout(), MAX_STDOUT).unwrap_or_default();
         let arguments = serde_json::json!(run.arguments.parameters()).to_string();
         Self([&stdout, stderr, arguments.as_bytes()].join(&b'\n'))

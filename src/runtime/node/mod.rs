@@ -8,7 +8,7 @@ mod recipe;
 
 use std::path::Path;
 
-use super::{Command, Runtime, Staged, Staging, Variables};
+use super::{Command, Runtime, Staging, Variables};
 use crate::environment::{Lease, Paths, Recipe};
 use crate::error::{Kind, Result};
 use crate::skill::is_typescript;
@@ -38,8 +38,8 @@ impl Runtime for Node {
         Some(Variables::new())
     }
 
-    fn stage(&self, staging: &Staging) -> Result<Staged> {
-        let Some(Paths { root, .. }) = paths_in(staging.environment) else { return Ok(Staged::default()) };
+    fn stage(&self, staging: &Staging) -> Result<Variables> {
+        let Some(Paths { root, .. }) = paths_in(staging.environment) else { return Ok(Variables::new()) };
         let mut variables = vec![("NODE_OPTIONS".to_owned(), options(staging, root))];
         // Each `node_modules` appears where `npm ci` would have made it, which is the only place that `import` looks.
         let mut folders = Vec::new();
@@ -54,7 +54,7 @@ impl Runtime for Node {
             let folders = std::env::join_paths(folders).map_err(std::io::Error::other)?;
             variables.push(("NODE_PATH".to_owned(), folders.to_string_lossy().into_owned()));
         }
-        Ok(Staged { variables, readable: Vec::new() })
+        Ok(variables)
     }
 }
 

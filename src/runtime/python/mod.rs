@@ -9,7 +9,7 @@ mod venv;
 
 use std::path::Path;
 
-use super::{Command, Runtime, Staged, Staging, Variables};
+use super::{Command, Runtime, Staging, Variables};
 use crate::environment::{Lease, Recipe};
 use crate::error::{Kind, Result};
 use crate::skill::manifest::Script;
@@ -36,15 +36,15 @@ impl Runtime for Python {
         Ok(Command { program: paths.interpreter.clone(), arguments, variables })
     }
 
-    fn stage(&self, staging: &Staging) -> Result<Staged> {
-        let mut staged = Staged::default();
+    fn stage(&self, staging: &Staging) -> Result<Variables> {
+        let mut variables = Variables::new();
         if staging.skill.skill().lock_file.has("duckdb") {
             // DuckDB takes its size from these. Without them it opens /proc/self/cgroup, and fails if it may not.
             let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            staged.variables.push(("SLURM_CPUS_ON_NODE".into(), cores.to_string()));
-            staged.variables.push(("SLURM_MEM_PER_NODE".into(), staging.script.limits.memory_mb.to_string()));
+            variables.push(("SLURM_CPUS_ON_NODE".into(), cores.to_string()));
+            variables.push(("SLURM_MEM_PER_NODE".into(), staging.script.limits.memory_mb.to_string()));
         }
-        Ok(staged)
+        Ok(variables)
     }
 
     fn variables_for_waiting(&self, script: &Script) -> Option<Variables> {
