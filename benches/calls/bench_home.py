@@ -1,13 +1,16 @@
 """A throwaway home with the benchmark's skills."""
 
 import json
+import os
+import shutil
 import subprocess
 from pathlib import Path
 
 from stdio_client import Client
 
 ROOT = Path(__file__).parents[2]
-PROGRAM = ROOT / "target/release/skillgate"
+TOOLS = ROOT / "target/bench"
+PROGRAM = Path(os.environ.get("SKILLGATE_BIN", ROOT / "target/release/skillgate"))
 DONE = 'import json\nprint(json.dumps({"summary": "done"}))\n'
 
 
@@ -39,9 +42,13 @@ class Home:
     def _approve(self, name: str) -> None:
         self.cli("approve", name, "--no-confirm", "--digest", json.loads(self.cli("show", name, "--json"))["digest"])
 
-    def python_with(self, package: str) -> Path:
-        """An environment's own interpreter, so that a bare run has the same Python, packages and bytecode."""
-        return next(self.root.glob(f"home/environments/*/venv/lib/*/site-packages/{package}")).parents[3] / "bin/python"
+    def bare_python(self, package: str = "skillgate.pth") -> Path:
+        """A copy of the environment that holds `package`: the same Python, packages and bytecode, and no start-up hook."""
+        venv = next(self.root.glob(f"home/environments/*/venv/lib/*/site-packages/{package}")).parents[3]
+        copy = self.root / "bare-environments" / venv.parent.name
+        if not copy.exists():
+            shutil.copytree(venv, copy, symlinks=True, ignore=shutil.ignore_patterns("*.pth"))
+        return copy / "bin/python"
 
     def serve(self) -> Client:
         return Client([PROGRAM, "serve", "--home", self.root / "home", "--workdir", self.work])

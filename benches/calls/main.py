@@ -9,7 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench_home import DONE, ROOT, Home
+from back_to_back import batch, pandas_in_a_row, trivial_in_a_row, used_home
+from bench_home import TOOLS, Home
 from load import idle, large_calls, many_skills, waiting_calls
 from masking import masked_call, masked_large_input
 from public_skills import node, office, project, state
@@ -17,23 +18,17 @@ from samples import spending_report, tables
 from stdio_client import Client
 from timing import bare, calling, copying_and_hashing, race, timed
 
-TOOLS = ROOT / "target/bench"
-
-
-def real_python(home: Home) -> Path:
-    return home.python_with("skillgate.pth").resolve()
-
 
 def trivial(home: Home) -> None:
     script, settings = home.install("trivial"), home.root / "srt.json"
-    python, server = real_python(home), [TOOLS / "bin/python", Path(__file__).with_name("fastmcp_server.py")]
+    python, server = home.bare_python(), [TOOLS / "bin/python", Path(__file__).with_name("fastmcp_server.py")]
     print(subprocess.run([python, "-V"], capture_output=True, text=True).stdout)
     network, files = ["allowedDomains", "deniedDomains"], ["denyRead", "allowWrite", "denyWrite"]
     settings.write_text(json.dumps({"network": dict.fromkeys(network, ()), "filesystem": dict.fromkeys(files, ())}))
     confined = [TOOLS / "node_modules/.bin/srt", "--settings", settings]
     clients = [
-        Client([*server, python, "-I", script]),
-        Client([*server, *confined, python, "-I", script]),
+        Client([*server, python, script]),
+        Client([*server, *confined, python, script]),
         home.serve(),
     ]
 
@@ -45,7 +40,7 @@ def trivial(home: Home) -> None:
         return took
 
     runners = {
-        "trivial script, bare": bare(python, "-I", script),
+        "trivial script, bare": bare(python, script),
         "FastMCP, no sandbox": calling(clients[0], "run"),
         "FastMCP with sandbox-runtime": calling(clients[1], "run"),
         "skillgate, first call": first_call,
@@ -56,18 +51,6 @@ def trivial(home: Home) -> None:
     print(f"skillgate, idle after calls: {clients[2].mebibytes('VmRSS'):.1f} MiB\n")
     for client in clients:
         client.close()
-
-
-def pandas(home: Home) -> None:
-    lock_file = {"requirements.txt": (ROOT / "tests/clients/common-packages.txt").read_text()}
-    script = home.install("frames", "import pandas\npandas.Series([1]).sum()\n" + DONE, "preload: [pandas]", lock_file)
-    client = home.serve()
-    runners = {
-        "pandas script, bare": bare(home.python_with("pandas"), script),
-        "skillgate, repeat call": calling(client, "frames__main"),
-    }
-    race(15, 0.7, runners)
-    client.close()
 
 
 def start(home: Home) -> None:
@@ -84,7 +67,7 @@ def start(home: Home) -> None:
         return took
 
     runners = {
-        "Python start, bare": bare(real_python(homes[20]), "-I", homes[20].root / "sources/s0/main.py"),
+        "Python start, bare": bare(homes[20].bare_python(), homes[20].root / "sources/s0/main.py"),
         "start to tool list, 20 skills of 75 KB": lambda: until_listed(20),
         "start to tool list, 200 skills of 75 KB": lambda: until_listed(200),
     }
@@ -109,31 +92,15 @@ def large_input(home: Home) -> None:
     client.close()
 
 
-def back_to_back(home: Home) -> None:
-    code = 'import os\nopen(os.environ["CW_OUTPUT_DIR"] + "/a.txt", "w").close()\n' + DONE
-    homes = [Home(home.root / name) for name in ("new", "used")]
-    for one in homes:
-        one.install("writer", code, "outputs: { extensions: [.txt] }")
-    fresh, used = (one.serve() for one in homes)
-    for _ in range(10_000):
-        used.call("writer__main")
-
-    def burst(client: Client) -> float:
-        return timed(lambda: [client.call("writer__main") for _ in range(20)]) / 20  # type: ignore[func-returns-value]
-
-    race(10, 0.1, {"back to back, new home": lambda: burst(fresh), "after 10,000 runs and files": lambda: burst(used)})
-    print(f"skillgate, after 10,000 calls: {used.mebibytes('VmRSS'):.1f} MiB\n")
-    fresh.close()
-    used.close()
-
-
 def main() -> None:
     speed = [
         trivial,
-        pandas,
+        trivial_in_a_row,
+        pandas_in_a_row,
+        batch,
         start,
         large_input,
-        back_to_back,
+        used_home,
         masked_call,
         masked_large_input,
         tables,

@@ -3,7 +3,7 @@
 import os
 
 from bench_home import PROGRAM, ROOT, Home
-from timing import bare, calling, race
+from timing import bare, calling, in_a_row, race
 
 NODE = ROOT / "target/tools/node/bin"
 DONE = 'console.log(JSON.stringify({ summary: "done" }));\n'
@@ -17,12 +17,12 @@ def node(home: Home) -> None:
         script = home.install(name, files={"skill-scripts.yaml": manifest, entry: code}).with_name(entry)
         client = home.serve()
         runners = {
-            # A variable such as NODE_EXTRA_CA_CERTS would slow only the bare start.
-            f"{entry}, bare": bare("env", "-i", NODE / "node", script),
+            f"{entry}, bare": bare(NODE / "node", script),
             "skillgate, repeat call": calling(client, f"{name.replace('-', '_')}__main"),
             "skillgate run": bare(PROGRAM, "--home", home.root / "home", "run", f"{name}/main", "--workdir", home.work),
         }
         race(20, 0.3, runners)
+        race(5, 0.3, {f"{label}, back to back": in_a_row(20, runner) for label, runner in list(runners.items())[:2]})
         client.close()
 
 
@@ -33,7 +33,7 @@ def state(home: Home) -> None:
     home.install("many", code.format(1000), keys)
     client = home.serve()
     runners = {
-        "one file in HOME, bare": bare("env", f"HOME={home.root}", home.python_with("skillgate.pth"), script),
+        "one file in HOME, bare": bare("env", f"HOME={home.root}", home.bare_python(), script),
         "skillgate, state of one file": calling(client, "one__main"),
         "skillgate, state of 1,000 files": calling(client, "many__main"),
     }
@@ -52,7 +52,7 @@ def project(home: Home) -> None:
         for number in range(count):
             (folder / f"{number}.md").write_text("text " * 400)
         runners = {
-            f"reading {count} files, bare": bare("env", "-C", folder, home.python_with("skillgate.pth"), script),
+            f"reading {count} files, bare": bare("env", "-C", folder, home.bare_python(), script),
             "skillgate, repeat call": calling(client, "walker__main", at=folder.name),
         }
         race(11, 0.3, runners)
@@ -64,7 +64,7 @@ def office(home: Home) -> None:
     keys = "args: [{ param: text }], stdout: summary, start_in: files, outputs: { extensions: [.pdf] }, "
     script = home.install("office", code, keys + "parameters: { properties: { text: { type: file } } }")
     (home.work / "a.txt").write_text("text")
-    client, python = home.serve(), home.python_with("skillgate.pth")
+    client, python = home.serve(), home.bare_python()
     runners = {
         "LibreOffice with its profile made, bare": bare("env", "-C", home.work, f"HOME={home.root}", python, script),
         "skillgate, repeat call": calling(client, "office__main", text="a.txt"),

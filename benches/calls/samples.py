@@ -53,7 +53,7 @@ def tables(home: Home) -> None:
     query = {"tool": "tables__query", "sql": GROUPING.format("t1")}
     runners = {
         "group 1,000,000 rows, bare engine": bare(
-            home.python_with("duckdb"), "-c", f"import duckdb; duckdb.sql({copy!r})"
+            home.bare_python("duckdb"), "-c", f"import duckdb; duckdb.sql({copy!r})"
         ),
         "query": calling(client, **query, inputs=["plain.csv"]),
         "query, German spellings": calling(client, **query, inputs=["german.csv"]),

@@ -67,6 +67,10 @@ class Client:
         result = self.request("tools/call", {"name": tool, "arguments": arguments})
         assert not result.get("isError") and re.search("done|Wrote", result["content"][0]["text"]), result
 
+    def call_for_each(self, arguments: object, count: int) -> None:
+        result = self.request("tools/call", {"name": "run_for_each", "arguments": arguments})
+        assert result["structuredContent"]["metrics"]["succeeded"] == count, result
+
     def mebibytes(self, field: str) -> float:
         """VmRSS now, or VmHWM at its peak."""
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()

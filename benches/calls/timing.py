@@ -1,6 +1,7 @@
 """Times pieces of work against each other."""
 
 import hashlib
+import os
 import statistics
 import subprocess
 import time
@@ -33,8 +34,15 @@ def race(rounds: int, pause: float, runners: "dict[str, Runner]") -> None:
     print()
 
 
-def bare(*command: object) -> Runner:
-    return lambda: timed(lambda: subprocess.run(list(map(str, command)), capture_output=True, check=True))
+def bare(*command: object, variables: "dict[str, str] | None" = None) -> Runner:
+    """With no variables but those given, since one such as NODE_EXTRA_CA_CERTS would slow only the bare start."""
+    words, given = list(map(str, command)), {"PATH": os.environ["PATH"], **(variables or {})}
+    return lambda: timed(lambda: subprocess.run(words, env=given, capture_output=True, check=True))
+
+
+def in_a_row(count: int, runner: Runner) -> Runner:
+    """The mean of many, so that work which a server puts off until after its answer is counted too."""
+    return lambda: statistics.mean(runner() for _ in range(count))
 
 
 def calling(client: Client, tool: str, **arguments: object) -> Runner:

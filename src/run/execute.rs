@@ -1,5 +1,6 @@
 //! The third step: wait for a slot, check the approval again, and run the script to its end.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
@@ -11,13 +12,13 @@ use super::programs;
 use super::runner::Runner;
 use super::slots::Slot;
 use super::state::State;
+use super::waiting::Loan;
 use crate::approval::ApprovalWatch;
 use crate::environment::Lease;
 use crate::error::{Error, Kind, Result};
 use crate::runtime;
-use crate::sandbox::{Job, Outcome, Started};
+use crate::sandbox::{Job, Outcome};
 use crate::skill::ScriptId;
-use crate::store::Config;
 
 /// How soon a revocation stops a script that is running.
 const CHECK_EVERY: Duration = Duration::from_millis(250);
@@ -86,8 +87,6 @@ impl Runner {
         let environment = runtime::environment_for(&self.home, run.approved.snapshot(), run.approved.script())
             .map(|wanted| wanted.lease())
             .transpose()?;
-        let started = self.start(run, environment.as_ref(), turn.state.as_ref(), &watch.config()?)?;
-        let mut stdout = fs_err::File::create_new(run.folder.stdout())?;
         let mut checked = Instant::now();
         let mut should_stop = || {
             if checked.elapsed() < CHECK_EVERY {
@@ -96,37 +95,37 @@ impl Runner {
             checked = Instant::now();
             may_go_on(&watch, cancel).is_err()
         };
-        let outcome = started.finish(&mut stdout, &mut should_stop)?;
-        Ok(Execution { outcome, watch, state: turn.state })
-    }
-
-    /// With a waiting interpreter, the run moves into that one's folder.
-    fn start(
-        &self,
-        run: &mut PreparedRun,
-        environment: Option<&Lease>,
-        state: Option<&State>,
-        config: &Config,
-    ) -> Result<Started> {
-        self.folders.require_outside(&environment.map(Lease::readable).unwrap_or_default())?;
+        self.folders.require_outside(&environment.as_ref().map(Lease::readable).unwrap_or_default())?;
         self.folders.require_outside(&programs::folders_of(run.approved.script())?)?;
-        let waiting =
-            self.interpreters.as_ref().zip(environment).and_then(|(pool, lease)| pool.take(&run.approved, lease));
-        let Some(mut waiting) = waiting else {
-            let mut job = invocation::stage(&self.home, &run.approved, &run.folder, environment, config)?;
+        let sandbox = self.sandbox()?;
+        let pool = self.interpreters.as_ref().zip(environment.as_ref());
+        let loan = pool.and_then(|(pool, lease)| pool.borrow(&run.approved, lease, &sandbox, &mut should_stop));
+        let outcome = if let Some(loan) = loan {
+            move_to_waiting_interpreter(run, &loan)?;
+            loan.interpreter().started.finish(&mut fs_err::File::create_new(run.folder.stdout())?, &mut should_stop)?
+        } else {
+            // The wait for an interpreter may have ended because the run must not start.
+            may_go_on(&watch, cancel)?;
+            let mut job =
+                invocation::stage(&self.home, &run.approved, &run.folder, environment.as_ref(), &watch.config()?)?;
             let CallPart { words, stdin, start_in } = invocation::stage_call(run)?;
             job.arguments.extend(words);
-            state.map_or(Ok(()), |state| state.lend(&run.folder, &mut job))?;
-            return self.sandbox()?.start(&Job { start_in, stdin, ..job });
+            turn.state.as_ref().map_or(Ok(()), |state| state.lend(&run.folder, &mut job))?;
+            let mut stdout = fs_err::File::create_new(run.folder.stdout())?;
+            sandbox.run(&Job { start_in, stdin, ..job }, &mut stdout, &mut should_stop)?
         };
-        waiting.folder.take_over(&run.folder)?;
-        std::mem::swap(&mut run.folder, &mut waiting.folder);
-        let CallPart { words, start_in, .. } = invocation::stage_call(run)?;
-        let start_in = start_in.to_string_lossy().into_owned();
-        let words: String = [&start_in].into_iter().chain(&words).flat_map(|word| [word, "\0"]).collect();
-        run.folder.write_for_script(runtime::ARGUMENTS_FILE, words.as_bytes())?;
-        Ok(waiting.started)
+        Ok(Execution { outcome, watch, state: turn.state })
     }
+}
+
+/// The run keeps that interpreter's folder, and with it the loan, until it is dropped.
+fn move_to_waiting_interpreter(run: &mut PreparedRun, loan: &Arc<Loan>) -> Result<()> {
+    let folder = loan.interpreter().folder.private().to_owned();
+    run.folder.move_to(folder, loan.clone())?;
+    let CallPart { words, start_in, .. } = invocation::stage_call(run)?;
+    let start_in = start_in.to_string_lossy().into_owned();
+    let words: String = [&start_in].into_iter().chain(&words).flat_map(|word| [word, "\0"]).collect();
+    Ok(run.folder.write_for_script(runtime::ARGUMENTS_FILE, words.as_bytes())?)
 }
 
 pub(super) fn may_go_on(watch: &ApprovalWatch, cancel: &CancellationToken) -> Result<()> {

@@ -8,6 +8,7 @@
 //! ```
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::error::Result;
 use crate::store::log::RunId;
@@ -30,6 +31,13 @@ pub const GIVEN_FILES: [&str; 3] = [REQUEST, STDIN, CERTIFICATES];
 pub struct RunFolder {
     id: RunId,
     path: PathBuf,
+    /// Whatever clears the folder when it is dropped.
+    _keeper: Arc<dyn Send + Sync>,
+}
+
+/// Deletes a folder that was made for one run, or for a waiting interpreter.
+struct Owner {
+    path: PathBuf,
     _lock: Lock,
 }
 
@@ -46,15 +54,15 @@ impl RunFolder {
     pub fn create(home: &Home, id: RunId) -> Result<Self> {
         let path = runs(home).join(id.as_str());
         let gate = Lock::shared(&gate(home))?;
-        let run = Self { _lock: Lock::exclusive(&path.with_extension("lock"))?, id, path };
+        let owner = Owner { _lock: Lock::exclusive(&path.with_extension("lock"))?, path: path.clone() };
         drop(gate);
-        Ok(run)
+        Ok(Self { id, path, _keeper: Arc::new(owner) })
     }
 
-    /// Carries on the run of `other`, whose inputs move here.
-    pub fn take_over(&mut self, other: &Self) -> std::io::Result<()> {
-        self.id = other.id.clone();
-        if other.inputs().exists() { fs_err::rename(other.inputs(), self.inputs()) } else { Ok(()) }
+    /// Moves the run with its inputs into the folder at `path`, which `lender` clears once the run has let go of it.
+    pub fn move_to(&mut self, path: PathBuf, lender: Arc<dyn Send + Sync>) -> std::io::Result<()> {
+        let own = std::mem::replace(self, Self { id: self.id.clone(), path, _keeper: lender });
+        if own.inputs().exists() { fs_err::rename(own.inputs(), self.inputs()) } else { Ok(()) }
     }
 
     /// A waiting interpreter may have left a link under this name, which is refused and never followed.
@@ -129,10 +137,10 @@ impl Uploads {
     }
 }
 
-impl Drop for RunFolder {
+impl Drop for Owner {
     fn drop(&mut self) {
         if let Err(error) = remove(&self.path) {
-            tracing::warn!(run = %self.id, "the run folder stays until the next start: {}", error.kind());
+            tracing::warn!("a run folder stays until the next start: {}", error.kind());
         }
     }
 }

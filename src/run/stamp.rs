@@ -28,6 +28,10 @@ impl Stamp {
         Self { size: file.len(), modified, mode: 0o666, identity: (0, 0, 0) }
     }
 
+    pub fn inode(&self) -> u64 {
+        self.identity.0
+    }
+
     pub fn is_executable(&self) -> bool {
         self.mode & 0o100 != 0
     }

@@ -10,6 +10,10 @@ use super::proxy::{Decisions, Rules};
 use crate::process;
 use crate::skill::manifest::Limits;
 
+/// The variable that names a held job's socket to its supervisor.
+///
+/// When the program is prepared it writes one byte there. With `W` it then waits for a byte and does the run itself.
+/// With `F` it has left a fork, as an orphan, which does that, and it waits for a byte to leave the next one.
 pub const HELD: &str = "SKILLGATE_HELD";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,8 +31,8 @@ pub struct Job {
     pub readable: Vec<PathBuf>,
     /// A file to read as standard input. Without one it is empty.
     pub stdin: Option<PathBuf>,
-    /// The program is started ahead of its time. It must wait for one byte on the descriptor that [`HELD`] names, and
-    /// its time and its use of the disk count from then.
+    /// The program is started ahead of its time, and waits as [`HELD`] describes. A run's time and its use of the disk
+    /// count from its release.
     pub is_held: bool,
     pub reach: Reach,
     pub limits: Limits,
@@ -55,6 +59,19 @@ impl Job {
             max_stdout: 16 << 20,
         }
     }
+}
+
+/// Where a job stands. One that is not held is always running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Preparing,
+    Ready {
+        /// Whether the run is a fork's, so that more may follow.
+        is_forked: bool,
+    },
+    Running,
+    /// The run's processes are dead, and the program that forked them has been stopped since before it.
+    Resting,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -13,6 +13,7 @@ mod proof;
 #[cfg_attr(windows, allow(dead_code, reason = "scripts with hosts are refused there"))]
 mod proxy;
 mod self_test;
+mod started;
 
 #[cfg(any(test, windows))]
 mod app_container;
@@ -27,27 +28,21 @@ mod backend;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub use disk::folder_size;
-pub use job::{Ending, HELD, Job, Outcome, Reach, Resource};
+pub use job::{Ending, HELD, Job, Outcome, Phase, Reach, Resource};
 use proof::Proof;
 use proxy::Proxy;
 pub use proxy::{Binding, Credentials, Rules};
 pub use self_test::{ATTEMPT_ARGUMENT, Finding, make_attempt};
 use serde::Serialize;
+pub use started::Started;
 
 use crate::error::{Error, Kind, Result};
 
 /// The hidden first argument with which this program starts itself to confine a job.
 pub const LAUNCH_ARGUMENT: &str = "__confine";
-
-/// How long a cancellation or a timeout can go unnoticed.
-const TICK: Duration = Duration::from_millis(20);
-
-/// Each back end keeps the time itself, from the program's start. This much later the server steps in.
-const SET_UP: Duration = Duration::from_secs(if cfg!(windows) { 120 } else { 1 });
 
 /// What each system provides.
 trait Backend: Sized {
@@ -89,13 +84,19 @@ pub struct Description {
 
 /// A confined program and its descendants. Dropping it ends them all, and so does this process's death.
 trait Tree {
-    /// Returns an ending only when every process of the tree is dead.
+    /// Returns an ending only when every process of the run is dead.
     fn wait(&mut self, patience: Duration) -> Result<Option<Ending>>;
 
-    /// Lets a held program go on.
+    /// As of the last `wait`.
+    fn phase(&self) -> Phase {
+        Phase::Running
+    }
+
+    /// Lets a held job that is ready run, or one that rests prepare its next run.
     fn release(&mut self) {}
 }
 
+/// While a held job is not running, these end where its output so far does, and can be read on later.
 struct Streams {
     stdout: Box<dyn Read + Send>,
     stderr: Box<dyn Read + Send>,
@@ -160,53 +161,7 @@ impl Sandbox {
             _ => None,
         };
         let (tree, streams) = self.0.start(job, proxy.clone())?;
-        Ok(Started { tree, streams, proxy, job: job.clone() })
-    }
-}
-
-/// A job that is under way, or held. Dropping it ends it.
-pub struct Started {
-    tree: <backend::System as Backend>::Tree,
-    streams: Streams,
-    proxy: Option<Arc<Proxy>>,
-    job: Job,
-}
-
-impl Started {
-    /// Whether a held job can still be released.
-    pub fn is_waiting(&mut self) -> bool {
-        // The first report may only say that it has started.
-        (0..2).all(|_| matches!(self.tree.wait(Duration::ZERO), Ok(None)))
-    }
-
-    /// Releases a held job, and stays with the job as [`Sandbox::run`] does.
-    pub fn finish(self, stdout: &mut (dyn Write + Send), should_stop: &mut dyn FnMut() -> bool) -> Result<Outcome> {
-        let (Self { mut tree, streams, proxy, job }, started) = (self, Instant::now());
-        if job.is_held {
-            tree.release();
-        }
-        let overflowed = AtomicBool::new(false);
-        std::thread::scope(|scope| {
-            let copied = scope.spawn(|| capture::copy_up_to(streams.stdout, stdout, job.max_stdout, &overflowed));
-            let stderr = scope.spawn(|| capture::ends_of(streams.stderr));
-            let ending = loop {
-                match tree.wait(TICK) {
-                    Ok(None) if overflowed.load(Ordering::Relaxed) => break Ok(Ending::Exceeded(Resource::Stdout)),
-                    Ok(None) if started.elapsed() >= job.timeout + SET_UP => break Ok(Ending::TimedOut),
-                    Ok(None) if should_stop() => break Ok(Ending::Stopped),
-                    Ok(None) => {}
-                    Ok(Some(ending)) => break Ok(ending),
-                    Err(error) => break Err(error),
-                }
-            };
-            drop(tree);
-            let lost = |_| failure("reading the script's output", "the reader stopped");
-            let stderr = stderr.join().map_err(lost)?;
-            copied.join().map_err(lost)??;
-            let ending = if overflowed.load(Ordering::Relaxed) { Ending::Exceeded(Resource::Stdout) } else { ending? };
-            let hosts = proxy.map(|proxy| proxy.decisions()).unwrap_or_default();
-            Ok(Outcome { ending, stderr, duration: started.elapsed(), hosts })
-        })
+        Ok(Started::new(tree, streams, proxy, job.clone()))
     }
 }
 

@@ -19,6 +19,8 @@ mod disclosure;
 mod drafts;
 mod edited_folders;
 mod environments;
+#[cfg(target_os = "linux")]
+mod forked_runs;
 mod fuzz;
 mod git;
 mod home;

@@ -8,10 +8,11 @@ use crate::support::{Client, World, assert_fails, eventually, files_in, read, wr
 
 /// Preloaded, it leaves a mark, and knows whether a call had come yet.
 const EARLY: &str = "import os\nwork = os.path.dirname(os.environ['CW_REQUEST'])\nseen = sorted(os.listdir(work))\n\
-    if 'request.json' not in seen: open(work + '/tmp/waiting', 'w').close()\n";
+    if 'request.json' not in seen: open(work + '/tmp/waiting', 'w').close()\n\
+    elif not os.path.exists(work + '/tmp/waiting'): os.write(2, b'started afresh\\n')\n";
 
 /// Approves the skill, and puts the module `early` among the packages of its environment.
-fn approve_with_early(world: &World, name: &str, early: &str) {
+pub fn approve_with_early(world: &World, name: &str, early: &str) {
     world.approve(name, &["--no-confirm"]).ok();
     let environments = world.home.join("environments");
     let hooks = files_in(&environments).into_iter().find(|file| file.ends_with("skillgate.pth")).unwrap();
@@ -42,9 +43,9 @@ fn await_interpreter(world: &World) -> PathBuf {
 /// Calls, and checks whether the interpreter that waited was the one used.
 #[track_caller]
 fn call_waiting(world: &World, client: &mut Client, arguments: &Value) -> Value {
-    let spare = await_interpreter(world);
+    await_interpreter(world);
     let result = client.call("t__main", arguments);
-    assert!(!spare.exists());
+    assert!(!world.last_run()["stderr"].as_str().unwrap().contains("started afresh"));
     result
 }
 
@@ -68,7 +69,7 @@ sys.exit(3)";
     write(world.work.join("a.csv"), "private");
     let arguments = json!({"f": "a.csv", "s": "ü \n'"});
     let fresh = client.call("t__main", &arguments)["structuredContent"].clone();
-    assert_eq!(world.last_run()["stderr"], "True\n");
+    assert_eq!(world.last_run()["stderr"], "started afresh\nTrue\n");
     let waited = call_waiting(&world, &mut client, &arguments)["structuredContent"].clone();
     assert_eq!(world.last_run()["stderr"], "False\n");
     assert!(fresh["summary"].as_str().unwrap().ends_with("thread\nat exit"), "{fresh}");
@@ -223,11 +224,11 @@ fn the_pool_is_small_has_no_script_with_hosts_and_ends_with_the_server() {
     await_interpreter(&world);
     assert_eq!(world.markers("tmp").len(), 1);
     let first = await_interpreter(&world);
-    for name in ["a", "b", "c"] {
+    for name in ["a", "b", "c", "d", "e", "f"] {
         install(&world, name, "", "done()");
         client.call(&format!("{name}__main"), &json!({}));
     }
-    eventually("the oldest has made room", || !first.exists() && world.markers("tmp/waiting").len() == 3);
+    eventually("the oldest has made room", || !first.exists() && world.markers("tmp/waiting").len() == 6);
     client.close_stdin();
     client.process.wait().unwrap();
     assert_eq!(files_in(world.home.join("runs")), [""; 0]);

@@ -9,6 +9,7 @@ if (process.env.SKILLGATE_HELD) {
   // Loading the compiler takes longer than starting Node.
   if (/\.[mc]?ts$/i.test(process.argv[1])) require("./typescript.cjs").loadCompiler();
 
+  fs.writeSync(release, "W");
   if (fs.readSync(release, Buffer.alloc(1)) === 0) process.exit(1);
   fs.closeSync(release);
   const file = path.join(path.dirname(process.env.CW_REQUEST), "arguments");

@@ -7,6 +7,14 @@ import os
 import site
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    import forking
+else:
+    import _skillgate_forking as forking
+
 
 class OwnModuleWanted(BaseException):
     """Not an `Exception`, so that no package takes it for an optional import that failed."""
@@ -29,12 +37,15 @@ class OwnModules:
             raise OwnModuleWanted
 
 
-def preload(modules: "list[str]", own: OwnModules) -> bool:
+def preload(modules: "list[str]", own: OwnModules, before_the_first: "Callable[[], None]") -> bool:
     """Returns whether all were imported, and left the search path as a fresh start would have it."""
     sys.path.insert(0, own.folders[0])
     path = sys.path[:]
     sys.meta_path.insert(0, own)
     try:
+        # Following takes an import of its own, and json has no use for randomness.
+        if set(modules) - {"json"}:
+            before_the_first()
         for name in modules:
             if not own.has(name):
                 __import__(name)
@@ -48,10 +59,17 @@ def wait() -> None:
     variables = dict(os.environ)
     release, modules = int(os.environ.pop("SKILLGATE_HELD")), os.environ.pop("SKILLGATE_PRELOAD").split()
     work = os.path.dirname(os.environ["CW_REQUEST"])
-    if not preload(modules, OwnModules([os.path.dirname(sys.argv[0]), os.path.join(os.path.dirname(work), "skill")])):
+    own = OwnModules([os.path.dirname(sys.argv[0]), os.path.join(os.path.dirname(work), "skill")])
+    with forking.RandomState() as random_state:
+        is_loaded = preload(modules, own, random_state.follow)
+    if not is_loaded:
         # Start again without the preloads. The script's own imports then go as they would after an ordinary start.
         command = [sys.executable, "-B", "-X", "utf8", sys.argv[0]]
         os.execve(sys.executable, command, {**variables, "SKILLGATE_PRELOAD": ""})
+    if forking.can_fork(random_state, release):
+        forking.fork_for_each_run(release, random_state)
+    else:
+        os.write(release, b"W")
     if not os.read(release, 1):
         os._exit(1)
     os.close(release)
@@ -66,7 +84,7 @@ def wait() -> None:
 def finish_start_up() -> None:
     """Takes the place of the last step of `site`, so that every path and hook is set before the modules load."""
     vars(site)["execsitecustomize"] = last_step
-    del sys.modules[__name__]
+    del sys.modules[__name__], sys.modules[forking.__name__]
     last_step()
     wait()
 

@@ -5,8 +5,9 @@
 
 use std::convert::Infallible;
 use std::fs::File;
-use std::io::{self, PipeWriter};
+use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 use std::time::Duration;
@@ -38,8 +39,8 @@ type Progress = Result<(), Failure>;
 pub struct ConfinedScript {
     pub tree: ProcessTree,
     pub seccomp_listener: Option<OwnedFd>,
-    /// A held program goes on when a byte is written here.
-    pub release: Option<PipeWriter>,
+    /// The other end of the socket that [`HELD`] names.
+    pub release: Option<UnixStream>,
 }
 
 /// First, the launcher enters the namespaces and takes its order. Also returns the null device, which a new root
@@ -80,7 +81,7 @@ pub fn start_script(order: &Order, server: &Channel, null_device: &File) -> Resu
         landlock::restrict_supervisor(&order.job.folder)?;
     }
     let (mut child, childs_end) = Channel::pair().step("opening a channel")?;
-    let (hold, release) = order.job.is_held.then(io::pipe).transpose().step("opening a pipe")?.unzip();
+    let (hold, release) = order.job.is_held.then(UnixStream::pair).transpose().step("opening a socket")?.unzip();
     let Some(script) = fork()? else {
         drop(child);
         let mut supervisor = Channel::over(childs_end);
@@ -123,7 +124,7 @@ fn confine_and_execute(
     // SAFETY: with this flag nothing is closed before `exec`.
     unsafe { close_other_descriptors(libc::CLOSE_RANGE_CLOEXEC) }.step("closing descriptors")?;
     if let Some(hold) = hold {
-        fcntl_setfd(hold, FdFlags::empty()).step("passing on the pipe that holds the script")?;
+        fcntl_setfd(hold, FdFlags::empty()).step("passing on the socket that holds the script")?;
     }
     set_limits(order).step("setting limits")?;
     set_no_new_privs(true).step("forbidding new privileges")?;

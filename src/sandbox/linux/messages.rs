@@ -79,6 +79,12 @@ pub enum Report {
     Group(i32),
     /// Comes with the proxy's end of a socket that the script asked for.
     Connection,
+    /// A held job can be released.
+    Ready {
+        is_forked: bool,
+    },
+    /// A fork's run has ended. Nothing runs until the server lets the job prepare the next.
+    Resting(Ending),
     Ended(Ending),
     Failed(Failure),
 }

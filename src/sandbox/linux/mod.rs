@@ -16,25 +16,27 @@ mod launcher;
 mod messages;
 mod namespaces;
 mod notifications;
+mod output;
 mod paths;
 mod processes;
 mod seccomp;
 mod sockets;
+mod supervised;
 mod supervisor;
+mod template;
 mod usage;
 mod waiting_launcher;
 mod watchdog;
 
 use std::path::{Path, PathBuf};
-use std::process::Child;
 use std::sync::Arc;
 use std::time::Duration;
 
-use channel::Channel;
 pub use launcher::launch;
-use messages::{Filter, Order, Release, Report, Tier};
+use messages::{Filter, Order, Tier};
 use namespaces::Isolation;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::Pid;
+use supervised::{PATIENCE, Supervised};
 use waiting_launcher::{Launcher, WaitingLauncher};
 
 use super::{Backend, Description, Ending, Job, Proxy, Reach, Streams, Tree, failure};
@@ -43,7 +45,6 @@ use crate::text;
 
 /// The first Landlock version that stops a script from truncating files outside its folder.
 const LANDLOCK_FLOOR: u32 = 3;
-const PATIENCE: Duration = Duration::from_secs(10);
 /// Nothing listens here: whatever a script connects to is the proxy.
 const PROXY_URL: &str = "http://127.0.0.1:3128";
 const ALLOW_NAMESPACES: &str = "On Ubuntu, give skillgate an AppArmor profile with the rule `userns,`. \
@@ -128,22 +129,14 @@ impl Backend for System {
             Reach::Installer { .. } => Launcher::spawn(Isolation::of(self.tier, true)),
             _ => self.next_launcher.take(),
         };
-        let Launcher { process: mut launcher, channel } = launcher.map_err(starting)?;
-        let streams = launcher.stdout.take().zip(launcher.stderr.take());
-        let tree = Supervised {
-            launcher: Some(launcher),
-            next_launcher: self.next_launcher.clone(),
-            channel,
-            proxy,
-            group: None,
-            is_over: false,
-        };
-        let (stdout, stderr) = streams.ok_or_else(|| failure("starting the launcher", "it has no output"))?;
+        let launcher = launcher.map_err(starting)?;
+        let (tree, streams) =
+            Supervised::new(launcher, self.next_launcher.clone(), proxy, job.is_held).map_err(starting)?;
         let has_hosts = matches!(job.reach, Reach::Hosts(_));
         let filter = if has_hosts { seccomp::filter(self.tier, true)? } else { self.filter.clone() };
         let granted = paths::granted(&job).map(|(path, access)| (path.to_owned(), access)).collect();
         tree.channel.send(&Order { tier: self.tier, job, granted, filter }, None).map_err(starting)?;
-        Ok((tree, Streams { stdout: Box::new(stdout), stderr: Box::new(stderr) }))
+        Ok((tree, streams))
     }
 }
 
@@ -170,62 +163,5 @@ impl System {
             }
         }
         Err(failure("running a trial program", "it hangs"))
-    }
-}
-
-pub struct Supervised {
-    launcher: Option<Child>,
-    next_launcher: Arc<WaitingLauncher>,
-    channel: Channel,
-    proxy: Option<Arc<Proxy>>,
-    group: Option<Pid>,
-    is_over: bool,
-}
-
-impl Supervised {
-    fn connect_to_proxy(&mut self) {
-        if let Some((socket, proxy)) = self.channel.take_descriptor().zip(self.proxy.as_ref()) {
-            let socket = std::os::unix::net::UnixStream::from(socket);
-            proxy.serve(|| socket.set_nonblocking(true).and_then(|()| tokio::net::UnixStream::from_std(socket)));
-        }
-    }
-}
-
-impl Tree for Supervised {
-    fn release(&mut self) {
-        // If the supervisor has gone, its last report says why.
-        let _ = self.channel.send(&Release, None);
-    }
-
-    fn wait(&mut self, patience: Duration) -> Result<Option<Ending>> {
-        if self.channel.is_ready(patience) {
-            let report = self.channel.receive();
-            self.is_over = !matches!(report, Ok(Some(Report::Group(_) | Report::Connection)));
-            match report {
-                Ok(Some(Report::Group(group))) => self.group = Pid::from_raw(group),
-                Ok(Some(Report::Connection)) => self.connect_to_proxy(),
-                Ok(Some(Report::Ended(ending))) => return Ok(Some(ending)),
-                Ok(Some(Report::Failed(failed))) => return Err(failed.into()),
-                Ok(None) | Err(_) => {
-                    if let Some(group) = self.group {
-                        let _ = kill_process_group(group, Signal::KILL);
-                    }
-                    return Err(failure("supervising the script", "the supervisor was killed"));
-                }
-            }
-        }
-        Ok(None)
-    }
-}
-
-impl Drop for Supervised {
-    fn drop(&mut self) {
-        self.channel.hang_up();
-        while !self.is_over && self.channel.is_ready(PATIENCE) {
-            let _ = self.wait(Duration::ZERO);
-        }
-        if let Some(used) = self.launcher.take() {
-            self.next_launcher.replace(used);
-        }
     }
 }

@@ -1,11 +1,13 @@
 //! Starts and ends processes inside the launcher, which has one thread.
 
 use std::io;
+use std::path::Path;
 
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, wait};
 
-use super::messages::{Failure, Step};
+use super::messages::{Failure, Step, Tier};
+use super::usage::children;
 
 /// Lets go of the script's stdout and stderr, so that they close when the script's tree is dead.
 pub fn release_output(null_device: &std::fs::File) -> Result<(), Failure> {
@@ -35,6 +37,14 @@ pub fn group_of(pid: i32) -> rustix::io::Result<i32> {
         -1 => Err(Errno::SRCH),
         group => Ok(group),
     }
+}
+
+/// Every process of the job whose program started as `group`, the dead that nobody has collected too.
+pub fn members_of(group: Pid, tier: Tier) -> impl Iterator<Item = Pid> {
+    let all = children(Path::new("/proc")).filter_map(|path| Pid::from_raw(path.file_name()?.to_str()?.parse().ok()?));
+    all.filter(
+        move |pid| if tier.namespaces { !pid.is_init() } else { group_of(pid.as_raw_pid()) == Ok(group.as_raw_pid()) },
+    )
 }
 
 /// Dropping it kills the script and its descendants, and waits until they are gone.

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::process::Pid;
 
 use super::messages::Order;
-use super::processes::group_of;
+use super::processes::members_of;
 use super::usage::{Usage, children, shared_mapping};
 use crate::sandbox::Resource;
 use crate::sandbox::disk::{charge, folder_size};
@@ -25,10 +25,16 @@ pub fn max_threads(limits: Limits) -> u64 {
     (limits.processes * THREADS_PER_PROCESS).max(1024)
 }
 
+fn ticks_of_collected_processes() -> u64 {
+    Usage::of(Path::new("/proc/self")).map_or(0, |supervisor| supervisor.reaped_ticks)
+}
+
 pub struct Watchdog<'a> {
     order: &'a Order,
     /// The inputs, which the script is not charged for.
     disk_at_start: u64,
+    /// The CPU time of earlier runs in this sandbox.
+    ticks_at_start: u64,
     members: Vec<PathBuf>,
     /// At the last two looks.
     newest_pids: [Option<String>; 2],
@@ -65,6 +71,7 @@ impl<'a> Watchdog<'a> {
         Self {
             order,
             disk_at_start: folder_size(&order.job.folder, u64::MAX),
+            ticks_at_start: ticks_of_collected_processes(),
             members: Vec::new(),
             newest_pids: [None, None],
             ticks_seen: HashMap::new(),
@@ -74,14 +81,10 @@ impl<'a> Watchdog<'a> {
         }
     }
 
-    pub fn count_disk_from_now(&mut self) {
-        self.disk_at_start = folder_size(&self.order.job.folder, u64::MAX);
-    }
-
-    /// The limit that the tree has passed, if any.
-    pub fn look(&mut self, group: Pid) -> Option<Resource> {
+    /// The limit that the tree has passed, if any. A stopped `template` is not the run's.
+    pub fn look(&mut self, group: Pid, template: Option<Pid>) -> Option<Resource> {
         let began = self.processes_due.begin()?;
-        self.find_members(group);
+        self.find_members(group, template);
         let exceeded = self.look_at_processes();
         self.processes_due.end(began);
         exceeded.or_else(|| {
@@ -99,7 +102,7 @@ impl<'a> Watchdog<'a> {
         self.look_at_disk()
     }
 
-    fn find_members(&mut self, group: Pid) {
+    fn find_members(&mut self, group: Pid, template: Option<Pid>) {
         // While the machine has started no process, the tree has none that is new. A new id shows
         // a moment before its process does, hence the second look.
         let newest_pid =
@@ -108,15 +111,8 @@ impl<'a> Watchdog<'a> {
             return;
         }
         self.newest_pids = [self.newest_pids[1].take(), newest_pid];
-        let is_member = |pid: Pid| {
-            if self.order.tier.namespaces {
-                !pid.is_init()
-            } else {
-                group_of(pid.as_raw_pid()) == Ok(group.as_raw_pid())
-            }
-        };
-        let pid_of = |path: &Path| Pid::from_raw(path.file_name()?.to_str()?.parse().ok()?);
-        self.members = children(Path::new("/proc")).filter(|path| pid_of(path).is_some_and(is_member)).collect();
+        let members = members_of(group, self.order.tier).filter(|member| Some(*member) != template);
+        self.members = members.map(|member| PathBuf::from(format!("/proc/{}", member.as_raw_pid()))).collect();
     }
 
     fn look_at_processes(&mut self) -> Option<Resource> {
@@ -126,7 +122,7 @@ impl<'a> Watchdog<'a> {
         if usages.len() as u64 > limits.processes || sum(|usage| usage.threads) > max_threads(limits) {
             return Some(Resource::Processes);
         }
-        let orphans = Usage::of(Path::new("/proc/self")).map_or(0, |supervisor| supervisor.reaped_ticks);
+        let orphans = ticks_of_collected_processes().saturating_sub(self.ticks_at_start);
         self.ticks_seen.extend(usages.iter().map(|usage| ((usage.process.clone(), usage.started), usage.own_ticks)));
         let ticks = (orphans + sum(|usage| usage.own_ticks + usage.reaped_ticks)).max(self.ticks_seen.values().sum());
         if ticks > limits.cpu_seconds * rustix::param::clock_ticks_per_second() {
