@@ -43,7 +43,7 @@ class Home:
         self.cli("approve", name, "--no-confirm", "--digest", json.loads(self.cli("show", name, "--json"))["digest"])
 
     def bare_python(self, package: str = "skillgate.pth") -> Path:
-        """A copy of the environment that holds `package`: the same Python, packages and bytecode, and no start-up hook."""
+        """A copy of the environment that holds `package`, with the same bytecode and no start-up hook."""
         venv = next(self.root.glob(f"home/environments/*/venv/lib/*/site-packages/{package}")).parents[3]
         copy = self.root / "bare-environments" / venv.parent.name
         if not copy.exists():

@@ -126,7 +126,7 @@ def fork_for_each_run(release: int, random_state: RandomState) -> None:
 def shorten_shutdown() -> None:
     """Hides the template's modules from Python's shutdown, which would spend most of a run on taking them apart.
 
-    They may hold an object of the script's that has work left, such as an open file. Then the shutdown is the whole one.
+    They may hold an object of the script's that has work left, such as an open file. Then nothing is hidden.
     """
     if not inherited:
         return
