@@ -71,7 +71,13 @@ class RandomState:
 def can_fork(random_state: RandomState, release: int) -> bool:
     has_open_files = any(is_open(number) for number in range(3, DESCRIPTORS_TO_TRY) if number != release)
     is_alone = _thread._count() == 0 and not has_children()
-    return is_alone and not has_open_files and compiled_packages() <= KNOWN_TO_FORK and random_state.can_be_renewed()
+    return is_alone and not has_open_files and compiled_packages() <= known_to_fork() and random_state.can_be_renewed()
+
+
+def known_to_fork() -> "set[str]":
+    # DuckDB 1 opens a database as it is imported, from which every fork would draw the same ids.
+    is_duckdb_2 = getattr(sys.modules.get("duckdb"), "__version__", "").startswith("2.")
+    return KNOWN_TO_FORK | ({"_duckdb"} if is_duckdb_2 else set())
 
 
 def is_open(descriptor: int) -> bool:
@@ -96,7 +102,7 @@ def compiled_packages() -> "set[str]":
     # `vars` keeps a lazy module from loading what is asked of it.
     files = [str(vars(one).get("__file__")) for one in list(sys.modules.values()) if hasattr(one, "__dict__")]
     inside = [file[len(packages) :] for file in files if file.startswith(packages) and file.endswith(".so")]
-    return {file.partition(os.sep)[0] for file in inside}
+    return {file.split(os.sep)[0].split(".")[0] for file in inside}
 
 
 def fork_for_each_run(release: int, random_state: RandomState) -> None:

@@ -1,7 +1,7 @@
 //! Starts and ends processes inside the launcher, which has one thread.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group, wait};
@@ -37,6 +37,10 @@ pub fn group_of(pid: i32) -> rustix::io::Result<i32> {
         -1 => Err(Errno::SRCH),
         group => Ok(group),
     }
+}
+
+pub fn folder_of(process: Pid) -> PathBuf {
+    PathBuf::from(format!("/proc/{}", process.as_raw_pid()))
 }
 
 /// Every process of the job whose program started as `group`, the dead that nobody has collected too.

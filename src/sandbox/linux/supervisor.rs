@@ -150,15 +150,17 @@ impl Watch<'_> {
             let mut sources: Vec<_> = sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
             retry_on_intr(|| poll(&mut sources, Some(&tick))).step(WATCHING)?;
             let (speakers, others) = sources.split_at(speakers.len());
-            let has_new_call = others.get(1).is_some_and(|calls| calls.revents().contains(PollFlags::IN));
+            let calls = others.get(1).map_or(PollFlags::empty(), PollFd::revents);
             if speakers.iter().any(|speaker| !speaker.revents().is_empty()) {
                 break;
             }
             if let Some(ending) = self.collect_changes() {
                 return Ok(ending);
             }
+            // It hangs up as the last process begins to exit, and would keep this loop spinning until that is over.
+            self.listener.take_if(|_| calls.contains(PollFlags::HUP));
             if let Some(listener) = &mut self.listener {
-                listener.answer(has_new_call, self.program, self.server);
+                listener.answer(calls.contains(PollFlags::IN), self.program, self.server);
             }
             if is_running && started.elapsed() >= self.order.job.timeout {
                 return Ok(Ending::TimedOut);

@@ -5,13 +5,13 @@
 //! does not hold, the sandbox ends with the run.
 
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
 use super::messages::Order;
-use super::processes::members_of;
+use super::processes::{folder_of, members_of};
 use super::usage::{Usage, children};
 
 /// The three standard streams, and the socket to the supervisor.
@@ -26,7 +26,8 @@ pub struct Template {
 }
 
 impl Template {
-    /// Stops the program, and also returns the fork that it has left. `None` if that is not the only other process.
+    /// Stops the program, and also returns the fork that it has left. `None` if that is not the only other process, or
+    /// if the program has threads, which the fork lacks.
     pub fn stop(program: Pid, order: &Order) -> Option<(Self, Pid)> {
         kill_process(program, Signal::STOP).ok()?;
         let began = Instant::now();
@@ -39,19 +40,19 @@ impl Template {
             }
         };
         let template = Self { process: program, shared_memory: SharedMemory::of(order) };
+        let has_one_thread = Usage::of(&folder_of(program)).is_some_and(|usage| usage.threads == 1);
         match template.others(order)[..] {
-            [fork] if status.stopped() => Some((template, fork)),
+            [fork] if status.stopped() && has_one_thread => Some((template, fork)),
             _ => None,
         }
     }
 
     /// Whether one run could leave anything in the template for the next. What cannot be read counts as a yes.
     pub fn shares_with_its_forks(&self) -> bool {
-        let folder = PathBuf::from(format!("/proc/{}", self.process.as_raw_pid()));
-        let has_one_thread = Usage::of(&folder).is_some_and(|usage| usage.threads == 1);
+        let folder = folder_of(self.process);
         let has_private_memory = std::fs::read(folder.join("maps"))
             .is_ok_and(|maps| !String::from_utf8_lossy(&maps).lines().any(is_shared_and_changeable));
-        !(has_one_thread && has_private_memory && children(&folder.join("fd")).count() == DESCRIPTORS)
+        !has_private_memory || children(&folder.join("fd")).count() != DESCRIPTORS
     }
 
     /// Whether the run that has ended left neither a process nor shared memory.

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::process::Pid;
 
 use super::messages::Order;
-use super::processes::members_of;
+use super::processes::{folder_of, members_of};
 use super::usage::{Usage, children, shared_mapping};
 use crate::sandbox::Resource;
 use crate::sandbox::disk::{charge, folder_size};
@@ -112,7 +112,7 @@ impl<'a> Watchdog<'a> {
         }
         self.newest_pids = [self.newest_pids[1].take(), newest_pid];
         let members = members_of(group, self.order.tier).filter(|member| Some(*member) != template);
-        self.members = members.map(|member| PathBuf::from(format!("/proc/{}", member.as_raw_pid()))).collect();
+        self.members = members.map(folder_of).collect();
     }
 
     fn look_at_processes(&mut self) -> Option<Resource> {
