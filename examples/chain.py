@@ -8,9 +8,14 @@ import asyncio
 import json
 import os
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import Any
 
+import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 from mcp.types import TextContent
 
 SCRIPTS = ["csv-tools/merge", "csv-tools/keep_rows", "spending-report/report"]
@@ -52,20 +57,46 @@ async def chain(client: Client, category: str) -> None:
     print("The report is", *files)
 
 
-async def main() -> int:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("exports", help="the folder of CSV files")
-    parser.add_argument("results", help="the folder for what the scripts write")
+    parser.add_argument("exports", nargs="?", help="the folder of CSV files")
+    parser.add_argument("results", nargs="?", help="the folder for what the scripts write")
     parser.add_argument("category", help="the value to keep in the column `category`")
     parser.add_argument("--skillgate", default="skillgate", help="the program, if it is not on PATH")
     # The SDK passes few variables on to a server, and not this one.
     parser.add_argument("--home", default=os.environ.get("SKILLGATE_HOME"), help="skillgate's home")
-    options = parser.parse_args()
+    parser.add_argument("--url", help="use the server at this address, which has its own folders, and start none")
+    parser.add_argument("--token-file", type=Path, help="the file with that server's token")
+    options = parser.parse_intermixed_args()
+    starts_server = options.results and not options.url and not options.token_file
+    uses_server = options.url and options.token_file and not options.exports
+    if not (starts_server or uses_server):
+        parser.error("give either the two folders, or --url and --token-file")
+    return options
 
-    serve = ["serve", "--agent", "--workdir", options.exports, "--output-dir", options.results]
-    serve += [f"--script={script}" for script in SCRIPTS]
-    serve += ["--home", options.home] if options.home else []
-    async with Client(StdioServerParameters(command=options.skillgate, args=serve)) as client:
+
+@asynccontextmanager
+async def connect(options: argparse.Namespace) -> AsyncIterator[Client]:
+    if options.url:
+        headers = {"Authorization": f"Bearer {options.token_file.read_text().strip()}"}
+        # The default of five seconds would give up on a script that takes longer.
+        timeout = httpx2.Timeout(30, read=None)
+        async with (
+            httpx2.AsyncClient(headers=headers, timeout=timeout) as http,
+            Client(streamable_http_client(options.url, http_client=http)) as client,
+        ):
+            yield client
+    else:
+        serve = ["serve", "--agent", "--workdir", options.exports, "--output-dir", options.results]
+        serve += [f"--script={script}" for script in SCRIPTS]
+        serve += ["--home", options.home] if options.home else []
+        async with Client(StdioServerParameters(command=options.skillgate, args=serve)) as client:
+            yield client
+
+
+async def main() -> int:
+    options = parse_options()
+    async with connect(options) as client:
         try:
             await chain(client, options.category)
         except Failed as failure:

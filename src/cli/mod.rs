@@ -103,7 +103,7 @@ enum Command {
     Run(run::Args),
     /// Show who did what, or one run's output
     Log(log::Args),
-    /// Serve the approved scripts over MCP on stdin and stdout
+    /// Serve the approved scripts over MCP, on stdin and stdout or over HTTP
     Serve(serve::Args),
     /// Open the review console in the browser
     Ui(ui::Args),

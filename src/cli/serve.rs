@@ -1,3 +1,6 @@
+use std::net::SocketAddr;
+use std::num::{NonZeroU16, NonZeroU32};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use tracing::Level;
@@ -5,9 +8,9 @@ use tracing_appender::non_blocking::NonBlockingBuilder;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use super::{FolderArgs, signals};
+use super::{FolderArgs, paths, signals, terminal};
 use crate::error::Result;
-use crate::mcp;
+use crate::mcp::{self, http};
 use crate::run::Folders;
 use crate::session::{Agent, Caller, Selection, Session};
 use crate::skill::{ScriptId, SkillName};
@@ -45,12 +48,71 @@ pub struct Args {
     /// Let --agent write input files with `draft_input`
     #[arg(long, requires = "agent")]
     allow_drafts: bool,
+    #[command(flatten)]
+    http: HttpArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "HTTP")]
+struct HttpArgs {
+    /// Serve Streamable HTTP at /mcp in place of stdio, on an address such as 127.0.0.1:8080
+    #[arg(long = "http", value_name = "ADDRESS", requires = "token_file", value_parser = socket_address)]
+    address: Option<SocketAddr>,
+    /// The bearer token that clients must send, in a file that only its owner can read
+    #[arg(long, value_name = "FILE", requires = "address", value_parser = paths::expanded)]
+    token_file: Option<PathBuf>,
+    /// Allow an address beyond loopback; put TLS in front of it
+    #[arg(long, requires = "address")]
+    allow_remote: bool,
+    /// Also accept this Host header; a name without a port matches any port (repeatable)
+    #[arg(long, value_name = "NAME", requires = "address")]
+    allowed_host: Vec<http::AllowedHost>,
+    /// Also accept this Origin header, such as https://app.example (repeatable)
+    #[arg(long, value_name = "ORIGIN", requires = "address")]
+    allowed_origin: Vec<http::AllowedOrigin>,
+    /// How many sessions may be open
+    #[arg(long, value_name = "NUMBER", requires = "address", default_value = "1024")]
+    max_sessions: NonZeroU16,
+    /// How many connections may be open
+    #[arg(long, value_name = "NUMBER", requires = "address", default_value = "512")]
+    max_connections: NonZeroU16,
+    /// Close a session or a connection that does nothing for this long
+    #[arg(long, value_name = "SECONDS", requires = "address", default_value = "600")]
+    idle_timeout: NonZeroU32,
+    /// How long running calls may go on after SIGTERM
+    #[arg(long, value_name = "SECONDS", requires = "address", default_value = "15")]
+    stop_timeout: u32,
+}
+
+fn socket_address(written: &str) -> Result<SocketAddr, &'static str> {
+    written.parse().map_err(|_| "write it as an IP address and a port, such as 127.0.0.1:8080 or [::1]:8080")
+}
+
+impl HttpArgs {
+    /// `None` for a server on stdio.
+    fn options(&self) -> Result<Option<http::Options>> {
+        let (Some(address), Some(token_file)) = (self.address, &self.token_file) else { return Ok(None) };
+        Ok(Some(http::Options {
+            address: http::Address::new(address, self.allow_remote)?,
+            token: http::Token::read(token_file)?,
+            hosts: self.allowed_host.clone(),
+            origins: self.allowed_origin.clone(),
+            max_sessions: self.max_sessions.get().into(),
+            max_connections: self.max_connections.get().into(),
+            idle_timeout: Duration::from_secs(self.idle_timeout.get().into()),
+            stop_timeout: Duration::from_secs(self.stop_timeout.into()),
+        }))
+    }
 }
 
 pub fn run(home: &Home, args: Args) -> Result<()> {
-    let folders = Folders::new(home, &args.folders.into())?;
+    let http = args.http.options()?;
+    let mut folders = Folders::new(home, &args.folders.into())?;
+    if let Some(token_file) = &args.http.token_file {
+        folders = folders.with_secret(token_file)?;
+    }
     for missing in args.skill.iter().filter_map(|skill| home.require_installed(skill).err()) {
-        super::terminal::warn(missing.cause());
+        terminal::warn(missing.cause());
     }
     let caller = if args.agent {
         Caller::Agent(Agent {
@@ -71,7 +133,14 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     std::mem::forget(flush_on_drop);
     tracing_subscriber::fmt().with_writer(stderr).with_target(false).finish().with(ours).init();
     let runtime = super::runtime()?;
-    let served = runtime.block_on(async { mcp::serve(session, detach_after, signals::cancelled_on_quit()?).await });
+    let served = runtime.block_on(async {
+        let quit = signals::cancelled_on_quit()?;
+        let Some(options) = http else { return mcp::serve(session, detach_after, quit).await };
+        let listener = http::Listener::bind(options).await?;
+        terminal::note(&format!("Serving MCP at {}", listener.url()));
+        listener.serve(session, detach_after, quit).await;
+        Ok(())
+    });
     runtime.shutdown_background();
     served
 }

@@ -1,4 +1,4 @@
-//! Asks the user through the client, or else on the desktop.
+//! Asks the user through the client, or else on the desktop if the server is on theirs.
 //!
 //! Invariant: anything but an explicit yes is a no.
 
@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CancelledNotificationParam, ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
-    ElicitationCapability, ElicitationSchema, ErrorCode, ProtocolVersion, ServerRequest,
+    ElicitationCapability, ElicitationSchema, ErrorCode, GetExtensions, ProtocolVersion, RequestId, ServerRequest,
 };
-use rmcp::service::{PeerRequestOptions, RequestContext};
+use rmcp::service::{OriginatingRequestId, PeerRequestOptions, RequestContext};
 use rmcp::{Peer, RoleServer, ServiceError};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, Semaphore};
@@ -27,22 +27,29 @@ pub const MAX_OPEN_QUESTIONS: usize = 32;
 /// How a client can be asked.
 enum Elicitation {
     Unsupported,
-    /// Up to protocol 2025-11-25, the server sends a request and waits.
-    ByRequest(Peer<RoleServer>),
+    /// Up to protocol 2025-11-25, the server sends a request and waits. The id is that of the client's call.
+    ByRequest(Peer<RoleServer>, RequestId),
     /// From 2026-07-28, it replies to the call with the question, and the client repeats the call with the answer.
     ByRetry,
 }
 
 /// What all the questions of one server share.
 pub struct User {
-    /// Held while a dialog is open.
-    screen: Mutex<()>,
+    /// Held while a dialog is open. `None` if whoever sits at this machine's screen need not be the user.
+    screen: Option<Mutex<()>>,
     open_questions: Semaphore,
+    /// Cancelled once no answer can arrive.
+    out_of_reach: CancellationToken,
 }
 
-impl Default for User {
-    fn default() -> Self {
-        Self { screen: Mutex::default(), open_questions: Semaphore::new(MAX_OPEN_QUESTIONS) }
+impl User {
+    pub fn at_this_desktop() -> Self {
+        Self { screen: Some(Mutex::default()), ..Self::elsewhere(CancellationToken::new()) }
+    }
+
+    /// A user who is asked through their client alone.
+    pub fn elsewhere(out_of_reach: CancellationToken) -> Self {
+        Self { screen: None, open_questions: Semaphore::new(MAX_OPEN_QUESTIONS), out_of_reach }
     }
 }
 
@@ -58,14 +65,12 @@ impl ClientChannel {
         let elicitation = match declared.filter(ElicitationCapability::supports_form) {
             None => Elicitation::Unsupported,
             Some(_) if is_modern(context) => Elicitation::ByRetry,
-            Some(_) => Elicitation::ByRequest(context.peer.clone()),
+            Some(_) => Elicitation::ByRequest(context.peer.clone(), context.id.clone()),
         };
         Self { elicitation, run, user }
     }
-}
 
-impl ConfirmationChannel for ClientChannel {
-    async fn ask(&self, question: Question) -> Result<bool> {
+    async fn answer_to(&self, question: Question) -> Result<bool> {
         if let Elicitation::ByRetry = self.elicitation {
             return Ok(self.run.leave_question(question).await);
         }
@@ -75,14 +80,29 @@ impl ConfirmationChannel for ClientChannel {
                 .hint("Call again when they have answered some.")
         })?;
         self.run.enter(Stage::Asking);
-        if let Elicitation::ByRequest(peer) = &self.elicitation
-            && let Some(answer) = ask_by_request(peer, &question).await
+        if let Elicitation::ByRequest(peer, call) = &self.elicitation
+            && let Some(answer) = ask_by_request(peer, call, &question).await
         {
             return Ok(answer);
         }
+        let Some(screen) = &self.user.screen else {
+            return Err(cannot_ask(&question, "a server on HTTP shows no dialog", " or"));
+        };
         // One at a time, so that a model cannot bury the screen in dialogs.
-        let _screen = self.user.screen.lock().await;
-        dialog::ask(question.text(), question.labels()).await?.ok_or_else(|| cannot_ask(&question))
+        let _screen = screen.lock().await;
+        let give_a_desktop = ", give the server a desktop (on Linux, DISPLAY and zenity), or";
+        let answer = dialog::ask(question.text(), question.labels()).await?;
+        answer.ok_or_else(|| cannot_ask(&question, "no dialog can be shown", give_a_desktop))
+    }
+}
+
+impl ConfirmationChannel for ClientChannel {
+    async fn ask(&self, question: Question) -> Result<bool> {
+        self.user.out_of_reach.run_until_cancelled(self.answer_to(question)).await.unwrap_or_else(|| {
+            Err(Kind::NotConfirmed
+                .because("the server is stopping, so the user's answer cannot reach it")
+                .hint("Make the call afresh when it is back."))
+        })
     }
 
     fn report(&self, progress: Progress) {
@@ -94,9 +114,9 @@ impl ConfirmationChannel for ClientChannel {
     }
 }
 
-fn cannot_ask(question: &Question) -> Error {
-    let ways =
-        "A person can use a client with elicitation, give the server a desktop (on Linux, DISPLAY and zenity), or";
+/// `other_ways` goes between the first and the last thing that a person can do about it.
+fn cannot_ask(question: &Question, why_no_dialog: &str, other_ways: &str) -> Error {
+    let ways = format!("A person can use a client with elicitation{other_ways}");
     let (subject, hint) = match &question.topic {
         Topic::Release => ("reading a file".to_owned(), format!("{ways} open the file and tell you what you need.")),
         Topic::Run { script: id, could_be_waived, .. } => {
@@ -106,9 +126,7 @@ fn cannot_ask(question: &Question) -> Error {
         }
     };
     Kind::NotConfirmed
-        .because(format!(
-            "{subject} needs the user's confirmation, but this client cannot ask and no dialog can be shown"
-        ))
+        .because(format!("{subject} needs the user's confirmation, but this client cannot ask and {why_no_dialog}"))
         .hint(hint)
 }
 
@@ -135,8 +153,11 @@ fn is_yes(answer: ElicitResult) -> bool {
 }
 
 /// `None` if the client turns out not to know the request. Dropping the future withdraws the question.
-async fn ask_by_request(peer: &Peer<RoleServer>, question: &Question) -> Option<bool> {
-    let request = ServerRequest::ElicitRequest(form(question));
+async fn ask_by_request(peer: &Peer<RoleServer>, call: &RequestId, question: &Question) -> Option<bool> {
+    let mut request = ServerRequest::ElicitRequest(form(question));
+    // Over HTTP this sends the question in the call's own response, the only stream that a client must have open.
+    // rmcp does not know the call by itself, since the run has a task of its own.
+    request.extensions_mut().insert(OriginatingRequestId(call.clone()));
     let Ok(handle) = peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await else {
         return Some(false);
     };

@@ -1,6 +1,6 @@
 //! Maps MCP's methods to the server's work.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CancelTaskParams, DiscoverResult, GetPromptRequestParams,
@@ -11,6 +11,7 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{RoleServer, ServerHandler};
+use tokio_util::task::AbortOnDropHandle;
 
 use super::reply::{self, Reply};
 use super::{Server, resources};
@@ -18,11 +19,20 @@ use crate::session::{Session, Subject};
 
 type Context = RequestContext<RoleServer>;
 
-pub struct Handler(pub(super) Arc<Server>);
+/// There is one for stdio. Over HTTP there is one for each session, and one for each request without a session.
+pub struct Handler {
+    server: Arc<Server>,
+    /// Tells a client that began with `initialize` when the tools change, and ends with that client's session.
+    announcer: OnceLock<AbortOnDropHandle<()>>,
+}
 
 impl Handler {
+    pub(super) fn new(server: Arc<Server>) -> Self {
+        Self { server, announcer: OnceLock::new() }
+    }
+
     fn session(&self) -> &Arc<Session> {
-        &self.0.session
+        &self.server.session
     }
 
     async fn instructions(&self) -> Reply<String> {
@@ -54,9 +64,10 @@ impl ServerHandler for Handler {
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let mut changes = self.session().tool_changes();
-        tokio::spawn(async move {
+        let announce = async move {
             while changes.changed().await.is_ok() && context.peer.notify_tool_list_changed().await.is_ok() {}
-        });
+        };
+        self.announcer.get_or_init(|| AbortOnDropHandle::new(tokio::spawn(announce)));
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
@@ -67,20 +78,23 @@ impl ServerHandler for Handler {
         let mut changes = self.session().tool_changes();
         // A change is signalled against the listing before it, so there must be one.
         self.session().refresh_listing().await;
-        while let Some(Ok(())) = context.request_context().ct.run_until_cancelled(changes.changed()).await {
-            let _ = context.sink().notify_tool_list_changed().await;
-        }
+        let announce = async {
+            while let Some(Ok(())) = context.request_context().ct.run_until_cancelled(changes.changed()).await {
+                let _ = context.sink().notify_tool_list_changed().await;
+            }
+        };
+        self.server.stopping.run_until_cancelled(announce).await;
         Ok(())
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Reply<ListToolsResult> {
-        let tools = self.session().tools(self.0.detach_after.is_some()).await;
+        let tools = self.session().tools(self.server.detach_after.is_some()).await;
         self.session().warm_up();
         reply::tools(tools)
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, context: Context) -> Reply<CallToolResponse> {
-        self.0.dispatch(&call, &context).await
+        self.server.dispatch(&call, &context).await
     }
 
     async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: Context) -> Reply<ListPromptsResult> {
@@ -112,14 +126,14 @@ impl ServerHandler for Handler {
     }
 
     async fn get_task(&self, request: GetTaskParams, _: Context) -> Reply<GetTaskResult> {
-        self.0.tasks.get_task(&request.task_id).map(GetTaskResult::new)
+        self.server.tasks.get_task(&request.task_id).map(GetTaskResult::new)
     }
 
     async fn update_task(&self, request: UpdateTaskParams, _: Context) -> Reply<()> {
-        self.0.tasks.update_task(&request.task_id, request.input_responses)
+        self.server.tasks.update_task(&request.task_id, request.input_responses)
     }
 
     async fn cancel_task(&self, request: CancelTaskParams, _: Context) -> Reply<()> {
-        self.0.tasks.cancel_task(&request.task_id)
+        self.server.tasks.cancel_task(&request.task_id)
     }
 }

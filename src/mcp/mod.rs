@@ -7,6 +7,7 @@ mod confirmation;
 mod dialog;
 mod dispatch;
 mod handler;
+pub mod http;
 mod open_questions;
 mod reply;
 mod resources;
@@ -24,9 +25,10 @@ use tokio_util::task::TaskTracker;
 use crate::error::{Kind, Result};
 use crate::session::Session;
 
-/// How long the end of the server waits for runs to stop and clean up. Scripts die with it regardless.
+/// How long the end of a stdio server waits for runs to stop and clean up. Scripts die with it regardless.
 const GRACE: Duration = Duration::from_millis(600);
 
+/// What all requests share, over however many connections.
 struct Server {
     session: Arc<Session>,
     /// After this long a call is answered with `pending`, and goes on.
@@ -37,26 +39,44 @@ struct Server {
     user: Arc<confirmation::User>,
     /// The calls that are under way.
     calls: TaskTracker,
+    /// Ends the subscriptions.
+    stopping: CancellationToken,
+    /// Ends the calls. Over HTTP, that comes some time after `stopping`.
     shutdown: CancellationToken,
+}
+
+impl Server {
+    fn start(
+        session: Arc<Session>,
+        detach_after: Option<Duration>,
+        user: confirmation::User,
+        stopping: CancellationToken,
+        shutdown: CancellationToken,
+    ) -> Arc<Self> {
+        tokio::spawn(session.clone().follow_the_home());
+        Arc::new(Self {
+            session,
+            detach_after,
+            questions: open_questions::OpenQuestions::default(),
+            detached: waiting::Detached::default(),
+            tasks: TaskManager::new(),
+            user: Arc::new(user),
+            calls: TaskTracker::new(),
+            stopping,
+            shutdown,
+        })
+    }
 }
 
 /// Serves on stdin and stdout until stdin closes or `shutdown` is cancelled.
 pub async fn serve(session: Arc<Session>, detach_after: Option<Duration>, shutdown: CancellationToken) -> Result<()> {
-    tokio::spawn(session.clone().follow_the_home());
-    let server = Arc::new(Server {
-        session,
-        detach_after,
-        questions: open_questions::OpenQuestions::default(),
-        detached: waiting::Detached::default(),
-        tasks: TaskManager::new(),
-        user: Arc::default(),
-        calls: TaskTracker::new(),
-        shutdown: shutdown.clone(),
-    });
+    let user = confirmation::User::at_this_desktop();
+    let server = Server::start(session, detach_after, user, shutdown.clone(), shutdown.clone());
     let transport = stdio::Stdio::open(shutdown.clone());
     let written = transport.written();
     let service =
-        rmcp::service::serve_server_with_ct(handler::Handler(server.clone()), transport, shutdown.child_token()).await;
+        rmcp::service::serve_server_with_ct(handler::Handler::new(server.clone()), transport, shutdown.child_token())
+            .await;
     match service {
         Ok(_running) => shutdown.cancelled().await,
         Err(_) if shutdown.is_cancelled() => {}

@@ -55,6 +55,8 @@ pub struct Folders {
     destination: Destination,
     areas: BTreeMap<String, PathBuf>,
     are_areas_closed: bool,
+    /// A file that neither the caller nor a script may read.
+    secret: Option<PathBuf>,
 }
 
 /// Proof that a name leads to something that the caller may use.
@@ -96,8 +98,15 @@ impl Folders {
             return Err(elsewhere(inside, "skillgate's home"));
         }
         let destination = Destination::at(&output);
-        let folders =
-            Self { home: home.root().to_owned(), workdir, output, destination, areas, are_areas_closed: false };
+        let folders = Self {
+            home: home.root().to_owned(),
+            workdir,
+            output,
+            destination,
+            areas,
+            are_areas_closed: false,
+            secret: None,
+        };
         folders.require_outside(&Sandbox::system_paths())?;
         Ok(folders)
     }
@@ -114,9 +123,28 @@ impl Folders {
         Self { are_areas_closed: true, ..self }
     }
 
+    /// Refuses if the caller could name `file`, and from now on any script that could read it.
+    pub fn with_secret(self, file: &Path) -> Result<Self> {
+        let file = real_path(file)?;
+        if let Some(open) =
+            self.workdir.iter().chain([&self.output]).chain(self.areas.values()).find(|open| file.starts_with(open))
+        {
+            return Err(elsewhere(&file, &format!("{}, whose files the model can name", open.display())));
+        }
+        // The home's folders hold skills, environments and runs, which are served or which scripts read.
+        if file.starts_with(&self.home) && file.parent() != Some(&self.home) {
+            return Err(elsewhere(&file, "a folder of skillgate's home"));
+        }
+        let folders = Self { secret: Some(file), ..self };
+        folders.require_outside(&Sandbox::system_paths())?;
+        Ok(folders)
+    }
+
     /// Refuses if a script that is granted `readable` could thereby read the user's folders.
     pub(super) fn require_outside(&self, readable: &[PathBuf]) -> Result<()> {
-        for private in self.workdir.iter().chain([&self.output, &self.home]).chain(self.areas.values()) {
+        for private in
+            self.workdir.iter().chain([&self.output, &self.home]).chain(self.areas.values()).chain(&self.secret)
+        {
             if let Some(granted) = readable.iter().find(|granted| private.starts_with(granted)) {
                 return Err(elsewhere(private, &format!("{}, which scripts can read", granted.display())));
             }

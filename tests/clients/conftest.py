@@ -1,6 +1,8 @@
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from over_http import serving
 
 ROOT = Path(__file__).parents[2]
 
@@ -8,6 +10,13 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture
 def repository():
     return ROOT
+
+
+@pytest.fixture
+def serve_http(skillgate):
+    """Starts a server on HTTP with more flags, and stops it after the test."""
+    with ExitStack() as servers:
+        yield lambda *flags, **more: servers.enter_context(serving(skillgate, *flags, **more))
 
 
 @pytest.fixture

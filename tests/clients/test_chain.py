@@ -1,4 +1,4 @@
-"""examples/chain.py as its reader would run it, with every byte between it and the server recorded."""
+"""The chain examples as their reader would run them, with every byte between them and the server recorded."""
 
 import csv
 import shlex
@@ -10,27 +10,50 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from over_http import forwarding
 
 COLUMNS = ["date", "Zahlungsempfänger", "category", "amount", "currency"]
 CATEGORIES = ["Travel", "Pharmacy", "TRAVEL", "Alimony", "Lottery"]
+SCRIPTS = ["csv-tools/merge", "csv-tools/keep_rows", "spending-report/report"]
 
 
-@pytest.fixture
-def chain(skillgate, repository):
+def starting_its_own_server(skillgate, repository):
     tapped = skillgate.root / "tapped"
     tap = [sys.executable, Path(__file__).with_name("wiretap.py"), skillgate.root / "wire.log", skillgate.program]
     tapped.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, tap))} "$@"\n')
     tapped.chmod(0o755)
+    command = [sys.executable, repository / "examples/chain.py", "--skillgate", tapped, "--home", skillgate.home]
+    return [*command, skillgate.work, skillgate.root / "results"]
+
+
+def beside_the_typescript_sdk(skillgate, repository):
+    """Node looks for packages from the script's folder upwards."""
+    (skillgate.root / "node_modules").symlink_to(Path(__file__).with_name("node") / "node_modules")
+    return shutil.copy(repository / "examples/chain.mjs", skillgate.root)
+
+
+@pytest.fixture(params=["python-stdio", "python-http", "typescript-http"])
+def chain(request, skillgate, repository, serve_http):
     for skill in ("csv-tools", "spending-report"):
         skillgate("add", f"sample:{skill}")
     skillgate.approve("csv-tools")
 
-    def run():
-        command = [sys.executable, repository / "examples/chain.py", "--skillgate", tapped, "--home", skillgate.home]
-        command += [skillgate.work, skillgate.root / "results", "travel"]
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300)
+    def run(*command):
+        return subprocess.run(
+            [*command, "travel"], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300
+        )
 
-    return run
+    def run_over_http(*program):
+        scripts = [f"--script={script}" for script in SCRIPTS]
+        server = serve_http("--agent", "--output-dir", skillgate.root / "results", *scripts)
+        with forwarding(server, record=skillgate.root / "wire.log") as url:
+            return run(*program, "--url", url, "--token-file", server.token_file)
+
+    return {
+        "python-stdio": lambda: run(*starting_its_own_server(skillgate, repository)),
+        "python-http": lambda: run_over_http(sys.executable, repository / "examples/chain.py"),
+        "typescript-http": lambda: run_over_http("node", beside_the_typescript_sdk(skillgate, repository)),
+    }[request.param]
 
 
 def write_export(folder, number):

@@ -1,4 +1,4 @@
-"""The official TypeScript SDKs: 1.x, and 2.x in both protocol eras."""
+"""The official TypeScript SDKs: 1.x, and 2.x in both protocol eras, over stdio and over HTTP."""
 
 import json
 import subprocess
@@ -15,8 +15,13 @@ CLIENTS = {
 }
 
 
+@pytest.fixture(params=["stdio", "http"])
+def transport(request):
+    return request.param
+
+
 @pytest.fixture(params=CLIENTS)
-def play(request, skillgate):
+def play(request, skillgate, transport, serve_http):
     """Plays one scenario of node/scenarios.mjs, and gives what happened."""
     driver, mode, version = CLIENTS[request.param]
 
@@ -29,6 +34,9 @@ def play(request, skillgate):
             "request": {"name": tool, "arguments": arguments},
             **more,
         }
+        if transport == "http":
+            server = serve_http(*flags)
+            job |= {"url": server.url, "token": server.token}
         command = ["node", NODE / driver, json.dumps(job)]
         done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120)
         assert done.returncode == 0, done.stderr

@@ -24,6 +24,8 @@ mod git;
 mod home;
 #[cfg(unix)]
 mod hosts;
+mod http_calls;
+mod http_guards;
 mod import;
 mod inputs;
 mod lifetime;

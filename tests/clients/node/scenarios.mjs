@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 export const job = JSON.parse(process.argv[2]);
 export const identity = { name: "skillgate-tests", version: "1" };
 export const server = { command: job.program, args: job.serve };
+export const httpOptions = { requestInit: { headers: { Authorization: `Bearer ${job.token}` } } };
 
 const questions = [];
 export function sayYes(request) {

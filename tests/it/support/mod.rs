@@ -2,6 +2,7 @@
 
 mod client;
 pub mod host;
+pub mod http;
 pub mod imports;
 pub mod npm_registry;
 mod package_index;
