@@ -67,7 +67,7 @@ struct HttpArgs {
     /// Also accept this Host header; a name without a port matches any port (repeatable)
     #[arg(long, value_name = "NAME", requires = "address")]
     allowed_host: Vec<http::AllowedHost>,
-    /// Also accept this Origin header, such as https://app.example (repeatable)
+    /// Also accept this Origin header, written with its scheme (repeatable)
     #[arg(long, value_name = "ORIGIN", requires = "address")]
     allowed_origin: Vec<http::AllowedOrigin>,
     /// How many sessions may be open

@@ -98,7 +98,8 @@ impl ClientChannel {
 
 impl ConfirmationChannel for ClientChannel {
     async fn ask(&self, question: Question) -> Result<bool> {
-        self.user.out_of_reach.run_until_cancelled(self.answer_to(question)).await.unwrap_or_else(|| {
+        let answer = Box::pin(self.answer_to(question));
+        self.user.out_of_reach.run_until_cancelled(answer).await.unwrap_or_else(|| {
             Err(Kind::NotConfirmed
                 .because("the server is stopping, so the user's answer cannot reach it")
                 .hint("Make the call afresh when it is back."))

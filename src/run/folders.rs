@@ -360,3 +360,23 @@ fn documents_folder() -> Result<PathBuf> {
     })?;
     Ok(user.document_dir().map_or_else(|| user.home_dir().join("Documents"), Path::to_owned))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_may_not_be_where_a_script_reads() {
+        let temporary = tempfile::tempdir().unwrap();
+        let root = dunce::canonicalize(temporary.path()).unwrap();
+        let home = crate::store::open(&root.join("home")).unwrap();
+        let options = FolderOptions { output_dir: Some(root.join("results")), ..FolderOptions::default() };
+        let with_secret = |file: PathBuf| Folders::new(&home, &options).unwrap().with_secret(&file);
+
+        let folders = with_secret(root.join("python/token")).unwrap();
+        assert!(folders.require_outside(&[root.join("node")]).is_ok());
+        assert!(folders.require_outside(&[root.join("python")]).is_err());
+        #[cfg(target_os = "linux")]
+        assert!(with_secret("/usr/share/token".into()).is_err());
+    }
+}

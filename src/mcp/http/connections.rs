@@ -44,8 +44,8 @@ pub async fn accept_until(
             // Unlike tokio's, this `accept` waits out an error, such as a lack of file descriptors.
             let (stream, _) = Listener::accept(&mut socket).await;
             let turn = served.clone().try_acquire_owned();
-            let router = if turn.is_ok() { &routes.usual } else { &routes.when_full };
-            let connection = serve(stream, router.clone(), options.idle_timeout, stopping.clone());
+            let chosen = if turn.is_ok() { &routes.usual } else { &routes.when_full };
+            let connection = serve(stream, chosen.clone(), options.idle_timeout, stopping.clone());
             connections.spawn(async move {
                 connection.await;
                 drop((turn, place));
