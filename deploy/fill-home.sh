@@ -12,6 +12,7 @@ skillgate doctor
 
 # These three parts of a home are about the delivered files, so all replicas need the same ones. With its own
 # masked-names, a replica would show the model the file names that another has masked.
+mkdir -p -m 700 /shared/records
 mkdir -p /shared/files /shared/records/masked-names /shared/records/repeats
 flock /shared/records/delivery.lock true # Fails on a volume that has no locks.
 for part in masked-names repeats delivery.lock; do
