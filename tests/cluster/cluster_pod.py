@@ -10,7 +10,6 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import httpx2
 from cluster_api import ROOT, running, wait_until
@@ -107,13 +106,18 @@ class Pod:
     def get(self, path, headers):
         return httpx2.get(self.address + path, headers=headers, trust_env=False)
 
+    def headers(self, host=SERVICE_HOST):
+        return {"Authorization": f"Bearer {(self.volumes['secret'] / 'token').read_text()}", "Host": host}
+
+    def post(self, message, headers):
+        headers = {**self.headers(), "Accept": "application/json, text/event-stream", **headers}
+        return httpx2.post(f"{self.address}/mcp", json={"jsonrpc": "2.0", **message}, headers=headers, trust_env=False)
+
     @contextlib.asynccontextmanager
     async def client(self, mode="auto", host=SERVICE_HOST):
         """The official SDK, sending what it would send to the Service."""
-        token = Path(self.volumes["secret"], "token").read_text()
-        headers = {"Authorization": f"Bearer {token}", "Host": host}
         async with (
-            httpx2.AsyncClient(headers=headers, trust_env=False, timeout=300) as http,
+            httpx2.AsyncClient(headers=self.headers(host), trust_env=False, timeout=300) as http,
             Client(streamable_http_client(f"{self.address}/mcp", http_client=http), mode=mode) as client,
         ):
             yield client

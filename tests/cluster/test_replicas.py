@@ -56,6 +56,38 @@ def test_the_probes_need_no_token_and_the_tools_do(replicas):
     assert pod.get("/mcp", {}).status_code == 401
     for host in ["skillgate.skillgate.svc:8080", "skillgate.skillgate.svc.cluster.local:8080"]:
         assert script_tools(pod, host=host)
+    assert pod.get("/mcp", pod.headers("other.example.com")).status_code == 403
+
+
+def test_a_session_is_known_to_one_replica_only(replicas):
+    first, second = replicas
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    opened = first.post({"id": 1, "method": "initialize", "params": hello}, {})
+    session = {"Mcp-Session-Id": opened.headers["Mcp-Session-Id"]}
+    assert second.post({"method": "notifications/initialized"}, session).status_code == 404
+    assert first.post({"method": "notifications/initialized"}, session).status_code == 202
+
+
+def test_drafts_and_the_log_stay_with_one_replica(replicas):
+    first, second = replicas
+    assert not call(first, "draft_input", {"name": "note.txt", "text": "hello"}).is_error
+    [delivered] = call(first, "signed__one", {"mark": "to be read"}).structured_content["files"]
+    for tool, arguments in [
+        ("signed__size", {"inputs": ["draft:note.txt"]}),
+        ("ask_to_read", {"path": delivered, "reason": "To check it"}),
+    ]:
+        # The first gets as far as the question, which this client cannot show.
+        assert call(first, tool, arguments).content[0].text.startswith("not_confirmed: ")
+        assert call(second, tool, arguments).content[0].text.startswith("bad_input: ")
+
+
+def test_a_replica_can_serve_agents(new_pod):
+    pod = new_pod("agent")
+    pod.server = {**pod.server, "args": [*pod.server["args"], "--agent", "--script=signed/one"]}
+    pod.run_init()
+    with pod.serving():
+        assert script_tools(pod) == {"signed__one"}
+        assert not call(pod, "signed__one", {"mark": "agent"}).is_error
 
 
 def test_a_name_that_one_replica_masked_is_masked_by_the_others(replicas, new_pod):
@@ -88,7 +120,7 @@ def test_starting_again_on_the_same_home_brings_updates_and_revocations(new_pod,
     def result_after_restart():
         repository.commit()
         push()
-        assert "Landlock" in pod.run_init()
+        assert "Sandbox: Linux, with Landlock" in pod.run_init()
         with pod.serving():
             result = call(pod, "changing__one", {"mark": "first"})
             pod.process.terminate()
@@ -101,7 +133,7 @@ def test_starting_again_on_the_same_home_brings_updates_and_revocations(new_pod,
     repository.sign("changing")
     assert result_after_restart() == "first"
     repository.write("changing", {"one": (MARKED, '(out / "result.txt").write_text("second")')})
-    assert result_after_restart() in ["changed", "not_approved"]
+    assert result_after_restart() == "changed"
     repository.sign("changing")
     assert result_after_restart() == "second"
     repository.revoke("changing")
