@@ -49,7 +49,8 @@ pub fn unmasked(details: &RunDetails) -> Option<String> {
 }
 
 fn row(entry: &Entry) -> Vec<String> {
-    let run = entry.run.as_ref().map(|run| format!("{} {}", run.id, run.outcome));
+    let batch = entry.batch.as_ref().map(|batch| format!(", in batch {}", batch.id)).unwrap_or_default();
+    let run = entry.run.as_ref().map(|run| format!("{} {}{batch}", run.id, run.outcome));
     let refusal = entry.refusal.as_ref().map(|told| text::cut(told, MAX_REFUSAL_COLUMNS));
     let released = entry.released.as_ref().map(|file| format!("{} ({})", file.name, text::size(file.bytes)));
     vec![
@@ -68,6 +69,9 @@ pub fn print_run(details: &RunDetails) {
     field("when", &format!("{} by {}, {} ms", local_time(entry.at), entry.who(), details.milliseconds));
     if entry.action == Action::Try {
         field("approval", "none: this was an author's trial");
+    }
+    if let Some(batch) = &entry.batch {
+        field("batch", batch.id.as_str());
     }
     if let Some(digest) = &entry.digest {
         field("digest", digest.as_str());
@@ -93,7 +97,9 @@ pub fn print_run(details: &RunDetails) {
     }
     let original = unmasked(details).unwrap_or_default();
     let drafts = details.drafts.iter().map(|(name, text)| (name.as_str(), text));
-    let told = [("What the caller was told", &details.answer), (BEFORE_MASKING, &original)];
+    let answer =
+        if entry.batch.is_some() { "Its result, which the batch summed up" } else { "What the caller was told" };
+    let told = [(answer, &details.answer), (BEFORE_MASKING, &original)];
     for (title, content) in drafts.chain(told).chain([("stdout", &details.stdout), ("stderr", &details.stderr)]) {
         if !content.is_empty() {
             heading(&text::line(title));

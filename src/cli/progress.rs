@@ -16,6 +16,13 @@ pub fn wait_for(build: &Build) -> Result<bool> {
     Ok(true)
 }
 
+/// A bar for the files of a batch. It is drawn only on a terminal, once it has a length.
+pub fn bar_of_files() -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, about {eta} left")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::no_length().with_style(style)
+}
+
 /// Shows the steps of `work`: beside a spinner on a terminal, else one on each line.
 pub fn with_progress<T>(work: impl FnOnce(Progress) -> T) -> T {
     let style = ProgressStyle::with_template("{spinner} {msg} ({elapsed})")

@@ -18,7 +18,11 @@ const LONG: usize = 12;
 const MAX_SHORT: usize = 1800;
 
 #[derive(Default)]
-pub struct Placeholders(Mutex<Table>);
+pub struct Placeholders {
+    table: Mutex<Table>,
+    /// The server's own, if these are for one run.
+    outer: Option<Arc<Self>>,
+}
 
 #[derive(Default)]
 struct Table {
@@ -27,6 +31,23 @@ struct Table {
 }
 
 impl Placeholders {
+    /// Placeholders that end with one run, so that a batch does not fill the server's table with values that the model
+    /// is never told of. Those of `outer` hold here too.
+    pub fn inside(outer: Arc<Self>) -> Self {
+        Self { table: Mutex::default(), outer: Some(outer) }
+    }
+
+    /// For a text that the model is told after all: the same, with placeholders that last.
+    pub fn pass_on(&self, text: &str) -> String {
+        let lasting = self.outer.as_deref().unwrap_or(self);
+        self.replaced(text, |value| lasting.of(&value))
+    }
+
+    fn value_of(&self, placeholder: &str) -> Option<Arc<str>> {
+        let own = self.table.lock().values.get(placeholder).cloned();
+        own.or_else(|| self.outer.as_ref()?.value_of(placeholder))
+    }
+
     /// The text as the model gets it, cut at `limit` characters but never inside a placeholder.
     pub fn show(&self, Masked { text, hidden }: &Masked, limit: usize) -> String {
         let (mut shown, mut room, mut from) = (String::new(), limit, 0);
@@ -46,13 +67,22 @@ impl Placeholders {
     }
 
     fn of(&self, value: &str) -> Arc<str> {
-        let mut table = self.0.lock();
+        if let Some(placeholder) = self.outer.as_ref().and_then(|outer| outer.table.lock().of_value.get(value).cloned())
+        {
+            return placeholder;
+        }
+        let is_taken_outside =
+            |placeholder: &str| self.outer.as_ref().is_some_and(|outer| outer.value_of(placeholder).is_some());
+        let mut table = self.table.lock();
         if let Some(placeholder) = table.of_value.get(value) {
             return placeholder.clone();
         }
         let length = if table.values.len() < MAX_SHORT { SHORT } else { LONG };
         let mut placeholder = random(length);
-        while table.values.contains_key(&*placeholder) || !has_placeholder(&placeholder) {
+        while table.values.contains_key(&*placeholder)
+            || is_taken_outside(&placeholder)
+            || !has_placeholder(&placeholder)
+        {
             placeholder = random(length);
         }
         let (placeholder, value): (Arc<str>, Arc<str>) = (placeholder.into(), value.into());
@@ -64,8 +94,8 @@ impl Placeholders {
     /// Each placeholder in the text: where it stands, and its value.
     fn look_up(&self, text: &str) -> Result<Vec<(Range<usize>, Arc<str>)>> {
         let look_up = |range: Range<usize>| {
-            match self.0.lock().values.get(&text[range.clone()]) {
-            Some(value) => Ok((range, value.clone())),
+            match self.value_of(&text[range.clone()]) {
+            Some(value) => Ok((range, value)),
             None => Err(Kind::BadInput
                 .because(format!("{} is not a placeholder that this server gave", &text[range]))
                 .hint("Placeholders end with their server. Get a new one from list_files, or by running that script again.")),
@@ -115,24 +145,25 @@ impl Placeholders {
 
     /// For a person: the text with the values of this server's placeholders. Anything else stays as it is.
     pub fn restore(&self, text: &str) -> String {
-        let (table, mut restored, mut from) = (self.0.lock(), String::new(), 0);
+        self.replaced(text, |value| value)
+    }
+
+    /// `instead` is given the value of each known placeholder, and says what to put in its place.
+    fn replaced(&self, text: &str, instead: impl Fn(Arc<str>) -> Arc<str>) -> String {
+        let (mut replaced, mut from) = (String::new(), 0);
         for range in places(text) {
-            if let Some(value) = table.values.get(&text[range.clone()]) {
-                restored.extend([&text[from..range.start], value]);
+            if let Some(value) = self.value_of(&text[range.clone()]) {
+                replaced.extend([&text[from..range.start], &instead(value)]);
                 from = range.end;
             }
         }
-        restored + &text[from..]
+        replaced + &text[from..]
     }
 
     /// Each of this server's placeholders in the text, with its value.
     pub fn values_in(&self, text: &str) -> IndexMap<String, String> {
-        let table = self.0.lock();
-        let with_value = |range: Range<usize>| table.values.get_key_value(&text[range]);
-        places(text)
-            .filter_map(with_value)
-            .map(|(placeholder, value)| (placeholder.to_string(), value.to_string()))
-            .collect()
+        let with_value = |placeholder: &str| Some((placeholder.to_owned(), self.value_of(placeholder)?.to_string()));
+        places(text).filter_map(|range| with_value(&text[range])).collect()
     }
 }
 

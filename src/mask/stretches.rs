@@ -27,6 +27,17 @@ impl Masked {
         Self { hidden: stretches(&tokens, &hidden), text: name }
     }
 
+    /// All of the text in order, each piece with whether it is hidden.
+    pub fn pieces(&self) -> Vec<(&str, bool)> {
+        let (mut pieces, mut from) = (Vec::new(), 0);
+        for range in &self.hidden {
+            pieces.extend([(&self.text[from..range.start], false), (&self.text[range.clone()], true)]);
+            from = range.end;
+        }
+        pieces.push((&self.text[from..], false));
+        pieces
+    }
+
     /// A file's name with stretches that were stored. If those do not fit it, the whole name is hidden.
     pub fn as_noted(name: String, hidden: Vec<Range<usize>>) -> Self {
         let is_in_order = hidden.is_sorted_by(|one, next| one.end <= next.start);

@@ -90,6 +90,7 @@ impl ConfirmationChannel for ClientChannel {
             Progress::Queued | Progress::WaitingFor(_) => Stage::Queued,
             Progress::SettingsChanged => Stage::Preparing,
             Progress::Running => Stage::Running,
+            Progress::Files { done, total } => Stage::Files { done, total },
         });
     }
 }

@@ -9,7 +9,9 @@ use super::confirmation::ClientChannel;
 use super::reply::{self, Reply};
 use super::run_handle::{Answer, RunHandle, Stage};
 use crate::error::{Kind, Result};
-use crate::session::{BuiltIn, CallArguments, Request, RunResult, RunSkillScript, Subject, Target, WaitForRun, typed};
+use crate::session::{
+    BuiltIn, CallArguments, Each, Request, RunForEach, RunResult, RunSkillScript, Subject, Target, WaitForRun, typed,
+};
 use crate::skill::ScriptId;
 use crate::text;
 
@@ -48,6 +50,7 @@ impl Server {
                 Some(self.detached.find(&typed::<WaitForRun>(arguments)?.run)?)
             }
             Ok(BuiltIn::AskToRead) => Some(self.begin_release(arguments, context)),
+            Ok(BuiltIn::RunForEach) => Some(self.begin_batch(typed(arguments)?, context)),
             Ok(BuiltIn::RunSkillScript) if self.session.is_compact() => {
                 let RunSkillScript { skill, script, arguments } = typed(arguments)?;
                 Some(self.begin(ScriptId { skill, script }, arguments.unwrap_or_default(), context))
@@ -59,15 +62,23 @@ impl Server {
 
     fn begin(&self, script: ScriptId, arguments: JsonObject, context: &Context) -> RunHandle {
         let run = RunHandle::new(self.shutdown.child_token());
-        let request = Request {
-            id: run.id().clone(),
-            target: Target::Installed(script),
-            arguments: CallArguments::Json(arguments),
-            cancel: run.cancellation().clone(),
-        };
+        let request = request_for(&run, script, arguments);
         let channel = ClientChannel::new(context, run.clone(), self.user.clone());
         let (session, handle) = (self.session.clone(), run.clone());
         self.calls.spawn(async move { handle.enter(Stage::Done(Answer::Run(session.call(request, channel).await))) });
+        run
+    }
+
+    fn begin_batch(&self, call: RunForEach, context: &Context) -> RunHandle {
+        let RunForEach { skill, script, files, arguments, resume } = call;
+        let run = RunHandle::for_a_batch(self.shutdown.child_token());
+        let request = request_for(&run, ScriptId { skill, script }, arguments.unwrap_or_default());
+        let each = Each { pattern: files, resume: resume.unwrap_or_default() };
+        let channel = ClientChannel::new(context, run.clone(), self.user.clone());
+        let (session, handle) = (self.session.clone(), run.clone());
+        self.calls.spawn(async move {
+            handle.enter(Stage::Done(Answer::Run(session.call_for_each(request, each, channel).await)));
+        });
         run
     }
 
@@ -80,5 +91,14 @@ impl Server {
             handle.enter(Stage::Done(Answer::Release(released)));
         });
         run
+    }
+}
+
+fn request_for(run: &RunHandle, script: ScriptId, arguments: JsonObject) -> Request {
+    Request {
+        id: run.id().clone(),
+        target: Target::Installed(script),
+        arguments: CallArguments::Json(arguments),
+        cancel: run.cancellation().clone(),
     }
 }

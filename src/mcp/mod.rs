@@ -3,6 +3,7 @@
 //! Invariant: it reaches the home only through the session, which cannot add, change or approve anything. Every
 //! reply is made in `reply.rs`, from a `ModelView` or from the question that a run puts to its user.
 
+mod batch_progress;
 mod confirmation;
 mod dialog;
 mod dispatch;

@@ -17,6 +17,11 @@ pub enum Stage {
     HasQuestion,
     Queued,
     Running,
+    /// A batch is running.
+    Files {
+        done: usize,
+        total: usize,
+    },
     Done(Answer),
 }
 
@@ -27,13 +32,15 @@ pub enum Answer {
 }
 
 impl Stage {
-    pub fn words(&self) -> &'static str {
-        match self {
+    pub fn words(&self) -> String {
+        let words = match self {
             Self::Preparing => "copying the input files",
             Self::Asking | Self::HasQuestion => "waiting for the user's confirmation",
             Self::Queued => "waiting for its turn",
             Self::Running | Self::Done(_) => "running",
-        }
+            Self::Files { done, total } => return format!("running, with {done} of {total} files done"),
+        };
+        words.to_owned()
     }
 }
 
@@ -45,6 +52,7 @@ pub struct RunHandle(Arc<Shared>);
 
 struct Shared {
     id: RunId,
+    is_batch: bool,
     cancel: CancellationToken,
     stage: watch::Sender<Stage>,
     question: Mutex<Option<Unanswered>>,
@@ -52,12 +60,24 @@ struct Shared {
 
 impl RunHandle {
     pub fn new(cancel: CancellationToken) -> Self {
+        Self::of(cancel, false)
+    }
+
+    pub fn for_a_batch(cancel: CancellationToken) -> Self {
+        Self::of(cancel, true)
+    }
+
+    fn of(cancel: CancellationToken, is_batch: bool) -> Self {
         let stage = watch::Sender::new(Stage::Preparing);
-        Self(Arc::new(Shared { id: RunId::random(), cancel, stage, question: Mutex::default() }))
+        Self(Arc::new(Shared { id: RunId::random(), is_batch, cancel, stage, question: Mutex::default() }))
     }
 
     pub fn id(&self) -> &RunId {
         &self.0.id
+    }
+
+    pub fn is_batch(&self) -> bool {
+        self.0.is_batch
     }
 
     pub fn cancellation(&self) -> &CancellationToken {

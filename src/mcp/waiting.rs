@@ -11,7 +11,7 @@ use rmcp::task_manager::{TaskContext, TaskExit, TaskOptions};
 use tokio::time::{Instant, sleep_until};
 
 use super::run_handle::{RunHandle, Stage};
-use super::{Server, confirmation, reply};
+use super::{Server, batch_progress, confirmation, reply};
 use crate::error::{Kind, Result};
 use crate::session::{BuiltIn, RunId, RunResult, Session, Subject};
 
@@ -60,6 +60,8 @@ impl Server {
         // Older clients may declare the extension too, but cannot read its results.
         let takes_tasks = confirmation::is_modern(context)
             && context.client_capabilities().is_some_and(|client| client.supports_tasks());
+        let watched = run.clone();
+        let mut progress_of_batch = std::pin::pin!(batch_progress::send(&watched, context));
         for ticks in 1_u32.. {
             let next = (TICK * ticks).min(self.detach_after.unwrap_or(Duration::MAX));
             tokio::select! {
@@ -67,6 +69,7 @@ impl Server {
                 stage = run.news() => return self.pass_on(run, stage, call),
                 () = context.ct.cancelled() => break,
                 () = sleep_until(began + next) => {}
+                () = &mut progress_of_batch => {}
             }
             let stage = run.stage();
             if takes_tasks && !was_detached && !matches!(stage, Stage::Preparing | Stage::HasQuestion) {
@@ -74,16 +77,16 @@ impl Server {
             }
             if Some(next) == self.detach_after {
                 self.detached.keep(&run);
-                return reply::structured(Session::pending(run.id(), stage.words())).into();
+                return reply::structured(Session::pending(run.id(), &stage.words())).into();
             }
-            if let Some(token) = context.meta.get_progress_token() {
+            if let Some(token) = context.meta.get_progress_token().filter(|_| !run.is_batch()) {
                 let progress = ProgressNotificationParam::new(token, ticks.into()).with_message(stage.words());
                 let _ = context.peer.notify_progress(progress).await;
             }
         }
         // Giving up on one wait does not end a run that the model was told goes on.
         if was_detached {
-            return reply::structured(Session::pending(run.id(), run.stage().words())).into();
+            return reply::structured(Session::pending(run.id(), &run.stage().words())).into();
         }
         run.cancellation().cancel();
         reply::answer(run.result().await, false).into()

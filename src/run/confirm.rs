@@ -1,6 +1,7 @@
 //! The second step: on whose word a run goes ahead.
 
 use super::prepared::PreparedRun;
+use crate::approval::ApprovedScript;
 use crate::error::{Kind, Result};
 
 /// None of these can come from a tool's arguments.
@@ -23,11 +24,18 @@ pub struct ConfirmedRun {
 
 impl PreparedRun {
     pub fn confirm(self, consent: Consent) -> Result<ConfirmedRun> {
-        if consent == Consent::Given || consent == Consent::NotAsked && !self.needs_confirmation() {
-            return Ok(ConfirmedRun { run: self, consent });
+        consent.require(self.needs_confirmation(), &self.approved)?;
+        Ok(ConfirmedRun { run: self, consent })
+    }
+}
+
+impl Consent {
+    pub(super) fn require(self, needs_confirmation: bool, approved: &ApprovedScript) -> Result<()> {
+        if self == Self::Given || self == Self::NotAsked && !needs_confirmation {
+            return Ok(());
         }
         Err(Kind::NotConfirmed
-            .because(format!("the user did not confirm {}, so it did not run", self.approved.id()))
+            .because(format!("the user did not confirm {}, so it did not run", approved.id()))
             .hint("Call it again only if the user asks for that."))
     }
 }

@@ -6,12 +6,14 @@
 use std::cell::RefCell;
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
 use serde_json::{Map, Value};
 
 use super::execute::{Execution, FinishedRun, may_go_on};
+use super::folders::Folders;
 use super::masking::Masking;
 use super::notices::{self, Handover};
 use super::outputs::{Leftovers, Losses, Selection, Sorted};
@@ -23,6 +25,7 @@ use super::runner::Runner;
 use super::staging::{self, Staged};
 use super::{embedded_paths, harvest, repeats, report};
 use crate::error::{Error, Result};
+use crate::mask::Placeholders;
 use crate::sandbox::{Ending, Outcome};
 use crate::skill::manifest::{StartIn, Stdout};
 use crate::store::log::{self, LoggedFile};
@@ -39,6 +42,7 @@ pub struct DeliveredRun {
     sandbox_shortfall: Option<&'static str>,
     renames: Renames,
     masking: RefCell<Masking>,
+    placeholders: Arc<Placeholders>,
 }
 
 /// The facts about a run that succeeded, from which `session` words its result.
@@ -57,6 +61,11 @@ impl DeliveredRun {
 
     pub fn delivery(&self) -> &Result<Delivery> {
         &self.delivery
+    }
+
+    /// Those with which its result is masked.
+    pub fn placeholders(&self) -> &Placeholders {
+        &self.placeholders
     }
 
     /// From the names that the script knows to those that the caller does.
@@ -122,8 +131,15 @@ impl Runner {
     pub fn deliver(&self, finished: FinishedRun, cancel: &CancellationToken) -> DeliveredRun {
         let FinishedRun { run, execution } = finished;
         let (mut losses, mut renames) = (Losses::default(), Renames::default());
-        let output_folder = self.folders.name_of_output("");
-        let mut masking = Masking::of(&run, &self.vocabularies, self.placeholders.clone(), output_folder);
+        let folders = self.folders_of(&run);
+        let (placeholders, output_folder) = match &run.batch {
+            // The folder is named after a file, and what is masked of that name must not become a word of ours.
+            Some(part) => {
+                (part.placeholders.clone(), Placeholders::blank(&self.shown_names().name(&part.in_log.folder)))
+            }
+            None => (self.placeholders.clone(), folders.name_of_output("")),
+        };
+        let mut masking = Masking::of(&run, &self.vocabularies, placeholders.clone(), output_folder);
         let (delivery, outcome) = match execution {
             Err(error) => (Err(error), None),
             Ok(execution) => {
@@ -141,12 +157,25 @@ impl Runner {
                 (delivery, Some(execution.outcome))
             }
         };
-        notices::add_run_folder_paths(&run, &self.folders, &self.home, &mut renames);
+        notices::add_run_folder_paths(&run, folders, &self.home, &mut renames);
         let script = run.approved.script();
         let expects_ordinary_machine =
             outcome.is_some() && (script.command_line.is_some() || !script.programs.is_empty());
         let sandbox_shortfall = expects_ordinary_machine.then(|| self.sandbox().ok()?.shortfall()).flatten();
-        DeliveredRun { run, outcome, delivery, losses, sandbox_shortfall, renames, masking: RefCell::new(masking) }
+        DeliveredRun {
+            run,
+            outcome,
+            delivery,
+            losses,
+            sandbox_shortfall,
+            renames,
+            masking: RefCell::new(masking),
+            placeholders,
+        }
+    }
+
+    fn folders_of<'a>(&'a self, run: &'a PreparedRun) -> &'a Folders {
+        run.batch.as_ref().map_or(&self.folders, |part| &part.folders)
     }
 
     fn hand_over(
@@ -192,7 +221,8 @@ impl Runner {
         let (mut files, mut file_warnings) = (Vec::new(), Vec::new());
         if let Some((_staged, mut journal, listed)) = staged {
             let entry = run.log_entry(log::Outcome::Interrupted, listed.clone());
-            let destination = self.folders.destination();
+            let folders = self.folders_of(run);
+            let destination = folders.destination();
             journal
                 .publish(run.folder.private(), Receipt { fingerprint: to_remember.clone(), entry })
                 .map_err(|error| destination.undeliverable(&error))
@@ -201,7 +231,7 @@ impl Runner {
                 .map_err(keep)?;
             // If this fails, the names are still found by the notes on them as they were staged.
             let _ = shown_names.note(run, &selection, Some(&journal), masking);
-            let handover = Handover { selection: &selection, journal: &journal, folders: &self.folders };
+            let handover = Handover { selection: &selection, journal: &journal, folders };
             files = listed.into_iter().map(|file| LoggedFile { name: handover.name_of(&file.name), ..file }).collect();
             file_warnings = handover.warnings(run, masking);
             handover.add_renames(run, renames);
@@ -238,13 +268,13 @@ impl Runner {
             return Ok((None, None));
         }
         let turn = publishing::take_turn(&self.home)?;
-        let staging = Staged::at(self.folders.destination().path(), &run.folder).path().to_owned();
+        let staging = Staged::at(self.folders_of(run).destination().path(), &run.folder).path().to_owned();
         let names = Journal::forecast(staging, run.approved.script().name.as_str(), selection);
-        Ok((Some(turn), embedded_paths::replace(run, selection, &found, &names, &self.folders, &self.home)?))
+        Ok((Some(turn), embedded_paths::replace(run, selection, &found, &names, self.folders_of(run), &self.home)?))
     }
 
     fn stage(&self, run: &PreparedRun, selection: &Selection) -> Result<(Staged, Journal, Vec<LoggedFile>)> {
-        let destination = self.folders.destination();
+        let destination = self.folders_of(run).destination();
         let opened = destination.open()?;
         let staged = Staged::at(destination.path(), &run.folder);
         let folder_name = run.approved.script().name.as_str();

@@ -15,6 +15,8 @@ pub struct Destination {
     path: PathBuf,
     /// The folder itself, or else its nearest parent, that existed at the start.
     anchor: PathBuf,
+    /// What a message calls it.
+    shown: PathBuf,
     was_mount_point: bool,
     was_opened: Arc<AtomicBool>,
 }
@@ -22,10 +24,20 @@ pub struct Destination {
 impl Destination {
     /// `path` has no links.
     pub fn at(path: &Path) -> Self {
-        let anchor = path.ancestors().find(|folder| folder.exists()).unwrap_or(path);
+        Self::anchored(path, path.ancestors().find(|folder| folder.exists()).unwrap_or(path))
+    }
+
+    /// For a folder that is still to be made, in a parent that must stay. Its own name may be masked, so no message has it.
+    pub fn new_folder(path: &Path) -> Self {
+        let parent = path.parent().unwrap_or(path);
+        Self { shown: parent.to_owned(), ..Self::anchored(path, parent) }
+    }
+
+    fn anchored(path: &Path, anchor: &Path) -> Self {
         Self {
             path: path.to_owned(),
             anchor: anchor.to_owned(),
+            shown: path.to_owned(),
             was_mount_point: is_mount_point(anchor),
             was_opened: Arc::default(),
         }
@@ -63,7 +75,7 @@ impl Destination {
 
     fn require_anchor(&self) -> Result<()> {
         if self.was_opened.load(Ordering::Relaxed) && !self.path.exists() {
-            return Err(gone(&self.path));
+            return Err(gone(&self.shown));
         }
         let is_there = dunce::canonicalize(&self.anchor).is_ok_and(|real| real == self.anchor);
         let is_unmounted = self.was_mount_point && !is_mount_point(&self.anchor);
@@ -72,7 +84,8 @@ impl Destination {
 
     /// The system's own message would hold the names of files that are not delivered.
     pub fn undeliverable(&self, error: &io::Error) -> Error {
-        Error::from(io::Error::from(error.kind())).about(format!("no file can be delivered to {}", self.path.display()))
+        Error::from(io::Error::from(error.kind()))
+            .about(format!("no file can be delivered to {}", self.shown.display()))
     }
 }
 

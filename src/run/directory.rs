@@ -2,7 +2,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::fs::Metadata;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
@@ -38,8 +40,31 @@ impl Listed<'_> {
     }
 }
 
-fn name_below(prefix: &str, own: &str) -> String {
+pub(super) fn name_below(prefix: &str, own: &str) -> String {
     if prefix.is_empty() { Folders::plain_name(own) } else { format!("{prefix}{own}") }
+}
+
+/// A file or folder that a caller could name.
+pub(super) struct Usable {
+    pub name: String,
+    /// Without links.
+    pub path: PathBuf,
+    pub metadata: Metadata,
+    pub is_link: bool,
+}
+
+/// `prefix` is what stands before the names of the entries of the folder at `path`.
+pub(super) fn usable_entries(folders: &Folders, path: &Path, prefix: &str) -> io::Result<impl Iterator<Item = Usable>> {
+    let entries = std::fs::read_dir(path)?.flatten().filter(|entry| !is_marked_hidden(&entry.path()));
+    Ok(entries.filter_map(move |entry| {
+        let name = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?;
+        let kind = entry.file_type().ok()?;
+        // A folder may be the home, and a link may lead anywhere.
+        let path =
+            if kind.is_file() { entry.path() } else { folders.locate(&name_below(prefix, &name), "").ok()?.path() };
+        let metadata = path.symlink_metadata().ok().filter(|found| found.is_file() || found.is_dir())?;
+        Some(Usable { name, path, metadata, is_link: kind.is_symlink() })
+    }))
 }
 
 impl Runner {
@@ -58,31 +83,19 @@ impl Runner {
             return Ok(listed);
         }
         let filled = self.placeholders.fill(&listed.prefix, &mut BTreeSet::new())?;
-        listed.path = self.folders.locate(&filled, &listed.prefix)?.path();
-        let entries = std::fs::read_dir(&listed.path).map_err(|error| {
+        let path = self.folders.locate(&filled, &listed.prefix)?.path();
+        listed.path.clone_from(&path);
+        let entries = usable_entries(&self.folders, &path, &filled).map_err(|error| {
             Kind::BadInput
                 .because(format!("{} cannot be listed: {}", text::quoted(written), error.kind()))
                 .hint("Name a folder.")
         })?;
-        for entry in entries.flatten().filter(|entry| !is_marked_hidden(&entry.path())) {
-            let Some(own) = entry.file_name().into_string().ok().filter(|own| !own.starts_with('.')) else { continue };
-            // A folder may be the home, and a link may lead anywhere.
-            let metadata = match entry.file_type() {
-                Ok(kind) if kind.is_file() => entry.metadata().ok(),
-                _ => self
-                    .folders
-                    .locate(&name_below(&filled, &own), "")
-                    .ok()
-                    .and_then(|found| found.path().metadata().ok()),
-            };
-            match metadata {
-                Some(found) if found.is_dir() => listed.folders.push(own),
-                Some(found) if found.is_file() => {
-                    let modified =
-                        found.modified().ok().and_then(|at| Timestamp::try_from(at).ok()).unwrap_or_default();
-                    listed.files.push(ListedFile { name: own, size: found.len(), modified });
-                }
-                _ => {}
+        for Usable { name, metadata, .. } in entries {
+            if metadata.is_dir() {
+                listed.folders.push(name);
+            } else {
+                let modified = metadata.modified().ok().and_then(|at| Timestamp::try_from(at).ok()).unwrap_or_default();
+                listed.files.push(ListedFile { name, size: metadata.len(), modified });
             }
         }
         listed.folders.sort();

@@ -17,7 +17,7 @@ use crate::store::{Home, folder, names_in};
 use crate::text;
 
 pub const OUT: &str = "out:";
-const KB: &str = "kb:";
+pub const KB: &str = "kb:";
 
 /// The folders as the person who started skillgate wrote them.
 #[derive(Clone, Debug, Default)]
@@ -53,6 +53,8 @@ pub struct Folders {
     workdir: Option<PathBuf>,
     output: PathBuf,
     destination: Destination,
+    /// Where `destination` is below `output`: nothing, or a path that ends in `/`.
+    subfolder: String,
     areas: BTreeMap<String, PathBuf>,
     are_areas_closed: bool,
 }
@@ -96,8 +98,15 @@ impl Folders {
             return Err(elsewhere(inside, "skillgate's home"));
         }
         let destination = Destination::at(&output);
-        let folders =
-            Self { home: home.root().to_owned(), workdir, output, destination, areas, are_areas_closed: false };
+        let folders = Self {
+            home: home.root().to_owned(),
+            workdir,
+            output,
+            destination,
+            subfolder: String::new(),
+            areas,
+            are_areas_closed: false,
+        };
         folders.require_outside(&Sandbox::system_paths())?;
         Ok(folders)
     }
@@ -114,6 +123,12 @@ impl Folders {
         Self { are_areas_closed: true, ..self }
     }
 
+    /// For a run that delivers into `subfolder`, a new folder whose parent is below the output folder.
+    pub(super) fn delivering_into(&self, subfolder: &str) -> Self {
+        let destination = Destination::new_folder(&self.output.join(subfolder).components().collect::<PathBuf>());
+        Self { destination, subfolder: format!("{subfolder}/"), ..self.clone() }
+    }
+
     /// Refuses if a script that is granted `readable` could thereby read the user's folders.
     pub(super) fn require_outside(&self, readable: &[PathBuf]) -> Result<()> {
         for private in self.workdir.iter().chain([&self.output, &self.home]).chain(self.areas.values()) {
@@ -126,7 +141,7 @@ impl Folders {
 
     /// Where files are delivered. It may not exist yet.
     pub fn output(&self) -> &Path {
-        &self.output
+        self.destination.path()
     }
 
     pub(super) fn destination(&self) -> &Destination {
@@ -135,6 +150,7 @@ impl Folders {
 
     /// The name by which a caller can pass on a delivered file. `relative` is below the output folder.
     pub fn name_of_output(&self, relative: &str) -> String {
+        let relative = format!("{}{relative}", self.subfolder);
         let below_workdir = self.workdir.as_ref().and_then(|workdir| self.output.strip_prefix(workdir).ok());
         let Some(folder) = below_workdir.filter(|folder| !is_hidden(folder)).and_then(Path::to_str) else {
             return format!("{OUT}{relative}");

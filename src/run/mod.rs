@@ -10,6 +10,7 @@
 //! Invariant: each step takes the proof of the one before. None can approve a script, or words anything for a model
 //! but a failure and a warning.
 
+mod batch;
 mod confirm;
 mod crash;
 mod deliver;
@@ -27,6 +28,7 @@ mod names;
 mod network;
 mod notices;
 mod outputs;
+mod patterns;
 mod prepare;
 mod prepared;
 mod programs;
@@ -49,6 +51,7 @@ mod state;
 mod sweep;
 mod waiting;
 
+pub use batch::{Batch, ConfirmedBatch, Details, Each, Permit, PreparedBatch, Standing};
 pub use confirm::{ConfirmedRun, Consent};
 pub use deliver::{DeliveredRun, Delivery};
 pub use directory::{Listed, ListedFile};
@@ -63,4 +66,5 @@ pub use report::{Printed, Report, Request};
 pub use run_folder::Uploads;
 pub use runner::Runner;
 pub use settings::settings_of;
+pub use shown_names::ShownNames;
 pub use sweep::sweep;

@@ -15,7 +15,7 @@ use crate::approval::ApprovedScript;
 use crate::error::Result;
 use crate::mask::Placeholders;
 use crate::runtime;
-use crate::skill::manifest::Script;
+use crate::skill::manifest::{Arguments, Script};
 use crate::store::log::{RunId, Via};
 use crate::store::{Home, Snapshot};
 
@@ -29,18 +29,46 @@ pub struct Call {
 
 impl Runner {
     pub fn prepare(&self, call: Call, cancel: &CancellationToken) -> Result<PreparedRun> {
-        let Call { id, via, approved, arguments } = call;
-        let script = approved.script();
+        let patterns_of = Some(call.via);
+        self.check_and_copy(call, patterns_of, cancel)
+    }
+
+    /// For a call whose patterns were expanded before. Each name now stands for itself.
+    pub(super) fn prepare_named(&self, call: Call, cancel: &CancellationToken) -> Result<PreparedRun> {
+        self.check_and_copy(call, None, cancel)
+    }
+
+    /// Also returns the values of the placeholders. Patterns are expanded if `patterns_of` says whose they are.
+    pub(super) fn check_call(
+        &self,
+        approved: &ApprovedScript,
+        arguments: Map<String, Value>,
+        patterns_of: Option<Via>,
+    ) -> Result<(Arguments, BTreeSet<String>)> {
         let (mut secrets, mut filled_bytes) = (BTreeSet::new(), 0);
-        let settings = settings_of(&self.home, &approved)?;
-        let arguments = script.check_arguments(arguments, settings, &mut |text| {
-            let filled = self.placeholders.fill(text, &mut secrets)?;
-            filled_bytes += filled.len();
-            Placeholders::check_size(filled_bytes).map(|()| filled)
-        })?;
-        check_ready(&self.home, &approved)?;
+        let settings = settings_of(&self.home, approved)?;
+        let arguments = approved.script().check_arguments(
+            arguments,
+            settings,
+            &|names, takes, warnings| match patterns_of {
+                Some(via) => self.expand(names, takes, via, warnings),
+                None => Ok(names),
+            },
+            &mut |text| {
+                let filled = self.placeholders.fill(text, &mut secrets)?;
+                filled_bytes += filled.len();
+                Placeholders::check_size(filled_bytes).map(|()| filled)
+            },
+        )?;
+        check_ready(&self.home, approved)?;
         self.sandbox()?;
-        if script.has_outputs() {
+        Ok((arguments, secrets))
+    }
+
+    fn check_and_copy(&self, call: Call, patterns_of: Option<Via>, cancel: &CancellationToken) -> Result<PreparedRun> {
+        let Call { id, via, approved, arguments } = call;
+        let (arguments, mut secrets) = self.check_call(&approved, arguments, patterns_of)?;
+        if approved.script().has_outputs() {
             self.folders.destination().check()?;
         }
         let folder = RunFolder::create(&self.home, id)?;
@@ -49,7 +77,17 @@ impl Runner {
         let (inputs, share) = inputs::copy(&approved, &arguments, &sources, &folder.inputs(), reserve, cancel)?;
         secrets.extend(inputs.named.iter().flat_map(|input| &input.draft).flat_map(|draft| draft.values.clone()));
         let destination = self.folders.output().to_owned();
-        Ok(PreparedRun { approved, arguments, secrets, inputs, folder, via, destination, _share_of_disk: share })
+        Ok(PreparedRun {
+            approved,
+            arguments,
+            secrets,
+            inputs,
+            folder,
+            via,
+            destination,
+            batch: None,
+            _share_of_disk: share,
+        })
     }
 }
 

@@ -2,15 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::folders::Folders;
 use super::inputs::{Inputs, Share};
 use super::names;
 use super::question::Question;
 use super::run_folder::{self, RunFolder};
 use super::stamp::Stamp;
 use crate::approval::ApprovedScript;
+use crate::mask::Placeholders;
 use crate::skill::manifest::{Arguments, StartIn, Type};
-use crate::store::log::{self, Action, Entry, LoggedFile, Outcome, RunId, Via};
+use crate::store::log::{self, Action, Entry, InBatch, LoggedFile, Outcome, RunId, Via};
 
 /// Dropping it deletes the copies of its inputs.
 pub struct PreparedRun {
@@ -22,7 +25,17 @@ pub struct PreparedRun {
     pub(super) folder: RunFolder,
     pub(super) via: Via,
     pub(super) destination: PathBuf,
+    pub(super) batch: Option<BatchPart>,
     pub(super) _share_of_disk: Share,
+}
+
+/// What is different for a run of a batch.
+pub(super) struct BatchPart {
+    pub in_log: InBatch,
+    /// They deliver into the folder that is named after the run's file.
+    pub folders: Folders,
+    /// For its result, most of which the model is never told.
+    pub placeholders: Arc<Placeholders>,
 }
 
 /// The value of an `output` parameter.
@@ -74,6 +87,10 @@ impl PreparedRun {
         self.folder.id()
     }
 
+    pub fn is_in_a_batch(&self) -> bool {
+        self.batch.is_some()
+    }
+
     pub fn approved(&self) -> &ApprovedScript {
         &self.approved
     }
@@ -84,7 +101,7 @@ impl PreparedRun {
     }
 
     pub fn question(&self) -> Question {
-        Question::about_run(&self.approved, &self.arguments, &self.inputs.named, &self.destination)
+        Question::about_run(&self.approved, &self.arguments, &self.inputs.named, None, &self.destination)
     }
 
     pub(super) fn log_entry(&self, outcome: Outcome, outputs: Vec<LoggedFile>) -> Entry {
@@ -96,6 +113,7 @@ impl PreparedRun {
         Entry {
             scripts: vec![self.approved.script().name.clone()],
             via: Some(self.via),
+            batch: self.batch.as_ref().map(|part| part.in_log.clone()),
             run: Some(log::Run { id, outcome, inputs, outputs, placeholders, settings }),
             ..Entry::about(action, snapshot.name(), Some(snapshot.digest()))
         }

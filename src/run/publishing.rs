@@ -70,7 +70,8 @@ pub fn settle(home: &Home, run_folder: &Path) -> Result<()> {
         let _turn = take_turn(home)?;
         let published = journal.move_everything(run_folder);
         for file in &mut run.outputs {
-            file.name = journal.final_name(&file.name);
+            let folder = entry.batch.as_ref().map(|batch| format!("{}/", batch.folder)).unwrap_or_default();
+            file.name = folder + &journal.final_name(&file.name);
         }
         let names: Vec<_> = run.outputs.iter().map(|file| file.name.clone()).collect();
         if let Some(fingerprint) = &fingerprint {
@@ -236,7 +237,7 @@ fn is_taken(path: &Path) -> bool {
 }
 
 /// A free number from 2 up that follows a taken one, in a few looks even among thousands.
-fn free_number(is_taken: impl Fn(u64) -> bool) -> u64 {
+pub fn free_number(is_taken: impl Fn(u64) -> bool) -> u64 {
     let (mut taken, mut free) = (1, 2);
     while free < u64::from(u32::MAX) && is_taken(free) {
         (taken, free) = (free, free * 2);

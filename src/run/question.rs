@@ -22,6 +22,29 @@ const COLUMNS: usize = 50;
 
 const MAX_REASON: usize = 300;
 const MAX_SOURCES: usize = 5;
+const MAX_NAMED_OF_A_BATCH: usize = 5;
+
+/// The files of a batch.
+pub(super) struct ManyFiles<'a> {
+    /// The argument that gets each of them.
+    pub argument: &'a str,
+    pub pattern: &'a str,
+    pub names: Vec<&'a str>,
+    pub bytes: u64,
+}
+
+impl ManyFiles<'_> {
+    fn lines(&self) -> Vec<String> {
+        let (count, size) = (text::count(self.names.len(), "file"), text::size(self.bytes));
+        let mut lines =
+            vec![format!("Once for each of: {count} ({size} in all) matching {}", shown(&json!(self.pattern)))];
+        lines.extend(self.names.iter().take(MAX_NAMED_OF_A_BATCH).map(|name| format!("For: {}", shown(&json!(name)))));
+        if let more @ 1.. = self.names.len().saturating_sub(MAX_NAMED_OF_A_BATCH) {
+            lines.push(format!("For: {more} more"));
+        }
+        lines
+    }
+}
 
 /// It holds the call's own words, and nothing from the user's settings or from inside their files.
 #[derive(Clone, Debug)]
@@ -46,13 +69,14 @@ impl Question {
         approved: &ApprovedScript,
         arguments: &Arguments,
         inputs: &[Input],
+        batch: Option<&ManyFiles>,
         destination: &Path,
     ) -> Self {
         let network = approved.script().network.clone();
         let could_be_waived =
             approved.needs_confirmation() && network.is_denied() && inputs.iter().all(|input| input.draft.is_none());
         let topic = Topic::Run { script: approved.id(), network, could_be_waived };
-        Self { text: compose(approved, arguments, inputs, destination), topic }
+        Self { text: compose(approved, arguments, inputs, batch, destination), topic }
     }
 
     /// The saved values are not shown, so without this line the question would look like the one just answered.
@@ -102,8 +126,16 @@ impl Question {
     }
 }
 
-fn compose(approved: &ApprovedScript, arguments: &Arguments, inputs: &[Input], destination: &Path) -> String {
-    let (script, parameters) = (approved.script(), arguments.values_as_written());
+fn compose(
+    approved: &ApprovedScript,
+    arguments: &Arguments,
+    inputs: &[Input],
+    batch: Option<&ManyFiles>,
+    destination: &Path,
+) -> String {
+    let (script, mut parameters) = (approved.script(), arguments.values_as_written());
+    parameters.retain(|name, _| batch.is_none_or(|batch| batch.argument != name));
+    let of_batch = batch.map(ManyFiles::lines).unwrap_or_default();
     let mut lines = vec![format!("Version: {}", approved.snapshot().digest().short())];
     lines.push(if script.network.is_denied() {
         "Network: none".to_owned()
@@ -119,7 +151,7 @@ fn compose(approved: &ApprovedScript, arguments: &Arguments, inputs: &[Input], d
     } else if let Some(revealed) = script.reveal.in_words() {
         lines.push(format!("Reveals to the model: {revealed}"));
     }
-    if script.has_outputs() || script.takes_a_folder() {
+    if script.has_outputs() || script.takes_a_folder() || batch.is_some() {
         let folder = shown(&json!(destination.to_string_lossy()));
         lines.push(format!("Writes: new files, replacing none, into {folder}"));
     }
@@ -139,15 +171,17 @@ fn compose(approved: &ApprovedScript, arguments: &Arguments, inputs: &[Input], d
     let values = parameters.iter().map(|(name, value)| format!("Parameter {name}: {}", shown(value)));
     let has_one =
         |input: &Input| input.file.as_written.is_some() || input.draft.iter().any(|one| !one.values.is_empty());
-    if inputs.iter().any(has_one) || has_placeholder(&json!(parameters).to_string()) {
+    if inputs.iter().any(has_one) || has_placeholder(&json!([parameters, of_batch]).to_string()) {
         lines.push("Each `<<…>>` stands for a value of yours that the assistant has not seen".to_owned());
     }
-    let (long, short): (Vec<_>, Vec<_>) = files.chain(values).partition(|line| line.len() > LONG_VALUE);
+    let (long, short): (Vec<_>, Vec<_>) =
+        of_batch.into_iter().chain(files).chain(values).partition(|line| line.len() > LONG_VALUE);
     if !long.is_empty() {
         lines.push(format!("Read to the end: {} last", text::count(long.len(), "long value")));
     }
     lines.extend(short.into_iter().chain(long));
-    format!("Run {} on this computer?\n\n- {}", approved.id(), lines.join("\n- "))
+    let times = batch.map(|batch| format!(" {}", text::count(batch.names.len(), "time"))).unwrap_or_default();
+    format!("Run {}{times} on this computer?\n\n- {}", approved.id(), lines.join("\n- "))
 }
 
 fn shown(value: &Value) -> String {

@@ -69,6 +69,11 @@ impl Runner {
         &self.placeholders
     }
 
+    /// For a result of which the model may be told nothing. See [`Placeholders::inside`].
+    pub fn placeholders_for_one_run(&self) -> Placeholders {
+        Placeholders::inside(self.placeholders.clone())
+    }
+
     /// Returns the name by which a call can take the draft.
     pub fn keep_draft(&self, name: &str, text: String) -> Result<String> {
         self.drafts.keep(name, text, &self.placeholders)

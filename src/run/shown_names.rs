@@ -44,7 +44,7 @@ impl ShownNames<'_> {
         format!("{prefix}{}", path.split('/').zip(ends).map(show).collect::<Vec<_>>().join("/"))
     }
 
-    fn masked(&self, path: &Path) -> Masked {
+    pub(super) fn masked(&self, path: &Path) -> Masked {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         match self.noted.about(path) {
             None => Masked { text: name, hidden: Vec::new() },

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use tokio::sync::SemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, SemaphorePermit};
 use tokio_util::sync::CancellationToken;
 
 use super::caller::Caller;
@@ -12,7 +12,7 @@ use super::view::{ModelView, RunResult, Subject};
 use super::{MAX_CALLS, Session};
 use crate::approval::{ApprovedScript, changed_meanwhile};
 use crate::error::{Kind, Result};
-use crate::run::{Call, ConfirmedRun, Consent, PreparedRun, Question};
+use crate::run::{Call, ConfirmedRun, Consent, Question};
 use crate::skill::manifest::{Assignment, INPUTS};
 use crate::skill::{Digest, ScriptId};
 use crate::store::log::RunId;
@@ -56,6 +56,11 @@ pub enum Progress {
     /// The script's settings changed while the call waited, so it is prepared and confirmed again.
     SettingsChanged,
     Running,
+    /// So many of a batch's files have succeeded or failed.
+    Files {
+        done: usize,
+        total: usize,
+    },
 }
 
 /// How the person behind one request is reached.
@@ -68,7 +73,7 @@ pub trait ConfirmationChannel: Send + Sync + 'static {
 }
 
 impl Target {
-    fn id(&self) -> ScriptId {
+    pub(super) fn id(&self) -> ScriptId {
         match self {
             Self::Installed(id) | Self::Shown(id, _) => id.clone(),
             Self::Trial(trial) => trial.id(),
@@ -94,29 +99,47 @@ impl Session {
         let mut is_asked_again = false;
         loop {
             let confirmed = self.prepare_and_confirm(request.clone(), &channel, is_asked_again).await?;
-            if confirmed.has_current_settings(&self.home) {
-                channel.report(Progress::Queued);
-                let on_wait = |others| channel.report(Progress::WaitingFor(others));
-                let turn = self.runner.wait_for_turn(&confirmed, &cancel, on_wait).await;
-                if turn.is_err() || confirmed.has_current_settings(&self.home) {
-                    channel.report(Progress::Running);
-                    let run_to_its_end = move |session: &Self| {
-                        let finished = session.runner.execute(confirmed, turn, &cancel);
-                        let delivered = session.runner.deliver(finished, &cancel);
-                        Ok(session.disclose(delivered))
-                    };
-                    return self.blocking(run_to_its_end).await;
-                }
+            let report = |progress| channel.report(progress);
+            if let Some(answer) = self.run_confirmed(confirmed, &cancel, report, None).await? {
+                return Ok(answer);
             }
             // The yes was for the earlier settings, so the call starts over, with new copies of its inputs.
             channel.report(Progress::SettingsChanged);
-            self.blocking(move |_| {
-                drop(confirmed);
-                Ok(())
-            })
-            .await?;
             is_asked_again = true;
         }
+    }
+
+    /// Waits for a turn, and takes the run to its end. `None` if its settings changed first, and it did not start.
+    ///
+    /// `place` is held for as long as the run waits for a slot or has one.
+    pub(super) async fn run_confirmed(
+        self: &Arc<Self>,
+        confirmed: ConfirmedRun,
+        cancel: &CancellationToken,
+        report: impl Fn(Progress),
+        place: Option<OwnedSemaphorePermit>,
+    ) -> Result<Option<ModelView<RunResult>>> {
+        if confirmed.has_current_settings(&self.home) {
+            report(Progress::Queued);
+            let on_wait = |others| report(Progress::WaitingFor(others));
+            let turn = self.runner.wait_for_turn(&confirmed, cancel, on_wait).await;
+            if turn.is_err() || confirmed.has_current_settings(&self.home) {
+                report(Progress::Running);
+                let cancel = cancel.clone();
+                let run_to_its_end = move |session: &Self| {
+                    let finished = session.runner.execute(confirmed, turn, &cancel);
+                    drop(place);
+                    let delivered = session.runner.deliver(finished, &cancel);
+                    Ok(Some(session.disclose(delivered)))
+                };
+                return self.blocking(run_to_its_end).await;
+            }
+        }
+        self.blocking(move |_| {
+            drop(confirmed);
+            Ok(None)
+        })
+        .await
     }
 
     async fn prepare_and_confirm(
@@ -126,8 +149,14 @@ impl Session {
         is_asked_again: bool,
     ) -> Result<ConfirmedRun> {
         let cancel = request.cancel.clone();
-        let prepared = self.limited(&self.preparing, move |session| session.admit_and_prepare(request)).await?;
-        match self.consent_to(&prepared, channel, &cancel, is_asked_again).await {
+        let prepare = move |session: &Self| {
+            let cancel = request.cancel.clone();
+            session.runner.prepare(session.admit_call(request)?, &cancel)
+        };
+        let prepared = self.limited(&self.preparing, prepare).await?;
+        let question =
+            || if is_asked_again { prepared.question().after_settings_changed() } else { prepared.question() };
+        match self.consent_to(prepared.needs_confirmation(), question, channel, &cancel).await {
             Ok(consent @ (Consent::Given | Consent::NotAsked)) => prepared.confirm(consent),
             // A refused run deletes the copies of its inputs, which can take a while.
             refused => self.blocking(move |_| prepared.confirm(refused?)).await,
@@ -143,7 +172,7 @@ impl Session {
     }
 
     /// The approval is checked before the arguments, whose schema is part of what was approved.
-    fn admit_and_prepare(&self, Request { id, target, arguments, cancel }: Request) -> Result<PreparedRun> {
+    pub(super) fn admit_call(&self, Request { id, target, arguments, .. }: Request) -> Result<Call> {
         let approved = self.admit(target)?;
         let arguments = match arguments {
             CallArguments::Json(arguments) => arguments,
@@ -153,11 +182,11 @@ impl Session {
                 arguments
             }
         };
-        self.runner.prepare(Call { id, via: self.caller.via(), approved, arguments }, &cancel)
+        Ok(Call { id, via: self.caller.via(), approved, arguments })
     }
 
     /// Nothing is cached for this: the skill is read from disk and hashed for each call.
-    fn admit(&self, target: Target) -> Result<ApprovedScript> {
+    pub(super) fn admit(&self, target: Target) -> Result<ApprovedScript> {
         self.require_script(&target.id())?;
         let approved = match target {
             Target::Installed(id) => ApprovedScript::installed(&self.home, &id)?,
@@ -174,20 +203,19 @@ impl Session {
         Ok(approved)
     }
 
-    async fn consent_to(
+    pub(super) async fn consent_to(
         &self,
-        run: &PreparedRun,
+        needs_confirmation: bool,
+        question: impl FnOnce() -> Question,
         channel: &impl ConfirmationChannel,
         cancel: &CancellationToken,
-        is_asked_again: bool,
     ) -> Result<Consent> {
         match self.caller {
             // The person who started the server named this script.
             Caller::Agent(_) => Ok(Consent::Given),
-            Caller::Assistant { always_confirm: false } if !run.needs_confirmation() => Ok(Consent::NotAsked),
+            Caller::Assistant { always_confirm: false } if !needs_confirmation => Ok(Consent::NotAsked),
             Caller::Assistant { .. } | Caller::CommandLine | Caller::Console => {
-                let question = if is_asked_again { run.question().after_settings_changed() } else { run.question() };
-                Ok(if is_confirmed(question, channel, cancel).await? { Consent::Given } else { Consent::Withheld })
+                Ok(if is_confirmed(question(), channel, cancel).await? { Consent::Given } else { Consent::Withheld })
             }
         }
     }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Session;
 use super::view::{ModelView, RunResult};
 use crate::error::{Error, Kind};
-use crate::mask::Context;
+use crate::mask::{Context, Placeholders};
 use crate::run::{DeliveredRun, Delivery, Masking, Told};
 use crate::skill::manifest::{Script, Stdout};
 use crate::store::log::RunId;
@@ -26,21 +26,11 @@ impl Session {
             Ok(delivery) => Ok(success(&delivered, delivery)),
             Err(error) => Err(failure(&delivered, error)),
         };
-        let told = |answer: &Result<RunResult, Error>| {
-            answer.as_ref().map_or_else(Error::for_model, |result| json!(result).to_string())
-        };
-        let masked = self.runner.placeholders().values_in(&told(&answer));
-        // No value holds a double quote or a backslash, so an answer in JSON stays JSON.
-        let original = (!masked.is_empty()).then(|| self.runner.placeholders().restore(&told(&answer)));
-        if original.is_some() {
-            let note = note_on_masking(delivered.run().id());
-            answer = match answer {
-                Ok(result) => Ok(RunResult { warnings: [result.warnings, vec![note]].concat(), ..result }),
-                Err(error) => Err(error.and_then_say(&note)),
-            };
-        }
-        let approved = delivered.run().approved().clone();
-        let recorded = delivered.record(&self.home, Told { answer: told(&answer), original, masked });
+        // A batch says once, for all its runs, that values are masked.
+        let run = delivered.run();
+        let told = told(&mut answer, delivered.placeholders(), Some(run.id()).filter(|_| !run.is_in_a_batch()));
+        let approved = run.approved().clone();
+        let recorded = delivered.record(&self.home, told);
         if let Ok(result) = &mut answer {
             if let Err(error) = recorded {
                 result.warnings.push(format!("The run succeeded but is not in the log: {}.", error.kind()));
@@ -49,6 +39,23 @@ impl Session {
         }
         ModelView::of_logged(answer)
     }
+}
+
+/// What the log keeps of an answer. One that has placeholders is first given a note on them, which points to `run`.
+pub(super) fn told(answer: &mut Result<RunResult, Error>, placeholders: &Placeholders, run: Option<&RunId>) -> Told {
+    let as_text = |answer: &Result<RunResult, Error>| {
+        answer.as_ref().map_or_else(Error::for_model, |result| json!(result).to_string())
+    };
+    let masked = placeholders.values_in(&as_text(answer));
+    // No value holds a double quote or a backslash, so an answer in JSON stays JSON.
+    let original = (!masked.is_empty()).then(|| placeholders.restore(&as_text(answer)));
+    if let Some(note) = run.filter(|_| original.is_some()).map(note_on_masking) {
+        match answer {
+            Ok(result) => result.warnings.push(note),
+            Err(error) => *error = error.clone().and_then_say(&note),
+        }
+    }
+    Told { answer: as_text(answer), original, masked }
 }
 
 fn note_on_masking(run: &RunId) -> String {

@@ -96,6 +96,7 @@ impl Session {
             // Read in compact mode too, since changes are signalled against the listing that the client has seen.
             let listing = session.listing()?;
             tools.extend(listing.extra_tools.iter().map(|tool| tool.tool()));
+            tools.push(BuiltIn::RunForEach.tool());
             if with_wait_for_run {
                 tools.push(BuiltIn::WaitForRun.tool());
             }

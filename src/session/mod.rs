@@ -13,6 +13,7 @@
 //! Invariant: a session cannot add, change or approve anything. All that it answers is a [`ModelView`], and it logs
 //! every run and every refusal with those same words.
 
+mod batch;
 mod browse;
 mod call;
 mod caller;
@@ -36,12 +37,12 @@ pub use prompt::Prompt;
 pub use skill_text::{SkillPage, SkillText};
 use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
-pub use tools::{BuiltIn, Effect, JsonObject, RunSkillScript, Tool, WaitForRun, typed};
+pub use tools::{BuiltIn, Effect, JsonObject, RunForEach, RunSkillScript, Tool, WaitForRun, typed};
 pub use view::{ModelView, RunResult, Subject};
 
 use crate::catalog::Catalog;
-use crate::error::{Kind, Result};
-pub use crate::run::{Content, Question, Topic};
+use crate::error::{Error, Kind, Result};
+pub use crate::run::{Content, Each, Question, Topic};
 use crate::run::{Folders, Runner};
 use crate::store::Home;
 pub use crate::store::log::RunId;
@@ -73,7 +74,17 @@ impl Session {
             Caller::Assistant { .. } => Runner::new(home, folders)?.with_waiting_interpreters(),
             Caller::Agent(_) => Runner::new(home, folders.with_areas_closed())?.with_waiting_interpreters(),
         };
-        Ok(Arc::new(Self {
+        Ok(Self::with_runner(home, runner, caller, selection))
+    }
+
+    /// For a batch on the command line, whose runs come back to back like a server's. Close it afterwards.
+    pub fn for_a_typed_batch(home: &Home, folders: Folders) -> Result<Arc<Self>> {
+        let runner = Runner::new(home, folders)?.with_waiting_interpreters();
+        Ok(Self::with_runner(home, runner, Caller::CommandLine, Selection::default()))
+    }
+
+    fn with_runner(home: &Home, runner: Runner, caller: Caller, selection: Selection) -> Arc<Self> {
+        Arc::new(Self {
             home: home.clone(),
             catalog: Catalog::new(home),
             runner,
@@ -84,7 +95,7 @@ impl Session {
             places_in_line: Semaphore::new(MAX_CALLS),
             preparing: Semaphore::new(MAX_THREADS_OF_A_KIND),
             looking_up: Semaphore::new(MAX_THREADS_OF_A_KIND),
-        }))
+        })
     }
 
     /// Does in the background what the first call would otherwise wait for.
@@ -116,8 +127,10 @@ impl Session {
         work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let session = self.clone();
-        let crashed =
-            |_| Kind::Refused.because("skillgate failed while handling the call").hint("Please report this as a bug.");
-        self.work.spawn_blocking(move || work(&session)).await.map_err(crashed)?
+        self.work.spawn_blocking(move || work(&session)).await.map_err(|_| crashed())?
     }
+}
+
+fn crashed() -> Error {
+    Kind::Refused.because("skillgate failed while handling the call").hint("Please report this as a bug.")
 }

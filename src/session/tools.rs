@@ -57,6 +57,7 @@ pub enum BuiltIn {
     DraftInput,
     WaitForRun,
     RunSkillScript,
+    RunForEach,
 }
 serde_plain::derive_display_from_serialize!(BuiltIn);
 serde_plain::derive_fromstr_from_deserialize!(BuiltIn);
@@ -126,6 +127,21 @@ pub struct RunSkillScript {
     pub arguments: Option<JsonObject>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunForEach {
+    #[schemars(with = "String")]
+    pub skill: SkillName,
+    #[schemars(with = "String")]
+    pub script: ScriptName,
+    /// Such as exports/*.csv
+    pub files: String,
+    /// The script's, without the file
+    pub arguments: Option<JsonObject>,
+    /// Skip files already done
+    pub resume: Option<bool>,
+}
+
 pub fn typed<T: DeserializeOwned + JsonSchema>(arguments: JsonObject) -> Result<T> {
     let arguments = convert_arguments(&schema_of::<T>(), arguments);
     serde_json::from_value(Value::Object(arguments)).map_err(|error| {
@@ -160,14 +176,19 @@ impl BuiltIn {
             Self::RunSkillScript => {
                 ("Runs one approved script of a skill. Pass files by name.", schema_of::<RunSkillScript>())
             }
+            Self::RunForEach => (
+                "Runs a script once for each file that a pattern matches, on one confirmation.",
+                schema_of::<RunForEach>(),
+            ),
         };
         Tool {
             name: self.to_string(),
             description: description.to_owned(),
             input_schema,
-            output_schema: matches!(self, Self::WaitForRun | Self::RunSkillScript).then(|| RESULT_SCHEMA.clone()),
+            output_schema: matches!(self, Self::WaitForRun | Self::RunSkillScript | Self::RunForEach)
+                .then(|| RESULT_SCHEMA.clone()),
             effect: match self {
-                Self::RunSkillScript => Effect::Sends,
+                Self::RunSkillScript | Self::RunForEach => Effect::Sends,
                 Self::AskToRead | Self::DraftInput => Effect::Computes,
                 Self::ListSkills | Self::ReadSkill | Self::ListFiles | Self::WaitForRun => Effect::LooksUp,
             },

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::Session;
 use crate::error::{Error, Result};
 use crate::skill::ScriptId;
-use crate::store::log::{self, Action, Entry, RunId};
+use crate::store::log::{self, Action, Entry, InBatch, RunId};
 use crate::text;
 
 /// A caller chooses the name of a tool, so the log keeps no more of it than this.
@@ -64,7 +64,12 @@ impl Subject {
 impl Session {
     /// Logs a refusal, so that the home's owner can see what was tried, and lets the caller be told.
     pub fn refuse<T>(&self, subject: Subject, error: Error) -> ModelView<T> {
-        let mut entry = Entry::now(Action::Refuse);
+        self.log_refusal(subject, &error, None);
+        ModelView(Err(error))
+    }
+
+    pub(super) fn log_refusal(&self, subject: Subject, error: &Error, batch: Option<InBatch>) {
+        let mut entry = Entry { batch, ..Entry::now(Action::Refuse) };
         match subject {
             Subject::Script(ScriptId { skill, script }) => (entry.skill, entry.scripts) = (Some(skill), vec![script]),
             Subject::Tool(name) => entry.tool = Some(text::cut(&name, MAX_LOGGED_NAME)),
@@ -76,7 +81,6 @@ impl Session {
         if let Err(error) = log::append(&self.home, &entry) {
             tracing::warn!("a refusal is not in the log: {}", error.kind());
         }
-        ModelView(Err(error))
     }
 
     /// Answers a request that runs nothing, and whose answer is made from skills' text and files' names alone.
@@ -92,7 +96,7 @@ impl Session {
     }
 
     /// For a caller that cannot wait any longer. `stage` completes "the run is".
-    pub fn pending(id: &RunId, stage: &'static str) -> ModelView<RunResult> {
+    pub fn pending(id: &RunId, stage: &str) -> ModelView<RunResult> {
         let summary =
             format!("Not finished: run {id} is {stage}. Call wait_for_run with this id; do not start it again.");
         ModelView(Ok(RunResult { summary, pending: Some(id.clone()), ..RunResult::default() }))

@@ -132,7 +132,7 @@ proptest! {
         prop_assert!(is_displayable(snapshot.skill()));
         for script in snapshot.skill().manifest.scripts.iter().filter(|_| snapshot.skill().problems.is_empty()) {
             prop_assert!(jsonschema::meta::is_valid(&script.advertised_schema(&Settings::none())));
-            let _ = script.check_arguments(json!({"source": "a.bib", "drop": ["a"]}).as_object().unwrap().clone(), Settings::none(), &mut |text| Ok(text.to_owned()));
+            let _ = script.check_arguments(json!({"source": "a.bib", "drop": ["a"]}).as_object().unwrap().clone(), Settings::none(), &|names, _, _| Ok(names), &mut |text| Ok(text.to_owned()));
         }
         let changes = Review::between(Some(self::snapshot(skill_with("other", b""))), &snapshot).permission_changes();
         prop_assert!(!json!(changes).to_string().contains(could_mislead));

@@ -8,6 +8,7 @@ mod approval;
 mod architecture;
 mod arguments;
 mod authoring;
+mod batches;
 mod command_line;
 mod connect;
 mod containment;
@@ -43,6 +44,7 @@ mod names;
 mod node;
 #[cfg(target_os = "linux")]
 mod oversize;
+mod patterns;
 mod placeholders;
 mod policy;
 #[cfg(unix)]

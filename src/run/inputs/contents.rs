@@ -10,7 +10,7 @@ use crate::run::drafts::{Draft, Drafts};
 use crate::run::folders::{AllowedPath, Folders, is_marked_hidden};
 use crate::run::names::is_withheld;
 use crate::run::stamp::Stamp;
-use crate::skill::{Files, is_litter, manifest};
+use crate::skill::{Digest, Files, is_litter, manifest};
 use crate::text;
 
 #[derive(PartialEq)]
@@ -28,6 +28,22 @@ pub struct Tree {
     pub files: Vec<(PathBuf, Stamp)>,
     /// How many hidden files and links it has.
     pub left_out: usize,
+}
+
+impl Tree {
+    /// The digest and size of the whole, from those that `of_file` gives for each file.
+    pub fn digest<E>(
+        &self,
+        mut of_file: impl FnMut(&Path, &Stamp) -> Result<(Digest, u64), E>,
+    ) -> Result<(Digest, u64), E> {
+        let (mut digests, mut bytes) = (Vec::new(), 0);
+        for (below, stamp) in &self.files {
+            let (digest, size) = of_file(below, stamp)?;
+            digests.push((below.to_string_lossy().replace('\\', "/"), digest));
+            bytes += size;
+        }
+        Ok((Digest::of_tree(&digests), bytes))
+    }
 }
 
 pub fn file_name(name: &str) -> String {

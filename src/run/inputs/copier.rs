@@ -9,7 +9,7 @@ use encoding_rs::Encoding;
 use tokio_util::sync::CancellationToken;
 
 use super::contents::{Contents, Tree, refuse};
-use super::copies::{Input, Inputs, Original, digest_of};
+use super::copies::{Inputs, Original, digest_of};
 use super::decoding::{Decoded, decode_in_place};
 use super::layout::Layout;
 use super::plan::{Plan, Planned};
@@ -22,7 +22,6 @@ use crate::run::stamp::{Stamp, set_mode};
 use crate::skill::Digest;
 use crate::skill::manifest::{Script, StartIn, Type};
 use crate::store::folder;
-use crate::store::log::LoggedFile;
 use crate::text;
 
 pub fn copy(
@@ -45,26 +44,18 @@ pub fn copy(
             copier.inputs.replaced_words.push(input.written.clone());
         }
         let about = |error: Error| error.about(format!("copying {}", text::quoted(&input.written)));
-        let ((sha256, bytes), files, draft) = match &input.contents {
+        let (sha256, bytes) = match &input.contents {
             Contents::File { source, stamp, is_text } => {
                 let digest_and_size = copier.file(source.open()?, &copy, stamp).map_err(about)?;
                 if *is_text {
                     copier.decode(&input.written, &copy, encoding)?;
                 }
-                (digest_and_size, None, None)
+                digest_and_size
             }
-            Contents::Folder { source, tree } => {
-                (copier.folder(&source.path(), &copy, tree).map_err(about)?, Some(tree.files.len()), None)
-            }
-            Contents::Draft(draft) => {
-                (copier.bytes(draft.filled.as_bytes(), &copy, None).map_err(about)?, None, Some(draft.clone()))
-            }
+            Contents::Folder { source, tree } => copier.folder(&source.path(), &copy, tree).map_err(about)?,
+            Contents::Draft(draft) => copier.bytes(draft.filled.as_bytes(), &copy, None).map_err(about)?,
         };
-        let as_written = Some(input.written.clone()).filter(|written| *written != input.name);
-        let file = LoggedFile { name: input.name.clone(), as_written, sha256, bytes };
-        let (argument, source, sources) = (input.argument.clone(), input.source(), input.files());
-        let is_working_folder = source.as_ref().is_some_and(|source| folders.is_workdir(source));
-        copier.inputs.named.push(Input { argument, file, copy, files, is_working_folder, draft, source, sources });
+        copier.inputs.named.push(input.described(sha256, bytes, copy, folders));
     }
     Ok(copier.inputs)
 }
@@ -192,12 +183,7 @@ impl Copier<'_> {
             self.note_folder(&place)?;
         }
         self.inputs.left_out += tree.left_out;
-        let (root, mut digests, mut bytes) = (folder::open(source)?, Vec::new(), 0);
-        for (below, stamp) in &tree.files {
-            let (digest, size) = self.file(folder::open_plain_file(&root, below)?, &place.join(below), stamp)?;
-            digests.push((below.to_string_lossy().replace('\\', "/"), digest));
-            bytes += size;
-        }
-        Ok((Digest::of_tree(&digests), bytes))
+        let root = folder::open(source)?;
+        tree.digest(|below, stamp| self.file(folder::open_plain_file(&root, below)?, &place.join(below), stamp))
     }
 }

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::conversion::{convert_arguments, fractions_for_text, with_plain_integers};
 use super::parameters::{ENCODING, INPUTS, Type};
+use super::patterns::Expand;
 use super::settings::Settings;
 use super::values::is_plain_path;
 use super::words::{items, plain_text};
@@ -27,6 +28,7 @@ pub struct Arguments {
     encoding: Option<&'static Encoding>,
     /// The names of those that were sent as a fraction, and became text.
     spelled_by_us: Vec<String>,
+    about_patterns: Vec<String>,
 }
 
 impl Arguments {
@@ -51,6 +53,11 @@ impl Arguments {
         filled.into_iter().enumerate().map(|(index, name)| (as_written(index).unwrap_or(name), name)).collect()
     }
 
+    /// What the caller gave, with the matches in the place of each pattern.
+    pub fn as_written(&self) -> &Map<String, Value> {
+        &self.written
+    }
+
     /// The parameters whose values a person saved.
     pub fn settings(&self) -> &Settings {
         &self.settings
@@ -69,12 +76,13 @@ impl Arguments {
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        self.spelled_by_us.iter().map(|name| {
+        let about_numbers = self.spelled_by_us.iter().map(|name| {
             format!(
                 "{name} is text but came as a number, which keeps no trailing zeros: 1.10 becomes \"1.1\". If that \
                  changed its meaning, do not use this result, and call again with the value in quotes."
             )
-        })
+        });
+        about_numbers.chain(self.about_patterns.iter().cloned())
     }
 
     /// All but the inputs, for the log, and for telling one run from another.
@@ -100,7 +108,12 @@ impl Arguments {
 impl Script {
     /// What a client is told: a flat object, with no saved parameter and nothing that a known client rejects.
     pub fn advertised_schema(&self, settings: &Settings) -> Value {
-        self.arguments_schema(settings, advertise)
+        let mut schema = self.arguments_schema(settings, advertise);
+        // One pattern can stand for as many files as are needed.
+        for (name, _) in self.arguments_with_files().filter(|(_, rule)| rule.min > 1) {
+            schema["properties"][name]["minItems"] = json!(1);
+        }
+        schema
     }
 
     fn arguments_schema(&self, settings: &Settings, schema_of: fn(&Parameter) -> Value) -> Value {
@@ -124,6 +137,7 @@ impl Script {
         &self,
         given: Map<String, Value>,
         settings: Settings,
+        expand: Expand,
         fill: &mut dyn FnMut(&str) -> Result<String>,
     ) -> Result<Arguments> {
         if json!(given).to_string().len() > MAX_ARGUMENT_BYTES {
@@ -137,6 +151,7 @@ impl Script {
         let mut written = convert_arguments(schema.as_object().unwrap_or(&Map::new()), given);
         // Many models send an empty list of files for a script that takes none.
         written.retain(|name, value| !(name == INPUTS && *value == json!([])));
+        let about_patterns = self.expand_patterns(&mut written, expand)?;
         // Filling keeps the shape, so each value has its own written form at the same place.
         let mut filled = written.clone();
         for (name, value) in &mut filled {
@@ -187,7 +202,15 @@ impl Script {
         let label = given[ENCODING].as_str().filter(|label| self.takes_text() && !label.is_empty());
         // No placeholder stands for an encoding, and the refusal of one would quote its value.
         let encoding = label.and(as_written[ENCODING].as_str()).map(encoding_named).transpose()?;
-        Ok(Arguments { parameters, inputs: inputs.collect(), written, settings, encoding, spelled_by_us })
+        Ok(Arguments {
+            parameters,
+            inputs: inputs.collect(),
+            written,
+            settings,
+            encoding,
+            spelled_by_us,
+            about_patterns,
+        })
     }
 
     fn check_command_line(&self, values: &mut Map<String, Value>) -> Result<()> {
@@ -293,7 +316,8 @@ fn drop_what_clients_reject(parameter: &mut Parameter) {
 }
 
 fn inputs_schema(inputs: &Inputs) -> Value {
-    let description = format!("The files to process, by path in the working folder, never their contents: {inputs}.");
+    let by = inputs.named_by();
+    let description = format!("The files to process, by {by} in the working folder, never their contents: {inputs}.");
     json!({
         "type": "array",
         "description": description,

@@ -10,6 +10,7 @@ mod keys;
 mod needs;
 mod node_requirement;
 mod parameters;
+mod patterns;
 mod read;
 mod reveal;
 mod settings;
@@ -25,6 +26,7 @@ pub use keys::{Key, keys_in};
 pub use needs::{Credential, VariableName};
 pub use node_requirement::NodeRequirement;
 pub use parameters::{Assignment, ENCODING, INPUTS, Parameter, Parameters, Type};
+pub use patterns::Takes;
 pub use reveal::Reveal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -185,6 +187,11 @@ impl Inputs {
 
     pub fn accepts(&self, name: &str) -> bool {
         self.extensions.is_empty() || self.extensions.iter().any(|extension| extension.matches(name))
+    }
+
+    /// How a model may name these files.
+    fn named_by(&self) -> &'static str {
+        if self.max > 1 { "path or pattern (exports/*.csv)" } else { "path" }
     }
 
     pub fn is_text(&self, name: &str) -> bool {

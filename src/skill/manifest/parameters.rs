@@ -275,7 +275,8 @@ impl Parameter {
     /// The constraints in words, because some clients strip them from the schema.
     pub fn constraints(&self) -> Vec<String> {
         let own = [
-            self.file_rule().map(|rule| format!("{rule}, by path in the working folder, never the contents")),
+            self.file_rule()
+                .map(|rule| format!("{rule}, by {} in the working folder, never the contents", rule.named_by())),
             (self.kind == Type::Folder).then(|| "a folder, by its path in the working folder".to_owned()),
             (self.kind == Type::Output).then(|| "a name for what is made".to_owned()),
             (self.kind == Type::Word)

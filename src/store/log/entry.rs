@@ -64,6 +64,8 @@ pub enum Action {
     RemoveCredential,
     /// A run of an approved script.
     Run,
+    /// The start or the end of a batch. Each of its runs has an entry of its own.
+    Batch,
     /// An author's run of their own folder, which nobody approved.
     Try,
     /// A call that was turned down before anything ran.
@@ -137,6 +139,9 @@ pub struct Entry {
     pub refusal: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<Run>,
+    /// For a run or a refusal in a batch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch: Option<InBatch>,
     /// The file of a release.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub released: Option<LoggedFile>,
@@ -157,6 +162,7 @@ impl Entry {
             origin: None,
             refusal: None,
             run: None,
+            batch: None,
             released: None,
         }
     }
@@ -185,6 +191,17 @@ impl Entry {
             None => self.by.clone(),
         }
     }
+}
+
+/// What ties one file's run to its batch.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct InBatch {
+    pub id: RunId,
+    /// The same for batches with the same code, parameters, other inputs and output folder.
+    pub job: Digest,
+    pub file: String,
+    /// For the file's outputs.
+    pub folder: String,
 }
 
 pub fn user_name() -> String {

@@ -11,7 +11,8 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 pub use entry::{
-    Action, Entry, HostDecision, LoggedFile, Origin, Outcome, Run, RunDetails, RunId, Undelivered, Via, user_name,
+    Action, Entry, HostDecision, InBatch, LoggedFile, Origin, Outcome, Run, RunDetails, RunId, Undelivered, Via,
+    user_name,
 };
 
 use super::{Durability, Home, if_exists, read_json, write_json};
@@ -61,7 +62,9 @@ pub fn entries(home: &Home, limit: usize) -> Result<Vec<Entry>> {
 
 /// The entries about one skill from `start` on, oldest first. Runs, refusals and releases are left out.
 pub fn acts_on(home: &Home, skill: &SkillName, start: Position) -> Result<Vec<Entry>> {
-    let is_act = |entry: &Entry| !matches!(entry.action, Action::Run | Action::Try | Action::Refuse | Action::Release);
+    let is_act = |entry: &Entry| {
+        !matches!(entry.action, Action::Run | Action::Batch | Action::Try | Action::Refuse | Action::Release)
+    };
     read(home, start, usize::MAX, "", |entry| entry.is_about(skill) && is_act(entry))
 }
 
@@ -72,7 +75,15 @@ pub fn run_that_delivered(home: &Home, name: &OsStr, digest: &Digest) -> Result<
     Ok(read(home, Position::default(), 1, digest.as_str(), delivered_it)?.pop())
 }
 
-/// Only the lines that hold the text `sought` are parsed.
+/// Gives `visit` each run and refusal in the batches of one job, oldest first.
+pub fn for_each_of_job(home: &Home, job: &Digest, mut visit: impl FnMut(Entry)) -> Result<()> {
+    for_each(home, Position::default(), job.as_str(), |entry| {
+        if entry.batch.as_ref().is_some_and(|batch| batch.job == *job) {
+            visit(entry);
+        }
+    })
+}
+
 fn read(
     home: &Home,
     start: Position,
@@ -80,9 +91,22 @@ fn read(
     sought: &str,
     is_wanted: impl Fn(&Entry) -> bool,
 ) -> Result<Vec<Entry>> {
-    let Some(mut file) = if_exists(fs_err::File::open(entries_path(home)))? else { return Ok(Vec::new()) };
-    file.seek(SeekFrom::Start(start.0))?;
     let mut newest = VecDeque::new();
+    for_each(home, start, sought, |entry| {
+        if is_wanted(&entry) {
+            newest.push_back(entry);
+        }
+        if newest.len() > limit {
+            newest.pop_front();
+        }
+    })?;
+    Ok(newest.into())
+}
+
+/// Only the lines that hold the text `sought` are parsed.
+fn for_each(home: &Home, start: Position, sought: &str, mut visit: impl FnMut(Entry)) -> Result<()> {
+    let Some(mut file) = if_exists(fs_err::File::open(entries_path(home)))? else { return Ok(()) };
+    file.seek(SeekFrom::Start(start.0))?;
     let finder = memchr::memmem::Finder::new(sought);
     for line in BufReader::new(file).split(b'\n') {
         let line = line?;
@@ -92,14 +116,9 @@ fn read(
         // A line that a full disk cut short is passed over.
         let Ok(mut entry) = serde_json::from_slice(&line) else { continue };
         upgrade::upgrade(&mut entry, home.root());
-        if is_wanted(&entry) {
-            newest.push_back(entry);
-        }
-        if newest.len() > limit {
-            newest.pop_front();
-        }
+        visit(entry);
     }
-    Ok(newest.into())
+    Ok(())
 }
 
 pub fn details(home: &Home, id: &RunId) -> Result<RunDetails> {

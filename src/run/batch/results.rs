@@ -1,0 +1,200 @@
+//! A batch that is under way: the new folder of its results, its report, and its entries in the log.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+use super::permit::{Permit, changed};
+use super::prepare::{ConfirmedBatch, MatchedFile, PreparedBatch, Terms};
+use super::progress_report::{Details, ProgressReport, Row, Standing};
+use crate::approval::{ApprovalWatch, ApprovedScript};
+use crate::error::Result;
+use crate::run::confirm::Consent;
+use crate::run::destination::Destination;
+use crate::run::patterns::REPORT_NAME;
+use crate::run::record::Told;
+use crate::run::runner::Runner;
+use crate::run::settings::settings_of;
+use crate::run::{names, publishing};
+use crate::store::log::{self, Action, Entry, InBatch, LoggedFile, Outcome, RunDetails, RunId};
+use crate::store::{Home, MaskedNames};
+use crate::text;
+
+pub struct Batch {
+    terms: Arc<Terms>,
+    consent: Consent,
+    began: Instant,
+    /// Notices a revocation between two runs, even one that was taken back.
+    watch: Mutex<ApprovalWatch>,
+    report: Mutex<ProgressReport>,
+    destination: Destination,
+    /// The folder for each row's outputs.
+    folders: Vec<PathBuf>,
+    inputs: Vec<LoggedFile>,
+    /// The folder of results, as a caller names it.
+    pub folder: String,
+    /// How many files earlier batches have done, and the folders of those batches.
+    pub done_earlier: usize,
+    pub earlier_folders: BTreeSet<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Runner {
+    /// Uses the confirmation up, and gives a permit for each file, in name order.
+    pub fn begin(&self, ConfirmedBatch { batch, consent }: ConfirmedBatch) -> Result<(Batch, Vec<Permit>)> {
+        let PreparedBatch { terms, files, warnings, .. } = batch;
+        let watch = ApprovalWatch::start(&self.home, &terms.approved)?;
+        require_unchanged(&self.home, &terms, &terms.approved)?;
+        let own_name = self.make_folder(&format!("{}-results", terms.approved.script().name))?;
+        let (terms, path) = (Arc::new(terms), self.folders.output().join(&own_name));
+
+        let inputs = files.iter().filter(|file| file.done_earlier.is_none()).filter_map(MatchedFile::for_the_log);
+        let inputs = inputs.chain(terms.others.iter().map(|input| input.file.clone())).collect();
+        let folders = files.iter().map(|file| path.join(&file.folder.text)).collect();
+        let (mut rows, mut permits, mut earlier_folders) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let mut masked_names = MaskedNames::of(&self.home);
+        for (row, MatchedFile { shown, name, hashed, folder, done_earlier }) in files.into_iter().enumerate() {
+            if let Some(done) = done_earlier {
+                let folder = done.folder.unwrap_or_default();
+                earlier_folders.extend(folder.rsplit_once('/').map(|(of_batch, _)| of_batch.to_owned()));
+                rows.push(Row::new(name, Standing::Earlier, folder, done.run));
+                continue;
+            }
+            if !folder.hidden.is_empty() {
+                masked_names.note(&folder.text, &folder.hidden)?;
+            }
+            let (run, folder) = (RunId::random(), format!("{own_name}/{}", folder.text));
+            let (id, job) = (terms.id.clone(), terms.job.clone());
+            let in_log = InBatch { id, job, file: name.clone(), folder: self.folders.name_of_output(&folder) };
+            rows.push(Row::new(name, Standing::NotRun, in_log.folder.clone(), run.clone()));
+            let sha256 = hashed.map(|(sha256, _)| sha256);
+            permits.push(Permit { terms: terms.clone(), consent, row, run, shown, sha256, folder, in_log });
+        }
+
+        let done_earlier = rows.len() - permits.len();
+        let report = ProgressReport::create(path.join(REPORT_NAME), rows, &self.home.scratch_folder()?)
+            .map_err(|error| self.folders.destination().undeliverable(&error))?;
+        let batch = Batch {
+            terms,
+            consent,
+            began: Instant::now(),
+            watch: Mutex::new(watch),
+            report: Mutex::new(report),
+            destination: Destination::at(&path),
+            folders,
+            inputs,
+            folder: self.folders.name_of_output(&own_name),
+            done_earlier,
+            earlier_folders,
+            warnings,
+        };
+        // After a kill, this entry leads to the report.
+        let note = format!("{} began, for {}: {}", batch.id(), text::count(permits.len(), "file"), batch.report_name());
+        log::append(&self.home, &Entry { note: Some(note), ..batch.log_entry() })?;
+        Ok((batch, permits))
+    }
+
+    /// Makes a new folder in the output folder, with a number if the name is taken, and returns its name.
+    fn make_folder(&self, wanted: &str) -> Result<String> {
+        let destination = self.folders.destination();
+        let (opened, mut name) = (destination.open()?, wanted.to_owned());
+        loop {
+            match opened.create_dir(&name) {
+                Ok(()) => return Ok(name),
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                    let numbered = |number| names::numbered(wanted, number, true);
+                    name =
+                        numbered(publishing::free_number(|number| opened.symlink_metadata(numbered(number)).is_ok()));
+                }
+                Err(error) => return Err(destination.undeliverable(&error)),
+            }
+        }
+    }
+}
+
+fn require_unchanged(home: &Home, terms: &Terms, approved: &ApprovedScript) -> Result<()> {
+    if approved.snapshot().digest() != terms.approved.snapshot().digest() {
+        return Err(changed("the skill"));
+    }
+    if settings_of(home, approved)?.values() != terms.arguments.settings().values() {
+        return Err(changed("a saved setting"));
+    }
+    Ok(())
+}
+
+impl Batch {
+    pub fn id(&self) -> &RunId {
+        &self.terms.id
+    }
+
+    pub fn approved(&self) -> &ApprovedScript {
+        &self.terms.approved
+    }
+
+    pub fn report_name(&self) -> String {
+        format!("{}/{REPORT_NAME}", self.folder)
+    }
+
+    /// Refuses if no further run may start. `approved` is the script as it was admitted just now.
+    pub fn may_go_on(&self, home: &Home, approved: &ApprovedScript) -> Result<()> {
+        self.watch.lock().may_go_on()?;
+        require_unchanged(home, &self.terms, approved)?;
+        if self.consent == Consent::NotAsked && approved.needs_confirmation() {
+            return Err(changed("the script's approval"));
+        }
+        self.destination.check()
+    }
+
+    /// A report that cannot be written stops no run. That shows again when it is finished, and is told then.
+    pub fn mark(&self, row: usize, standing: Standing, details: Option<&Details>) {
+        if details.is_some_and(|details| !details.has_outputs) {
+            // A delivery that failed may have left the folder, and only an empty one is removed.
+            let _ = std::fs::remove_dir(&self.folders[row]);
+        }
+        let mut report = self.report.lock();
+        let _ = report.mark(row, standing);
+        if let Some(details) = details {
+            let _ = report.add_details(row, details);
+        }
+    }
+
+    pub fn finish_report(&self) -> io::Result<LoggedFile> {
+        let (sha256, bytes) = self.report.lock().finish()?;
+        Ok(LoggedFile::new(self.report_name(), sha256, bytes))
+    }
+
+    /// Logs the batch's end, under its own id and like a run, with the report as its output.
+    pub fn record(&self, home: &Home, outcome: Outcome, report: Option<LoggedFile>, told: Told) -> io::Result<()> {
+        let Terms { id, arguments, open, .. } = &*self.terms;
+        let (inputs, outputs) = (self.inputs.clone(), report.into_iter().collect());
+        let settings = arguments.settings().names().cloned().collect();
+        let run = log::Run { id: id.clone(), outcome, inputs, outputs, placeholders: 0, settings };
+        let mut parameters = arguments.values();
+        parameters.shift_remove(&open.name);
+        let details = RunDetails {
+            entry: Entry { run: Some(run), ..self.log_entry() },
+            parameters,
+            answer: told.answer,
+            original: told.original,
+            masked: told.masked,
+            drafts: [].into(),
+            exit_code: None,
+            milliseconds: self.began.elapsed().as_millis().try_into().unwrap_or(u64::MAX),
+            hosts: Vec::new(),
+            undelivered: Vec::new(),
+            stdout: String::new(),
+            stderr: String::new(),
+        };
+        log::record_run(home, id, &details)
+    }
+
+    fn log_entry(&self) -> Entry {
+        let (snapshot, script) = (self.approved().snapshot(), self.approved().script());
+        let entry = Entry::about(Action::Batch, snapshot.name(), Some(snapshot.digest()));
+        Entry { scripts: vec![script.name.clone()], via: Some(self.terms.via), ..entry }
+    }
+}
