@@ -22,6 +22,8 @@ const COLUMNS: usize = 50;
 
 const MAX_REASON: usize = 300;
 const MAX_SOURCES: usize = 5;
+/// More files than this, as a pattern easily brings, would push the parameters out of view.
+const MANY_INPUTS: usize = 10;
 const MAX_NAMED_OF_A_BATCH: usize = 5;
 
 /// The files of a batch.
@@ -174,8 +176,14 @@ fn compose(
     if inputs.iter().any(has_one) || has_placeholder(&json!([parameters, of_batch]).to_string()) {
         lines.push("Each `<<…>>` stands for a value of yours that the assistant has not seen".to_owned());
     }
-    let (long, short): (Vec<_>, Vec<_>) =
-        of_batch.into_iter().chain(files).chain(values).partition(|line| line.len() > LONG_VALUE);
+    let details: Vec<_> = if inputs.len() > MANY_INPUTS {
+        let size = text::size(inputs.iter().filter(|input| input.draft.is_none()).map(|input| input.file.bytes).sum());
+        lines.push(format!("Inputs: {} ({size} in all), each named below", inputs.len()));
+        values.chain(files).collect()
+    } else {
+        files.chain(values).collect()
+    };
+    let (long, short): (Vec<_>, Vec<_>) = of_batch.into_iter().chain(details).partition(|line| line.len() > LONG_VALUE);
     if !long.is_empty() {
         lines.push(format!("Read to the end: {} last", text::count(long.len(), "long value")));
     }

@@ -4,6 +4,7 @@
 the next start, and returns a word for how things came out.
 """
 
+import csv
 import json
 import shutil
 import subprocess
@@ -101,6 +102,40 @@ class AddUpdate(Replacement):
         self.edit_by_hand()
         version = self.world.version()
         self.replace(self.world.adding(version), version.digest)
+
+
+class Batch(Scene):
+    """The report claims nothing that is not so, and `--resume` then leaves each file with exactly one result."""
+
+    def begin(self, will_be_killed):
+        shutil.rmtree(self.world.work)
+        self.call = self.world.unique("call")
+        self.users = {f"in{number}.csv": MARKER + bytes([number]) for number in range(6)}
+        write_tree(self.world.work, self.users)
+        self.start([*self.world.running(call=self.call, files=2), "--each", "*.csv"])
+
+    def cues(self):
+        return [lambda: True, self.has_delivered]
+
+    def has_delivered(self):
+        return any(self.world.work.glob("main-results/*/*.txt"))
+
+    def results_of(self, name):
+        folders = self.world.work.glob(f"main-results*/{name.removesuffix('.csv')}")
+        return [files for folder in folders if (files := read_tree(folder))]
+
+    def check(self, listed):
+        report = self.world.work / "main-results/skillgate-report.csv"
+        rows = list(csv.DictReader(report.read_text("utf-8-sig").splitlines())) if report.exists() else []
+        for row in rows:
+            allowed = {"success": [1], "started": [0, 1], "not run": [0]}[row["outcome"]]
+            assert len(self.results_of(row["file"])) in allowed, row
+        rest = json.loads(self.world(*self.arguments, "--resume"))["metrics"]
+        for name, data in self.users.items():
+            assert (self.world.work / name).read_bytes() == data
+            whole = {part_name(number): part_content(self.installed, self.call, number, data) for number in range(2)}
+            assert self.results_of(name) == [whole], name
+        return "some left" if rest["succeeded"] else "none left"
 
 
 class Rollback(Replacement):

@@ -27,6 +27,7 @@ PERCENT = {
     scenes.DeliverSeveral: 9,
     scenes.DeliverOneTaken: 6,
     scenes.DeliverSeveralTaken: 6,
+    scenes.Batch: 8,
     scenes.Rollback: 10,
     scenes.Remove: 8,
     scenes.Serve: 9,

@@ -119,7 +119,7 @@ fn a_pattern_is_matched_against_the_names_that_the_model_is_shown() {
 #[test]
 fn a_pattern_among_words_is_expanded_unless_the_script_gets_a_folder_to_search() {
     let keys = "parameters: { properties: { words: { type: array, items: { type: word } } } }\n\
-                command_line: { args: [{ param: words }], stdout: summary }";
+                args: [{ param: words }]\nstdout: summary";
     let world = World::with(keys, "print([os.path.basename(word) for word in sys.argv[1:]])");
     for name in ["b.csv", "a.csv", "src/c.csv"] {
         write(world.work.join(name), "x");

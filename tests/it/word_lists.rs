@@ -48,7 +48,8 @@ fn words_pass_as_they_are_and_bring_only_what_they_name() {
 fn a_word_brings_nothing_hidden_or_outside_and_does_not_tell_whether_that_exists() {
     let world = office(SHOWS_WHAT_IT_GOT);
     let (outside, missing) = (world.root.join("outside.csv"), world.root.join("missing.csv"));
-    for word in [".env", ".missing", "../outside.csv", outside.to_str().unwrap(), missing.to_str().unwrap(), "*.csv"] {
+    for word in [".env", ".missing", "../outside.csv", outside.to_str().unwrap(), missing.to_str().unwrap(), "../*.csv"]
+    {
         let result = call(&world, &[word]);
         assert_eq!(what_it_got(&result)[1], json!([]), "{word}");
         assert!(result["warnings"][0].as_str().unwrap().starts_with("The script got no file for"), "{result}");

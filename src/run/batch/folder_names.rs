@@ -69,11 +69,16 @@ fn joined(parts: &[Masked], with_extension: bool) -> Masked {
         Some(dot) => name.text.truncate(dot),
         None => {}
     }
+    // A masked stretch is never cut, since a clash with a name of the model's would then tell its first letters.
+    let room = name.text.floor_char_boundary(MAX_BYTES);
+    let room = name.hidden.iter().find(|range| range.contains(&room)).map_or(room, |range| range.start);
     // Windows drops a final dot or space.
-    let end = name.text[..name.text.floor_char_boundary(MAX_BYTES)].trim_end_matches(['.', ' ']).len();
+    let end = name.text[..room].trim_end_matches(['.', ' ']).len();
     name.text.truncate(end);
-    name.hidden =
-        name.hidden.iter().filter(|range| range.start < end).map(|range| range.start..range.end.min(end)).collect();
+    name.hidden.retain(|range| range.start < end);
+    if let Some(last) = name.hidden.last_mut() {
+        last.end = last.end.min(end);
+    }
     if name.text.is_empty() {
         name.text.push('_');
     }

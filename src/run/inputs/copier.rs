@@ -9,7 +9,7 @@ use encoding_rs::Encoding;
 use tokio_util::sync::CancellationToken;
 
 use super::contents::{Contents, Tree, refuse};
-use super::copies::{Inputs, Original, digest_of};
+use super::copies::{Input, Inputs, Original, digest_of};
 use super::decoding::{Decoded, decode_in_place};
 use super::layout::Layout;
 use super::plan::{Plan, Planned};
@@ -55,7 +55,7 @@ pub fn copy(
             Contents::Folder { source, tree } => copier.folder(&source.path(), &copy, tree).map_err(about)?,
             Contents::Draft(draft) => copier.bytes(draft.filled.as_bytes(), &copy, None).map_err(about)?,
         };
-        copier.inputs.named.push(input.described(sha256, bytes, copy, folders));
+        copier.inputs.named.push(Input::of(input, sha256, bytes, copy, folders));
     }
     Ok(copier.inputs)
 }

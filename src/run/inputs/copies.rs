@@ -6,9 +6,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::contents::Contents;
 use super::layout::Layout;
+use super::plan::Planned;
 use super::saving;
 use crate::run::drafts::Draft;
+use crate::run::folders::Folders;
 use crate::run::stamp::Stamp;
 use crate::skill::Digest;
 use crate::store::folder;
@@ -32,6 +35,22 @@ pub struct Input {
     pub source: Option<PathBuf>,
     /// The user's own files that it stands for, as they were when they were copied.
     pub(super) sources: Vec<(PathBuf, Stamp)>,
+}
+
+impl Input {
+    /// What a planned input becomes once its digest and size are known.
+    pub(super) fn of(planned: &Planned, sha256: Digest, bytes: u64, copy: PathBuf, folders: &Folders) -> Self {
+        let as_written = Some(planned.written.clone()).filter(|written| *written != planned.name);
+        let file = LoggedFile { name: planned.name.clone(), as_written, sha256, bytes };
+        let (files, draft) = match &planned.contents {
+            Contents::File { .. } => (None, None),
+            Contents::Folder { tree, .. } => (Some(tree.files.len()), None),
+            Contents::Draft(draft) => (None, Some(draft.clone())),
+        };
+        let (argument, source, sources) = (planned.argument.clone(), planned.source(), planned.files());
+        let is_working_folder = source.as_ref().is_some_and(|source| folders.is_workdir(source));
+        Self { argument, file, copy, files, is_working_folder, draft, source, sources }
+    }
 }
 
 /// A copy as it was when the script started.

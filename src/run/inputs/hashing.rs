@@ -21,7 +21,7 @@ pub fn hash_file(folders: &Folders, written: &str, name: &str, rule: &manifest::
 pub fn hash_all_but(argument: &str, script: &Script, arguments: &Arguments, sources: &Sources) -> Result<Vec<Input>> {
     let describe = |input: &Planned| {
         let (sha256, bytes) = hash(&input.contents, &input.written)?;
-        Ok(input.described(sha256, bytes, PathBuf::new(), sources.folders))
+        Ok(Input::of(input, sha256, bytes, PathBuf::new(), sources.folders))
     };
     plan_without(Some(argument), script, arguments, sources)?.inputs.iter().map(describe).collect()
 }

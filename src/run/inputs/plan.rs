@@ -5,16 +5,13 @@
 use std::path::{Path, PathBuf};
 
 use super::contents::{Contents, draft, file, file_name, folder, refuse};
-use super::copies::Input;
 use super::words::{Meaning, looks_like_a_file, meaning_of, meaning_of_new_path, with_names_resolved};
 use crate::error::Result;
 use crate::run::drafts::{self, Drafts};
 use crate::run::folders::Folders;
 use crate::run::names::{is_hidden, is_withheld};
 use crate::run::stamp::Stamp;
-use crate::skill::Digest;
 use crate::skill::manifest::{self, Arguments, INPUTS, Script, StartIn, Type};
-use crate::store::log::LoggedFile;
 
 /// Where the things that a call names are.
 pub struct Sources<'a> {
@@ -77,20 +74,6 @@ impl Planned {
             Contents::File { source, .. } | Contents::Folder { source, .. } => Some(source.path()),
             Contents::Draft(_) => None,
         }
-    }
-
-    /// The input that it is, once its digest and size are known.
-    pub fn described(&self, sha256: Digest, bytes: u64, copy: PathBuf, folders: &Folders) -> Input {
-        let as_written = Some(self.written.clone()).filter(|written| *written != self.name);
-        let file = LoggedFile { name: self.name.clone(), as_written, sha256, bytes };
-        let (files, draft) = match &self.contents {
-            Contents::File { .. } => (None, None),
-            Contents::Folder { tree, .. } => (Some(tree.files.len()), None),
-            Contents::Draft(draft) => (None, Some(draft.clone())),
-        };
-        let (argument, source, sources) = (self.argument.clone(), self.source(), self.files());
-        let is_working_folder = source.as_ref().is_some_and(|source| folders.is_workdir(source));
-        Input { argument, file, copy, files, is_working_folder, draft, source, sources }
     }
 
     /// What its copy is called.

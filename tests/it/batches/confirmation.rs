@@ -45,7 +45,7 @@ fn a_file_that_changed_since_the_question_fails_and_one_that_appeared_is_not_run
 #[test]
 fn the_yes_covers_the_other_inputs_too() {
     let keys = "parameters: { properties: { source: { type: file }, parts: { type: folder } } }\n\
-                command_line: { args: [{ param: source }, { param: parts }] }";
+                args: [{ param: source }, { param: parts }]";
     let world = World::with(keys, "pass");
     write(world.work.join("a.csv"), "a");
     write(world.work.join("parts/head.txt"), "old");
@@ -62,7 +62,9 @@ fn the_yes_covers_neither_a_newer_version_nor_other_settings() {
     let keys = format!("{ONE_FILE}\nparameters: {{ properties: {{ account: {{ type: string }} }} }}");
     let mut client = world.serve(&[]);
     assert_fails(&confirm_after(&mut client, &each("*.csv"), || world.install("t", &keys, COPIES)), "not_confirmed");
-    let set = || drop(world.cli(&["set", "t/main", "account=other"]).ok().code);
+    let set = || {
+        world.cli(&["set", "t/main", "account=other"]).ok();
+    };
     assert_fails(&confirm_after(&mut client, &each("*.csv"), set), "not_confirmed");
     assert!(!world.log().iter().any(|entry| entry["action"] == "run"));
     assert_eq!(counts(&client.confirmed(TOOL, &each("*.csv"))["structuredContent"]), [1, 0, 0]);
@@ -72,7 +74,7 @@ fn the_yes_covers_neither_a_newer_version_nor_other_settings() {
 fn an_agent_gets_only_the_scripts_that_were_named_and_is_not_asked() {
     let world = world_with(&[("a.csv", "a")]);
     world.install("other", ONE_FILE, COPIES);
-    let mut client = world.serve(&["--agent", "t/main"]);
+    let mut client = world.serve(&["--agent", "--script", "t/main"]);
     assert_fails(&client.call(TOOL, &json!({"skill": "other", "script": "main", "files": "*.csv"})), "refused");
     assert_eq!(counts(&client.call(TOOL, &each("*.csv"))["structuredContent"]), [1, 0, 0]);
 }

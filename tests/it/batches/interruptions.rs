@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{TOOL, counts, each, one_run_at_a_time, outcomes, world_with};
 use crate::support::{Client, Ran, World, eventually, files_in, read, write};
 
-/// With one slot, `a.csv` is done while `b.csv` waits. A script with state makes that order certain.
+/// `a.csv` is done while `b.csv` waits. A script with state makes that order certain.
 fn world_that_pauses_at_the_second_file() -> World {
     let world = world_with(&[("a.csv", "a"), ("b.csv", "wait"), ("c.csv", "c")]);
     world.install("t", &format!("{}\nstate: true", super::ONE_FILE), super::COPIES);
@@ -127,7 +127,7 @@ fn progress_rises_towards_the_total_in_the_older_protocol() {
 #[test]
 fn a_batch_that_outlasts_its_call_is_waited_for_like_a_run() {
     let world = world_that_pauses_at_the_second_file();
-    let mut client = world.serve(&["--agent", "t/main", "--detach-after", "1"]);
+    let mut client = world.serve(&["--agent", "--script", "t/main", "--detach-after", "1"]);
     let mut result = client.call(TOOL, &each("*.csv"))["structuredContent"].clone();
     let run = json!({"run": result["pending"]});
     world.release();

@@ -83,7 +83,7 @@ fn the_result_stays_short_and_counts_what_it_leaves_out() {
 
 #[test]
 fn masked_names_and_values_stay_masked_and_the_report_has_them_for_the_person() {
-    let world = World::with(ONE_FILE, &format!("{COPIES}\n").replace("'copied'", "text + ' in ' + inputs[0]"));
+    let world = World::with(ONE_FILE, &COPIES.replace("'copied'", "text + ' in ' + inputs[0]"));
     let slips = format!("{READS_PAYROLL}for row in rows: write(row['name'] + '.txt', row['iban'])\ndone()");
     world.install("slips", ONE_FILE, &slips);
     write(world.work.join("payroll.csv"), PAYROLL);
@@ -114,7 +114,7 @@ fn masked_names_and_values_stay_masked_and_the_report_has_them_for_the_person() 
 #[test]
 fn each_file_goes_to_the_one_open_parameter_and_paths_in_outputs_lead_to_its_folder() {
     let keys = "parameters: { properties: { source: { type: file }, style: { type: file } } }\n\
-                command_line: { args: [{ param: source }, { param: style }] }\noutputs: { extensions: [.txt] }";
+                args: [{ param: source }, { param: style }]\noutputs: { extensions: [.txt] }";
     let world =
         World::with(keys, "open('page.txt', 'w').write(open(sys.argv[1]).read() + os.path.abspath('page.txt'))");
     write(world.work.join("a.md"), "A ");
