@@ -116,6 +116,8 @@ impl ProgressReport {
         whole.as_file().set_permissions(ours.permissions())?;
         self.write_all_to(whole.as_file())?;
         whole.as_file().sync_all()?;
+        // Windows replaces no file that is open, so this closes the first report.
+        self.file = whole.as_file().try_clone()?;
         let bytes = whole.persist(&self.path)?.metadata()?.len();
         Ok((digest_of(&self.path)?, bytes))
     }
