@@ -17,7 +17,7 @@ use crate::store::{Home, folder, names_in};
 use crate::text;
 
 pub const OUT: &str = "out:";
-const KB: &str = "kb:";
+pub const KB: &str = "kb:";
 
 /// The folders as the person who started skillgate wrote them.
 #[derive(Clone, Debug, Default)]
@@ -53,6 +53,8 @@ pub struct Folders {
     workdir: Option<PathBuf>,
     output: PathBuf,
     destination: Destination,
+    /// Where `destination` is below `output`: nothing, or a path that ends in `/`.
+    subfolder: String,
     areas: BTreeMap<String, PathBuf>,
     are_areas_closed: bool,
     /// A file that neither the caller nor a script may read.
@@ -103,6 +105,7 @@ impl Folders {
             workdir,
             output,
             destination,
+            subfolder: String::new(),
             areas,
             are_areas_closed: false,
             secret: None,
@@ -140,6 +143,12 @@ impl Folders {
         Ok(folders)
     }
 
+    /// For a run that delivers into `subfolder`, a new folder whose parent is below the output folder.
+    pub(super) fn delivering_into(&self, subfolder: &str) -> Self {
+        let destination = Destination::new_folder(&self.output.join(subfolder).components().collect::<PathBuf>());
+        Self { destination, subfolder: format!("{subfolder}/"), ..self.clone() }
+    }
+
     /// Refuses if a script that is granted `readable` could thereby read the user's folders.
     pub(super) fn require_outside(&self, readable: &[PathBuf]) -> Result<()> {
         for private in
@@ -154,7 +163,7 @@ impl Folders {
 
     /// Where files are delivered. It may not exist yet.
     pub fn output(&self) -> &Path {
-        &self.output
+        self.destination.path()
     }
 
     pub(super) fn destination(&self) -> &Destination {
@@ -163,6 +172,7 @@ impl Folders {
 
     /// The name by which a caller can pass on a delivered file. `relative` is below the output folder.
     pub fn name_of_output(&self, relative: &str) -> String {
+        let relative = format!("{}{relative}", self.subfolder);
         let below_workdir = self.workdir.as_ref().and_then(|workdir| self.output.strip_prefix(workdir).ok());
         let Some(folder) = below_workdir.filter(|folder| !is_hidden(folder)).and_then(Path::to_str) else {
             return format!("{OUT}{relative}");

@@ -95,12 +95,17 @@ pub fn folder_name(folder: &Path) -> String {
 }
 
 pub fn plan(script: &Script, arguments: &Arguments, sources: &Sources) -> Result<Plan> {
+    plan_without(None, script, arguments, sources)
+}
+
+pub fn plan_without(left_out: Option<&str>, script: &Script, arguments: &Arguments, sources: &Sources) -> Result<Plan> {
     let mut planner = Planner { script, arguments, sources, plan: Plan::default() };
-    if let Some(rule) = &script.inputs {
+    if let Some(rule) = script.inputs.as_ref().filter(|_| left_out != Some(INPUTS)) {
         planner.add_each(INPUTS, Some(rule))?;
     }
     for (argument, parameter) in &script.parameters.properties {
         match parameter.single().kind {
+            _ if left_out == Some(argument) => {}
             Type::File | Type::Folder => planner.add_each(argument, parameter.file_rule().as_ref())?,
             // A saved word is only text. As a file's name it would show in the question and the result.
             Type::Word if !arguments.settings().has(argument) => planner.add_words(argument)?,
