@@ -31,6 +31,17 @@ use crate::skill::manifest::{StartIn, Stdout};
 use crate::store::log::{self, LoggedFile};
 use crate::store::{Lock, create_private_folder, folder};
 
+const NAME_TAKEN_MEANWHILE: &str = "Another program took a file's name during the delivery, so the paths written \
+    inside these files may lead to its files and not to this run's. Run the script again.";
+
+/// What came of putting the delivered names into the files that quote them. Empty if none does.
+#[derive(Default)]
+struct Corrected {
+    turn: Option<Lock>,
+    forecast: Option<Journal>,
+    warning: Option<String>,
+}
+
 /// A run that is over. Dropping it deletes its run folder.
 pub struct DeliveredRun {
     pub(super) run: PreparedRun,
@@ -201,7 +212,7 @@ impl Runner {
             Ok(()) => self.keep_in_home(run, &selection, error),
             Err(lost_state) => lost_state,
         };
-        let (early_turn, paths_warning) = corrected.map_err(|error| keep(error.into()))?;
+        let Corrected { turn, forecast, warning: mut paths_warning } = corrected.map_err(|error| keep(error.into()))?;
         masking.reveal(&report.metrics);
         let mut shown_names = self.shown_names();
         shown_names.note(run, &selection, None, masking).map_err(|error| keep(error.into()))?;
@@ -209,7 +220,7 @@ impl Runner {
         // This looks at every input file, so it is done before other deliveries have to wait for this one.
         let staleness_warning = run.inputs.staleness_warning();
 
-        let _turn = early_turn.map_or_else(|| publishing::take_turn(&self.home), Ok)?;
+        let _turn = turn.map_or_else(|| publishing::take_turn(&self.home), Ok).map_err(|error| keep(error.into()))?;
         // Copying large files takes long enough for a revocation to arrive.
         if staged.is_some() {
             may_go_on(&execution.watch, cancel)?;
@@ -229,6 +240,12 @@ impl Runner {
                 // A folder that is renamed at this very moment takes the staged files along, and leaves none to move.
                 .and_then(|()| destination.check())
                 .map_err(keep)?;
+            let has_moved = |forecast: Journal| {
+                listed.iter().any(|file| forecast.final_name(&file.name) != journal.final_name(&file.name))
+            };
+            if forecast.is_some_and(has_moved) {
+                paths_warning = Some(NAME_TAKEN_MEANWHILE.to_owned());
+            }
             // If this fails, the names are still found by the notes on them as they were staged.
             let _ = shown_names.note(run, &selection, Some(&journal), masking);
             let handover = Handover { selection: &selection, journal: &journal, folders };
@@ -258,19 +275,16 @@ impl Runner {
     }
 
     /// A file can hold the names of the others only if no other delivery takes them meanwhile. So this then takes the turn.
-    fn correct_paths(
-        &self,
-        run: &PreparedRun,
-        selection: &mut Selection,
-    ) -> io::Result<(Option<Lock>, Option<String>)> {
+    fn correct_paths(&self, run: &PreparedRun, selection: &mut Selection) -> io::Result<Corrected> {
         let found = embedded_paths::find(run, selection, &self.home)?;
         if found.is_empty() {
-            return Ok((None, None));
+            return Ok(Corrected::default());
         }
         let turn = publishing::take_turn(&self.home)?;
         let staging = Staged::at(self.folders_of(run).destination().path(), &run.folder).path().to_owned();
         let names = Journal::forecast(staging, run.approved.script().name.as_str(), selection);
-        Ok((Some(turn), embedded_paths::replace(run, selection, &found, &names, self.folders_of(run), &self.home)?))
+        let warning = embedded_paths::replace(run, selection, &found, &names, self.folders_of(run), &self.home)?;
+        Ok(Corrected { turn: Some(turn), forecast: Some(names), warning })
     }
 
     fn stage(&self, run: &PreparedRun, selection: &Selection) -> Result<(Staged, Journal, Vec<LoggedFile>)> {

@@ -68,3 +68,4 @@ pub use runner::Runner;
 pub use settings::settings_of;
 pub use shown_names::ShownNames;
 pub use sweep::sweep;
+pub use waiting::MAX_WAITING_SCRIPTS;

@@ -251,6 +251,13 @@ pub fn free_number(is_taken: impl Fn(u64) -> bool) -> u64 {
 
 fn move_without_replacing(from: &Path, to: &Path) -> io::Result<()> {
     if from.is_dir() {
+        #[cfg(target_os = "linux")]
+        match rustix::fs::renameat_with(rustix::fs::CWD, from, rustix::fs::CWD, to, rustix::fs::RenameFlags::NOREPLACE)
+        {
+            // A file system such as NFS does not know the flag.
+            Err(rustix::io::Errno::INVAL) => {}
+            moved => return Ok(moved?),
+        }
         // Renaming a folder can replace nothing but an empty folder.
         return std::fs::rename(from, to)
             .map_err(|error| if is_taken(to) { io::ErrorKind::AlreadyExists.into() } else { error });
@@ -263,6 +270,16 @@ fn move_without_replacing(from: &Path, to: &Path) -> io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_folder_does_not_replace_an_empty_one() {
+        let root = tempfile::tempdir().unwrap();
+        let [ours, theirs, free] = ["ours", "theirs", "free"].map(|name| root.path().join(name));
+        std::fs::create_dir(&ours).and_then(|()| std::fs::create_dir(&theirs)).unwrap();
+        assert_eq!(move_without_replacing(&ours, &theirs).unwrap_err().kind(), io::ErrorKind::AlreadyExists);
+        move_without_replacing(&ours, &free).unwrap();
+    }
 
     #[test]
     fn the_next_number_follows_the_taken_ones() {

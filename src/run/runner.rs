@@ -53,7 +53,8 @@ impl Runner {
         Self { interpreters: Some(InterpreterPool::new(&self.home)), ..self }
     }
 
-    pub fn expect_another_call(&self, approved: &ApprovedScript) {
+    /// Has an interpreter wait for this script, unless one does.
+    pub fn expect_a_call(&self, approved: &ApprovedScript) {
         if let (Some(interpreters), Ok(sandbox)) = (&self.interpreters, self.sandbox()) {
             interpreters.start_for(approved, &sandbox);
         }

@@ -154,8 +154,11 @@ impl Session {
             session.runner.prepare(session.admit_call(request)?, &cancel)
         };
         let prepared = self.limited(&self.preparing, prepare).await?;
-        let question =
-            || if is_asked_again { prepared.question().after_settings_changed() } else { prepared.question() };
+        let question = || {
+            // The interpreter starts while the person reads.
+            self.runner.expect_a_call(prepared.approved());
+            if is_asked_again { prepared.question().after_settings_changed() } else { prepared.question() }
+        };
         match self.consent_to(prepared.needs_confirmation(), question, channel, &cancel).await {
             Ok(consent @ (Consent::Given | Consent::NotAsked)) => prepared.confirm(consent),
             // A refused run deletes the copies of its inputs, which can take a while.

@@ -35,7 +35,7 @@ impl Session {
             if let Err(error) = recorded {
                 result.warnings.push(format!("The run succeeded but is not in the log: {}.", error.kind()));
             }
-            self.runner.expect_another_call(&approved);
+            self.runner.expect_a_call(&approved);
         }
         ModelView::of_logged(answer)
     }

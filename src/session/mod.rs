@@ -43,7 +43,7 @@ pub use view::{ModelView, RunResult, Subject};
 use crate::catalog::Catalog;
 use crate::error::{Error, Kind, Result};
 pub use crate::run::{Content, Each, Question, Topic};
-use crate::run::{Folders, Runner};
+use crate::run::{Folders, MAX_WAITING_SCRIPTS, Runner};
 use crate::store::Home;
 pub use crate::store::log::RunId;
 
@@ -101,7 +101,15 @@ impl Session {
     /// Does in the background what the first call would otherwise wait for.
     pub fn warm_up(self: &Arc<Self>) {
         let session = self.clone();
-        self.work.spawn_blocking(move || session.runner.warm_up());
+        self.work.spawn_blocking(move || {
+            session.runner.warm_up();
+            // An agent's server was started for these few scripts, so each is likely to be called.
+            let named = session.caller.agent().into_iter().flat_map(|agent| &agent.scripts);
+            for approved in named.take(MAX_WAITING_SCRIPTS).flat_map(|id| session.admit(Target::Installed(id.clone())))
+            {
+                session.runner.expect_a_call(&approved);
+            }
+        });
     }
 
     /// Ends the waiting interpreters, and waits until the runs have cleaned up. Cancel those first.

@@ -84,6 +84,10 @@ impl PreparedBatch {
         self.to_run().next().is_none()
     }
 
+    pub fn approved(&self) -> &ApprovedScript {
+        &self.terms.approved
+    }
+
     pub fn needs_confirmation(&self) -> bool {
         let Terms { approved, others, .. } = &self.terms;
         !self.has_nothing_to_run()

@@ -19,7 +19,8 @@ use crate::sandbox::{Phase, Sandbox};
 use crate::skill::ScriptId;
 use crate::store::Home;
 
-const MAX_SCRIPTS: usize = 6;
+/// How many scripts can have interpreters waiting at one time.
+pub const MAX_WAITING_SCRIPTS: usize = 6;
 /// For one script. It gets several only while its calls overlap, or come faster than one interpreter starts.
 const MAX_FOR_A_SCRIPT: usize = 16;
 /// Of an interpreter whose script has a newer one waiting.
@@ -137,7 +138,7 @@ fn add(all: &mut Vec<WaitingInterpreter>, new: WaitingInterpreter) {
     if count_for(all, &script) < MAX_FOR_A_SCRIPT {
         all.push(new);
     }
-    let latest: Vec<_> = newest_of_each_script(all).take(MAX_SCRIPTS).map(|one| one.approved.id()).collect();
+    let latest: Vec<_> = newest_of_each_script(all).take(MAX_WAITING_SCRIPTS).map(|one| one.approved.id()).collect();
     all.retain(|one| latest.contains(&one.approved.id()));
 }
 

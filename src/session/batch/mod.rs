@@ -66,6 +66,7 @@ impl Session {
         let consent = if prepared.has_nothing_to_run() {
             Consent::NotAsked
         } else {
+            self.runner.expect_a_call(prepared.approved());
             let (is_needed, question) = (prepared.needs_confirmation(), self.runner.question_about(&prepared));
             self.consent_to(is_needed, || question, &channel, &cancel).await?
         };
