@@ -7,6 +7,7 @@ from pathlib import Path
 from bench_home import DONE, PROGRAM, ROOT, TOOLS, Home
 from stdio_client import Client
 from timing import Runner, bare, in_a_row, race, timed
+from web_clients import HttpClient
 
 READ_ONE_FILE = """
 import json, os
@@ -41,7 +42,7 @@ def bare_on(home: Home, python: Path, script: Path, export: Path) -> Runner:
     return bare(python, script, variables={"CW_REQUEST": str(folder / "request.json"), "CW_OUTPUT_DIR": str(folder)})
 
 
-def calls(client: Client, tool: str, **arguments: object) -> Runner:
+def calls(client: "Client | HttpClient", tool: str, **arguments: object) -> Runner:
     return lambda: timed(lambda: client.call(tool, **arguments))
 
 
@@ -55,9 +56,10 @@ def trivial_in_a_row(home: Home) -> None:
     python, inputs = home.bare_python(), ["exports/0000.csv"]
     runners = {"trivial script with an input, bare": bare_on(home, python, script, export)}
     command = ["env", f"CW_REQUEST={home.root}/bare/0000/request.json", python, script]
-    clients = {
+    clients: dict[str, Client | HttpClient] = {
         "FastMCP, no sandbox": Client([TOOLS / "bin/python", Path(__file__).with_name("fastmcp_server.py"), *command]),
         "skillgate over stdio": home.serve(),
+        "skillgate over HTTP": HttpClient(home),
     }
     for name, client in clients.items():
         runners[name] = calls(client, "run") if "Fast" in name else calls(client, "reader__main", inputs=inputs)

@@ -32,15 +32,17 @@ class Home:
         for path, text in {**own, "main.py": code, **(files or {})}.items():
             (source / path).write_text(text)
         self.cli("add", source)
-        self._approve(name)
+        # A script with hosts is always confirmed.
+        has_hosts = "network:" in (source / "skill-scripts.yaml").read_text()
+        self._approve(name, *([] if has_hosts else ["--no-confirm"]))
         return source / "main.py"
 
     def install_sample(self, name: str) -> None:
         self.cli("add", f"sample:{name}")
-        self._approve(name)
+        self._approve(name, "--no-confirm")
 
-    def _approve(self, name: str) -> None:
-        self.cli("approve", name, "--no-confirm", "--digest", json.loads(self.cli("show", name, "--json"))["digest"])
+    def _approve(self, name: str, *flags: str) -> None:
+        self.cli("approve", name, *flags, "--digest", json.loads(self.cli("show", name, "--json"))["digest"])
 
     def bare_python(self, package: str = "skillgate.pth") -> Path:
         """A copy of the environment that holds `package`, with the same bytecode and no start-up hook."""
@@ -50,5 +52,5 @@ class Home:
             shutil.copytree(venv, copy, symlinks=True, ignore=shutil.ignore_patterns("*.pth"))
         return copy / "bin/python"
 
-    def serve(self) -> Client:
-        return Client([PROGRAM, "serve", "--home", self.root / "home", "--workdir", self.work])
+    def serve(self, *flags: str) -> Client:
+        return Client([PROGRAM, "serve", "--home", self.root / "home", "--workdir", self.work, *flags])

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from back_to_back import batch, pandas_in_a_row, trivial_in_a_row, used_home
 from bench_home import TOOLS, Home
+from interfaces import interfaces
 from load import idle, large_calls, many_skills, waiting_calls
 from masking import masked_call, masked_large_input
 from public_skills import node, office, project, state
@@ -32,8 +33,8 @@ def trivial(home: Home) -> None:
         home.serve(),
     ]
 
-    def first_call() -> float:
-        client = home.serve()
+    def first_call(*flags: str) -> float:
+        client = home.serve(*flags)
         time.sleep(0.1)
         took = timed(lambda: client.call("trivial__main"))
         client.close()
@@ -44,6 +45,7 @@ def trivial(home: Home) -> None:
         "FastMCP, no sandbox": calling(clients[0], "run"),
         "FastMCP with sandbox-runtime": calling(clients[1], "run"),
         "skillgate, first call": first_call,
+        "skillgate, an agent's first call": lambda: first_call("--agent", "--script=trivial/main"),
         "skillgate, repeat call": calling(clients[2], "trivial__main"),
     }
     race(40, 0.1, runners)
@@ -109,6 +111,7 @@ def main() -> None:
         state,
         project,
         office,
+        interfaces,
     ]
     parts = {part.__name__: part for part in [*speed, waiting_calls, large_calls, many_skills, idle]}
     for name in sys.argv[1:] or parts:

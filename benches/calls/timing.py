@@ -20,16 +20,21 @@ def timed(work: Work) -> float:
     return (time.perf_counter() - started) * 1000
 
 
-def race(rounds: int, pause: float, runners: "dict[str, Runner]") -> None:
-    """Takes turns, so that all meet the same machine. The first is the one that the others are compared with."""
+def medians(rounds: int, pause: float, runners: "dict[str, Runner]") -> "dict[str, float]":
+    """Takes turns, so that all meet the same machine."""
     times: dict[str, list[float]] = {name: [] for name in runners}
     for _ in range(rounds):
         for name, runner in runners.items():
             time.sleep(pause)
             times[name].append(runner())
-    base = statistics.median(next(iter(times.values())))
-    for name, values in times.items():
-        median = statistics.median(values)
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def race(rounds: int, pause: float, runners: "dict[str, Runner]") -> None:
+    """The first is the one that the others are compared with."""
+    results = medians(rounds, pause, runners)
+    base = next(iter(results.values()))
+    for name, median in results.items():
         print(f"{name:<44}{median:9.1f} ms{median / base:7.2f} x   (median of {rounds})", flush=True)
     print()
 
