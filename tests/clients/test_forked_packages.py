@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 
 HERE = Path(__file__).parent
 TIERS = {"as this machine is": [], "without namespaces": [sys.executable, str(HERE / "without_namespaces.py")]}
-PRELOADS = {"frames": ["pandas", "numpy.random"], "charts": ["matplotlib.pyplot"], "unknown": ["charset_normalizer"]}
+PRELOADS = {"frames": ["pandas", "numpy.random"], "charts": ["matplotlib.pyplot"], "unknown": ["requests"]}
 # Forks hash a text alike, and interpreters that were started apart do not.
 SCRIPT = """import json, os
 out = os.environ["CW_OUTPUT_DIR"]
@@ -95,7 +95,6 @@ answer = len(plt.gca().lines)
     assert len({(lab.work / result["files"][0]).read_bytes() for result in results}) == 1
 
 
-def test_a_compiled_package_that_is_not_known_gets_an_interpreter_for_each_run(repeat):
-    code = "import charset_normalizer.md; answer = charset_normalizer.md.__file__.endswith('.so')"
-    results, interpreters = repeat("unknown", code)
+def test_a_package_that_is_not_known_gets_an_interpreter_for_each_run(repeat):
+    results, interpreters = repeat("unknown", "import sys; answer = 'requests' in sys.modules")
     assert (interpreters, results[0]["metrics"]["answer"]) == (3, True)

@@ -11,7 +11,7 @@ use crate::waiting_interpreters::approve_with_early;
 const EARLY: &str =
     "import os, time\nborn = str(time.monotonic_ns())\nwork = os.path.dirname(os.environ['CW_REQUEST'])\n";
 const KEYS: &str = "preload: [early]\nparameters: { properties: { code: {type: string} } }\ninputs: { min: 0 }\n\
-    reveal: all\noutputs: { extensions: [.txt, .zip] }\n";
+    reveal: all\noutputs: { extensions: [.txt] }\n";
 const SCRIPT: &str = "import early\nseen = None\nexec(parameters['code'])\ndone(early.born + ' ' + str(seen))";
 
 struct Served {
@@ -149,6 +149,7 @@ fn no_two_runs_share_their_random_numbers() {
 #[test]
 fn imports_that_a_fork_would_get_wrong_serve_one_run() {
     for (early, code, expected) in [
+        ("__file__ = __file__.replace('six', 'unknown')\npid = os.getpid()", "seen = early.pid == os.getpid()", "True"),
         ("import random\nrandom.seed(1)", "seen = early.random.randrange(100)", "17"),
         ("file = open(os.__file__)", "seen = early.file.buffer.tell(); early.file.read()", "0"),
         ("import mmap\nshared = mmap.mmap(-1, 1)", "seen = early.shared[0]; early.shared[0] = 9", "0"),
@@ -179,13 +180,37 @@ fn whatever_a_script_leaves_open_is_finished_as_after_a_new_start() {
             "def rows(open=open, path=path):\n  try: yield\n  finally: open(path, 'w').write('kept')\nrest = rows(); next(rest)",
         ),
         (
+            "weak",
+            "import weakref\nclass Held: pass\nearly.held = Held()\n\
+            sys.watch = weakref.ref(early.held, lambda _, open=open, path=path: open(path, 'w').write('kept'))",
+        ),
+        (
             "native",
             "import ctypes; c = ctypes.CDLL(None); c.fopen.restype = ctypes.c_void_p\nc.fputs(b'kept', ctypes.c_void_p(c.fopen(path.encode(), b'w')))",
         ),
     ] {
-        assert_eq!(served.run(&format!("path = 'out/{name}.txt'\n{code}")).interpreter, first.interpreter);
+        assert_eq!(served.run(&format!("import sys\npath = 'out/{name}.txt'\n{code}")).interpreter, first.interpreter);
         assert_eq!(read(served.world.work.join(format!("{name}.txt"))), "kept", "{name}");
     }
+}
+
+#[test]
+fn a_database_that_is_left_open_is_whole() {
+    let mut served = Served::new("", "");
+    let code = "import sqlite3\nearly.database = sqlite3.connect('out/database.txt', isolation_level=None)\n\
+        early.database.execute('pragma journal_mode = wal'); early.database.execute('create table kept (a)')";
+    let runs = [(); 2].map(|()| served.run(code).interpreter);
+    assert_eq!(runs[0], runs[1]);
+    let delivered = std::fs::read(served.world.work.join("database-2.txt")).unwrap();
+    assert!(String::from_utf8_lossy(&delivered).contains("CREATE TABLE kept"));
+}
+
+#[test]
+fn a_fork_pays_for_the_memory_of_the_imports() {
+    let mut served = Served::new("limits: { memory_mb: 128 }", "held = b'x' * (100 << 20)");
+    let runs = [(); 2].map(|()| served.run("more = b'x' * (5 << 20); time.sleep(0.1)").interpreter);
+    assert_eq!(runs[0], runs[1]);
+    assert_fails(&served.call("more = b'x' * (50 << 20); time.sleep(10)"), "limit");
 }
 
 #[test]

@@ -11,7 +11,8 @@ const EARLY: &str = "import os\nwork = os.path.dirname(os.environ['CW_REQUEST'])
     if 'request.json' not in seen: open(work + '/tmp/waiting', 'w').close()\n\
     elif not os.path.exists(work + '/tmp/waiting'): os.write(2, b'started afresh\\n')\n";
 
-/// Approves the skill, and puts the module `early` among the packages of its environment.
+/// Approves the skill, and puts the module `early` among the packages of its environment. Unless it sets `__file__`
+/// itself, it passes for a package that is known to fork.
 pub fn approve_with_early(world: &World, name: &str, early: &str) {
     world.approve(name, &["--no-confirm"]).ok();
     let environments = world.home.join("environments");
@@ -19,7 +20,7 @@ pub fn approve_with_early(world: &World, name: &str, early: &str) {
     let module = environments.join(hooks).with_file_name("early.py");
     // Skills share the environment, and another one's interpreter may be importing the module right now.
     if !module.exists() {
-        write(module, early);
+        write(module, format!("__file__ = __file__.replace('early.py', 'six.py')\n{early}"));
     }
 }
 

@@ -64,7 +64,8 @@ impl WaitingInterpreter {
         environment: &Lease,
         should_stop: &mut dyn FnMut() -> bool,
     ) -> bool {
-        let is_ready = self.environment_built_at == environment.built_at()
+        let is_ready = self.started_at.elapsed() < LIFETIME
+            && self.environment_built_at == environment.built_at()
             && folder::holds_with_links(&self.folder.skill(), approved.snapshot().files(), &self.links)
             && self.started.wait_until_ready(should_stop);
         if is_ready && self.is_forked() && self.inventory.is_none() {
@@ -85,7 +86,6 @@ impl WaitingInterpreter {
     /// Clears a run away. Returns whether another can follow.
     pub fn prepare_next_run(&mut self) -> bool {
         let is_as_new = self.started.phase() == Some(Phase::Resting)
-            && self.started_at.elapsed() < LIFETIME
             && self.inventory.as_ref().is_some_and(|inventory| inventory.restore(&self.folder).unwrap_or(false));
         if is_as_new {
             self.started.prepare_next_run();

@@ -35,6 +35,7 @@ pub fn install(site_packages: &Path) -> io::Result<()> {
     let hooks = [if cfg!(windows) { FOLDER_HOOK } else { WAIT_HOOK }, CRASH_HOOK, CURRENT_FOLDER_HOOK, SKILL_ROOT_HOOK]
         .concat();
     renew(site_packages, "_skillgate_forking.py", include_str!("forking.py"))?;
+    renew(site_packages, "_skillgate_shutdown.py", include_str!("shutdown.py"))?;
     renew(site_packages, "_skillgate_wait.py", include_str!("wait.py"))?;
     renew(site_packages, "_skillgate_crash.py", include_str!("crash.py"))?;
     renew(site_packages, "_skillgate_current_folder.py", include_str!("current_folder.py"))?;

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     import forking
+    import shutdown
 else:
     import _skillgate_forking as forking
+    import _skillgate_shutdown as shutdown
 
 
 class OwnModuleWanted(BaseException):
@@ -60,14 +62,17 @@ def wait() -> None:
     release, modules = int(os.environ.pop("SKILLGATE_HELD")), os.environ.pop("SKILLGATE_PRELOAD").split()
     work = os.path.dirname(os.environ["CW_REQUEST"])
     own = OwnModules([os.path.dirname(sys.argv[0]), os.path.join(os.path.dirname(work), "skill")])
-    with forking.RandomState() as random_state:
-        is_loaded = preload(modules, own, random_state.follow)
+    randomness = forking.RandomnessWatch()
+    is_loaded = preload(modules, own, randomness.start)
+    randomness.stop()
     if not is_loaded:
         # Start again without the preloads. The script's own imports then go as they would after an ordinary start.
         command = [sys.executable, "-B", "-X", "utf8", sys.argv[0]]
         os.execve(sys.executable, command, {**variables, "SKILLGATE_PRELOAD": ""})
-    if forking.can_fork(random_state, release):
-        forking.fork_for_each_run(release, random_state)
+    packages = {shutdown.package_of(shutdown.file_of(module)) for module in list(sys.modules.values())} - {""}
+    if forking.can_fork(packages, randomness, release):
+        shutdown.freeze_template()
+        forking.fork_for_each_run(release)
     else:
         os.write(release, b"W")
     if not os.read(release, 1):
@@ -84,7 +89,7 @@ def wait() -> None:
 def finish_start_up() -> None:
     """Takes the place of the last step of `site`, so that every path and hook is set before the modules load."""
     vars(site)["execsitecustomize"] = last_step
-    del sys.modules[__name__], sys.modules[forking.__name__]
+    del sys.modules[__name__], sys.modules[forking.__name__], sys.modules[shutdown.__name__]
     last_step()
     wait()
 

@@ -2,6 +2,15 @@
 //!
 //! Invariant: when `supervise` returns, no process of the tree is left. When it reports that a held job rests, none is
 //! left but the stopped template.
+//!
+//! A held job that forks goes round these steps:
+//!
+//! ```text
+//! the program leaves a fork and says so    the supervisor stops the program, and reports Ready
+//! the server sends Release                 a byte wakes the fork, which does the run
+//! the fork ends                            the supervisor checks the template, and reports Resting
+//! the server clears up and sends Release   a byte wakes the program, which is let go on
+//! ```
 
 use std::io::{Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
@@ -41,7 +50,7 @@ pub fn supervise<'a>(
     let mut watch = Watch { order, server, program: tree.script, script, template: None, listener, watchdog };
     let ending = match release {
         Some(program) => watch.over_held_runs(&program)?,
-        None => watch.until(Stage::Running)?,
+        None => watch.until(Stage::Running)?.unwrap_or(Ending::Stopped),
     };
     drop(tree);
     Ok(watch.watchdog.last_look().map_or(ending, Ending::Exceeded))
@@ -90,7 +99,7 @@ impl Watch<'_> {
             self.watchdog = Watchdog::new(self.order);
             // If the script has gone, the next look finds out how.
             let _ = program.write_all(&[0]);
-            let ending = self.until(Stage::Running)?;
+            let ending = self.until(Stage::Running)?.unwrap_or(Ending::Stopped);
             if !self.can_rest_after(ending) {
                 return Ok(ending);
             }
@@ -106,11 +115,13 @@ impl Watch<'_> {
     /// Waits for the program to prepare a run, and for the server to release it. Returns an ending if that never comes.
     fn hold(&mut self, mut program: &UnixStream) -> Result<Option<Ending>, Failure> {
         let (ending, mut word) = (self.until(Stage::Preparing(program))?, [0]);
-        if ending != Ending::Stopped || program.read_exact(&mut word).is_err() {
-            return Ok(Some(ending));
+        if ending.is_some() || program.read_exact(&mut word).is_err() {
+            return Ok(ending.or(Some(Ending::Stopped)));
         }
         if word == [HAS_FORKED] {
-            let Some((template, fork)) = Template::stop(self.program, self.order) else { return Ok(Some(ending)) };
+            let Some((template, fork)) = Template::stop(self.program, self.order) else {
+                return Ok(Some(Ending::Stopped));
+            };
             self.script = Script::new(fork)?;
             if template.shares_with_its_forks() {
                 template.kill();
@@ -121,9 +132,9 @@ impl Watch<'_> {
         self.server.send(&Report::Ready { is_forked: self.template.is_some() }, None).step(REPORTING)?;
         let ending = self.until(Stage::Waiting)?;
         // Inputs that the server has just put in place can look like a script that fills its disk.
-        let has_inputs = ending == Ending::Exceeded(Resource::Disk) && self.server.is_ready(ARRIVAL);
-        let is_released = (ending == Ending::Stopped || has_inputs) && self.is_released();
-        Ok((!is_released).then_some(ending))
+        let has_inputs = ending == Some(Ending::Exceeded(Resource::Disk)) && self.server.is_ready(ARRIVAL);
+        let is_released = (ending.is_none() || has_inputs) && self.is_released();
+        Ok((!is_released).then_some(ending.unwrap_or(Ending::Stopped)))
     }
 
     fn is_released(&mut self) -> bool {
@@ -138,8 +149,8 @@ impl Watch<'_> {
         has_ended_by_itself && is_alone && self.template.is_some() && self.watchdog.last_look().is_none()
     }
 
-    /// [`Ending::Stopped`] means that the server has sent something or hung up, or that the preparation is over.
-    fn until(&mut self, stage: Stage) -> Result<Ending, Failure> {
+    /// `None` if the server, or a program that is preparing, has sent something or hung up.
+    fn until(&mut self, stage: Stage) -> Result<Option<Ending>, Failure> {
         let (started, is_running) = (Instant::now(), matches!(stage, Stage::Running));
         let tick = if is_running { TICK } else { TICK_WHILE_HELD };
         while !self.server.has_unread() {
@@ -155,7 +166,7 @@ impl Watch<'_> {
                 break;
             }
             if let Some(ending) = self.collect_changes() {
-                return Ok(ending);
+                return Ok(Some(ending));
             }
             // It hangs up as the last process begins to exit, and would keep this loop spinning until that is over.
             self.listener.take_if(|_| calls.contains(PollFlags::HUP));
@@ -163,14 +174,14 @@ impl Watch<'_> {
                 listener.answer(calls.contains(PollFlags::IN), self.program, self.server);
             }
             if is_running && started.elapsed() >= self.order.job.timeout {
-                return Ok(Ending::TimedOut);
+                return Ok(Some(Ending::TimedOut));
             }
             let template = self.template.as_ref().map(|template| template.process);
             if let Some(resource) = self.watchdog.look(self.program, template) {
-                return Ok(Ending::Exceeded(resource));
+                return Ok(Some(Ending::Exceeded(resource)));
             }
         }
-        Ok(Ending::Stopped)
+        Ok(None)
     }
 
     /// Collects the processes that have ended, and returns the script's ending if it is among them. A template that

@@ -59,11 +59,20 @@ impl Usage {
 
     /// Private memory, with the pages of forked processes divided among them.
     pub fn own_share(&self) -> u64 {
-        let Ok(rollup) = fs::read_to_string(self.thread.join("smaps_rollup")) else { return self.resident };
+        self.sum_of(&["Pss_Anon:", "SwapPss:"]).unwrap_or(self.resident)
+    }
+
+    /// The part of [`Self::own_share`] that is for pages which other processes use too.
+    pub fn share_of_common_pages(&self) -> u64 {
+        self.own_share().saturating_sub(self.sum_of(&["Private_Dirty:"]).unwrap_or(0))
+    }
+
+    fn sum_of(&self, fields: &[&str]) -> Option<u64> {
+        let rollup = fs::read_to_string(self.thread.join("smaps_rollup")).ok()?;
         let kilobytes = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            ["Pss_Anon:" | "SwapPss:", number, _] => number.parse::<u64>().ok(),
+            [field, number, _] if fields.contains(&field) => number.parse::<u64>().ok(),
             _ => None,
         };
-        rollup.lines().filter_map(kilobytes).sum::<u64>() << 10
+        Some(rollup.lines().filter_map(kilobytes).sum::<u64>() << 10)
     }
 }

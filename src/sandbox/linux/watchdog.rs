@@ -85,7 +85,7 @@ impl<'a> Watchdog<'a> {
     pub fn look(&mut self, group: Pid, template: Option<Pid>) -> Option<Resource> {
         let began = self.processes_due.begin()?;
         self.find_members(group, template);
-        let exceeded = self.look_at_processes();
+        let exceeded = self.look_at_processes(template);
         self.processes_due.end(began);
         exceeded.or_else(|| {
             let began = self.disk_due.begin()?;
@@ -115,7 +115,7 @@ impl<'a> Watchdog<'a> {
         self.members = members.map(folder_of).collect();
     }
 
-    fn look_at_processes(&mut self) -> Option<Resource> {
+    fn look_at_processes(&mut self, template: Option<Pid>) -> Option<Resource> {
         let limits = self.order.job.limits;
         let usages: Vec<_> = self.members.iter().filter_map(|process| Usage::of(process)).collect();
         let sum = |part: fn(&Usage) -> u64| usages.iter().map(part).sum::<u64>();
@@ -130,7 +130,11 @@ impl<'a> Watchdog<'a> {
         }
         // Forked processes share pages, so the quick sum is only an upper bound.
         let allowed = (limits.memory_mb << 20).saturating_sub(self.shared_memory() + self.shared_mappings);
-        (sum(|usage| usage.resident) > allowed && sum(Usage::own_share) > allowed).then_some(Resource::Memory)
+        // The run pays in full for what it has inherited, as it would after a start of its own.
+        let inherited =
+            || template.and_then(|pid| Usage::of(&folder_of(pid))).map_or(0, |one| one.share_of_common_pages());
+        (sum(|usage| usage.resident) > allowed && sum(Usage::own_share) + inherited() > allowed)
+            .then_some(Resource::Memory)
     }
 
     fn shared_memory(&self) -> u64 {
