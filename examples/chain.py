@@ -75,6 +75,12 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
+async def report_refusal(response: httpx2.Response) -> None:
+    """The SDK's own error does not say why the server turned it away."""
+    if response.status_code in (401, 403):
+        print(f"The server answered {response.status_code}: {(await response.aread()).decode()}", file=sys.stderr)
+
+
 @asynccontextmanager
 async def connect(options: argparse.Namespace) -> AsyncIterator[Client]:
     if options.url:
@@ -82,7 +88,7 @@ async def connect(options: argparse.Namespace) -> AsyncIterator[Client]:
         # The default of five seconds would give up on a script that takes longer.
         timeout = httpx2.Timeout(30, read=None)
         async with (
-            httpx2.AsyncClient(headers=headers, timeout=timeout) as http,
+            httpx2.AsyncClient(headers=headers, timeout=timeout, event_hooks={"response": [report_refusal]}) as http,
             Client(streamable_http_client(options.url, http_client=http)) as client,
         ):
             yield client

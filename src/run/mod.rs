@@ -56,6 +56,7 @@ pub use confirm::{ConfirmedRun, Consent};
 pub use deliver::{DeliveredRun, Delivery};
 pub use directory::{Listed, ListedFile};
 pub use folders::{FolderOptions, Folders, ReadOnlyFolder};
+pub use inputs::QUIET;
 pub use masking::Masking;
 pub use prepare::{Call, check_installed, check_ready};
 pub use prepared::PreparedRun;

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use axum::extract::{Multipart, Path, Query, State};
 use axum::http::StatusCode;
@@ -15,7 +16,7 @@ use serde::de::DeserializeOwned;
 use super::Console;
 use super::layout::{self, Tone};
 use crate::error::{Kind, Result};
-use crate::run::Uploads;
+use crate::run::{QUIET, Uploads};
 use crate::skill::{ScriptId, SkillName, SkillPath};
 
 pub const MAX_UPLOAD_BYTES: usize = 1 << 30;
@@ -116,7 +117,10 @@ impl Request {
                     None => return Err(too_large("a text is too long".into())),
                 }
             }
-            if file.is_none() {
+            if let Some(file) = &file {
+                // It is whole, so the run need not wait to see whether it is still being saved.
+                file.file().set_modified(SystemTime::now() - QUIET)?;
+            } else {
                 // Browsers send every line break as CRLF.
                 request.values.push((field, String::from_utf8_lossy(&text).replace("\r\n", "\n")));
             }

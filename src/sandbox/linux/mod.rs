@@ -155,6 +155,8 @@ impl System {
         fs_err::create_dir_all(scratch.join(paths::TMP_IN_RUN_FOLDER))?;
         let job = Job::new(Path::new("/bin/sh"), &["-c", ":"], scratch);
         let (mut tree, _streams) = self.start(&job, None)?;
+        // A real job usually follows at once, and its launcher can load meanwhile.
+        self.next_launcher.start_next();
         while tree.channel.is_ready(PATIENCE) {
             match tree.wait(Duration::ZERO)? {
                 None => {}

@@ -53,6 +53,12 @@ impl WaitingLauncher {
         alive.map_or_else(|| Launcher::spawn(self.isolation), Ok)
     }
 
+    /// Unless one waits. If this fails, the next job starts its own and reports why.
+    pub fn start_next(&self) {
+        let mut place = self.waiting.lock();
+        *place = place.take().or_else(|| Launcher::spawn(self.isolation).ok());
+    }
+
     /// In the background, collects a launcher that has done its job and starts the next. The kernel takes
     /// milliseconds to dismantle namespaces, which nobody need wait for.
     pub fn replace(self: &Arc<Self>, mut used: Child) {
@@ -61,8 +67,7 @@ impl WaitingLauncher {
             let _ = used.wait();
             std::thread::sleep(HEAD_START);
             if let Some(owner) = owner.upgrade() {
-                let mut place = owner.waiting.lock();
-                *place = place.take().or_else(|| Launcher::spawn(owner.isolation).ok());
+                owner.start_next();
             }
         });
     }
