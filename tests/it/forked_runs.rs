@@ -96,7 +96,7 @@ fn a_run_that_leaves_what_cannot_be_cleared_is_the_interpreters_last() {
     let mut leftovers = vec![
         "if not os.fork(): os.close(1); os.close(2); time.sleep(600)",
         "import signal; os.kill(early.pid, signal.SIGCONT)",
-        "import signal; os.kill(early.pid, signal.SIGCONT); os.kill(early.pid, signal.SIGSTOP)",
+        "import signal; os.kill(early.pid, signal.SIGCONT)\ntry: os.kill(early.pid, signal.SIGSTOP)\nexcept ProcessLookupError: pass",
         "open('home/cache', 'w').write('private....')",
         "os.chmod('out', 0o755)",
     ];
