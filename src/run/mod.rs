@@ -51,12 +51,13 @@ mod state;
 mod sweep;
 mod waiting;
 
-pub use batch::{Batch, ConfirmedBatch, Details, Each, Permit, PreparedBatch, Standing};
+pub use batch::{Attempt, Batch, ConfirmedBatch, Details, Each, NoRun, Permit, PreparedBatch, Standing};
 pub use confirm::{ConfirmedRun, Consent};
 pub use deliver::{DeliveredRun, Delivery};
 pub use directory::{Listed, ListedFile};
 pub use folders::{FolderOptions, Folders, ReadOnlyFolder};
 pub use masking::Masking;
+pub use names::name_order;
 pub use prepare::{Call, check_installed, check_ready};
 pub use prepared::PreparedRun;
 pub use question::{Question, Topic};

@@ -10,6 +10,9 @@ use serde::{Deserialize, Deserializer};
 use crate::skill::is_portable_name;
 use crate::text;
 
+/// The report of a batch. It also marks the folder of that batch's results.
+pub const REPORT_NAME: &str = "skillgate-report.csv";
+
 const MAX_NAME_BYTES: usize = 255;
 const STANDARD_LIBRARY: &str = include_str!("../adopt/reader/standard_library.txt");
 
@@ -123,6 +126,31 @@ pub fn as_it_looks(name: &str) -> String {
         other => other,
     };
     name.nfc().map(plain).collect()
+}
+
+/// The form in which letter case does not count, nor does a Unicode form or a kind of space.
+pub fn without_case(name: &str) -> String {
+    as_it_looks(name).chars().flat_map(char::to_lowercase).collect()
+}
+
+/// The key by which every list of names is sorted: part by part, and without regard to case.
+///
+/// It takes the name as it is shown. The place of a masked name among real ones would tell its first letters.
+pub fn name_order(shown: &str) -> (Vec<String>, String) {
+    (shown.split('/').map(without_case).collect(), shown.to_owned())
+}
+
+pub fn is_report(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(REPORT_NAME))
+}
+
+pub fn holds_results_of_a_batch(folder: &Path) -> bool {
+    folder.join(REPORT_NAME).exists()
+}
+
+/// Office keeps such a file beside each document that is open.
+pub fn is_lock_file(name: &str) -> bool {
+    name.starts_with("~$")
 }
 
 #[cfg(test)]

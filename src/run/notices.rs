@@ -5,6 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use super::folders::Folders;
 use super::masking::Masking;
+use super::names::name_order;
 use super::outputs::{Edits, Output, OutputKind, Selection};
 use super::prepared::PreparedRun;
 use super::publishing::Journal;
@@ -39,11 +40,13 @@ impl Handover<'_> {
                  {deleted} deleted). The original is unchanged."
             ));
         }
-        for name in independent.iter().filter(|name| !edited_folders.contains_key(*name)) {
-            if self.journal.final_name(name) != *name {
-                let [taken, instead] = self.wanted_and_delivered(name, masking);
-                warnings.push(format!("The name {taken} was taken, so this run's file is {instead}."));
-            }
+        let is_renamed =
+            |name: &&String| !edited_folders.contains_key(*name) && self.journal.final_name(name) != **name;
+        let mut renamed: Vec<_> =
+            independent.iter().filter(is_renamed).map(|name| self.wanted_and_delivered(name, masking)).collect();
+        renamed.sort_by_cached_key(|[taken, _]| name_order(taken));
+        for [taken, instead] in renamed {
+            warnings.push(format!("The name {taken} was taken, so this run's file is {instead}."));
         }
         for (loaded, harmless) in made_harmless.iter().take(MAX_NAMED) {
             let (loaded, instead) = (masking.name(loaded), masking.name(&self.name_of(harmless)));

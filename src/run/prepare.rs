@@ -29,13 +29,12 @@ pub struct Call {
 
 impl Runner {
     pub fn prepare(&self, call: Call, cancel: &CancellationToken) -> Result<PreparedRun> {
-        let patterns_of = Some(call.via);
-        self.check_and_copy(call, patterns_of, cancel)
+        self.check_and_copy(call, false, cancel)
     }
 
-    /// For a call whose patterns were expanded before. Each name now stands for itself.
-    pub(super) fn prepare_named(&self, call: Call, cancel: &CancellationToken) -> Result<PreparedRun> {
-        self.check_and_copy(call, None, cancel)
+    /// For a run of a batch, whose patterns were expanded before. Each name now stands for itself.
+    pub(super) fn prepare_in_batch(&self, call: Call, cancel: &CancellationToken) -> Result<PreparedRun> {
+        self.check_and_copy(call, true, cancel)
     }
 
     /// Also returns the values of the placeholders. Patterns are expanded if `patterns_of` says whose they are.
@@ -65,15 +64,16 @@ impl Runner {
         Ok((arguments, secrets))
     }
 
-    fn check_and_copy(&self, call: Call, patterns_of: Option<Via>, cancel: &CancellationToken) -> Result<PreparedRun> {
+    fn check_and_copy(&self, call: Call, is_for_a_batch: bool, cancel: &CancellationToken) -> Result<PreparedRun> {
         let Call { id, via, approved, arguments } = call;
+        let patterns_of = (!is_for_a_batch).then_some(via);
         let (arguments, mut secrets) = self.check_call(&approved, arguments, patterns_of)?;
         if approved.script().has_outputs() {
             self.folders.destination().check()?;
         }
         let folder = RunFolder::create(&self.home, id)?;
         let reserve = |bytes| self.input_allowance.take(bytes, self.home.config()?.max_input_bytes());
-        let sources = Sources { folders: &self.folders, drafts: &self.drafts };
+        let sources = Sources { folders: &self.folders, drafts: &self.drafts, via, is_for_a_batch };
         let (inputs, share) = inputs::copy(&approved, &arguments, &sources, &folder.inputs(), reserve, cancel)?;
         secrets.extend(inputs.named.iter().flat_map(|input| &input.draft).flat_map(|draft| draft.values.clone()));
         let destination = self.folders.output().to_owned();

@@ -5,8 +5,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::folders::OUT;
+use super::folders::{Folders, OUT};
 use super::masking::Masking;
+use super::names::REPORT_NAME;
 use super::outputs::{Output, Selection};
 use super::prepared::PreparedRun;
 use super::publishing::Journal;
@@ -19,11 +20,12 @@ use crate::store::{MaskedNames, Note};
 pub struct ShownNames<'a> {
     noted: MaskedNames,
     placeholders: &'a Placeholders,
+    folders: &'a Folders,
 }
 
 impl Runner {
     pub fn shown_names(&self) -> ShownNames<'_> {
-        ShownNames { noted: MaskedNames::of(&self.home), placeholders: &self.placeholders }
+        ShownNames { noted: MaskedNames::of(&self.home), placeholders: &self.placeholders, folders: &self.folders }
     }
 }
 
@@ -36,21 +38,37 @@ impl ShownNames<'_> {
     /// A name as a caller would write it, such as `out:2026/payslip.txt`.
     pub fn name(&self, name: &str) -> String {
         let (prefix, path) = name.split_at(if name.starts_with(OUT) { OUT.len() } else { 0 });
+        let root = if prefix == OUT { Some(self.folders.output()) } else { self.folders.workdir() };
         let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
         let show = |(part, end): (&str, usize)| match part {
             "" | "." => part.to_owned(),
-            _ => self.last_part(Path::new(&path[..end])),
+            _ => self.last_part(&root.unwrap_or(Path::new("")).join(&path[..end])),
         };
         format!("{prefix}{}", path.split('/').zip(ends).map(show).collect::<Vec<_>>().join("/"))
     }
 
     pub(super) fn masked(&self, path: &Path) -> Masked {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        match self.noted.about(path) {
+        let as_folder_of_a_batch = || {
+            let note = self.noted.about(&Path::new(REPORT_NAME).join(&name))?;
+            path.with_file_name(REPORT_NAME).exists().then_some(note)
+        };
+        match self.noted.about(path).or_else(as_folder_of_a_batch) {
             None => Masked { text: name, hidden: Vec::new() },
             Some(Note::Hidden(hidden)) => Masked::as_noted(name, hidden),
             Some(Note::AllHidden) => Masked::whole_name(name),
         }
+    }
+
+    /// Notes the folder for one file's outputs, in the folder `results` of a batch. A note on its name alone would also
+    /// mask a folder of the user's, and so tell the model the value.
+    pub(super) fn note_folder_of_a_batch(&mut self, results: &str, folder: &Masked) -> io::Result<()> {
+        if folder.hidden.is_empty() {
+            return Ok(());
+        }
+        self.noted.note(&format!("{results}/{}", folder.text), &folder.hidden)?;
+        // This note holds beside any report, so it still does when the results are renamed.
+        self.noted.note(&format!("{REPORT_NAME}/{}", folder.text), &folder.hidden)
     }
 
     /// Notes the masked names of a run's outputs: without a journal as they are staged, and with it as they appeared.

@@ -8,7 +8,7 @@ use super::Session;
 use super::view::{ModelView, RunResult};
 use crate::error::{Error, Kind};
 use crate::mask::{Context, Placeholders};
-use crate::run::{DeliveredRun, Delivery, Masking, Told};
+use crate::run::{DeliveredRun, Delivery, Masking, Told, name_order};
 use crate::skill::manifest::{Script, Stdout};
 use crate::store::log::RunId;
 use crate::text;
@@ -85,12 +85,15 @@ fn success(delivered: &DeliveredRun, delivery: &Delivery) -> RunResult {
             summary = [summary, masking.text(printed, Context::Printed, room)].join("\n").trim_start().into();
         }
         let warnings = warnings.iter().map(|warning| masking.text(warning, Context::Report, MAX_MESSAGE)).collect();
-        RunResult { summary, warnings, metrics: masking.metrics(&metrics), files: shown, pending: None }
+        RunResult { summary, warnings, metrics: masking.metrics(&metrics), files: shown, ..RunResult::default() }
     });
+    // The edited folders stay in front.
+    result.files.sort_by_cached_key(|name| (!name.ends_with('/'), name_order(name)));
 
     if result.summary.is_empty() && script.stdout() != Stdout::Json {
         result.summary = summary_of_files(script, &result.files);
     }
+    result.scripts_warnings = file_warnings.len()..file_warnings.len() + result.warnings.len();
     result.warnings.splice(..0, file_warnings.iter().cloned());
     if let more @ 1.. = report.warnings.len().saturating_sub(MAX_WARNINGS) {
         result.warnings.push(format!("The script gave {more} more, which a person can read with `skillgate log`."));

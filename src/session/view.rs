@@ -2,6 +2,7 @@
 //!
 //! Invariant: only `session` can make a [`ModelView`], and one that holds a failure is in the log.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -45,6 +46,9 @@ pub struct RunResult {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub pending: Option<RunId>,
+    // Which of the warnings the script gave. The others are skillgate's own.
+    #[serde(skip)]
+    pub scripts_warnings: Range<usize>,
 }
 
 /// What a request was about, for the log.

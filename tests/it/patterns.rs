@@ -25,6 +25,7 @@ fn a_pattern_stands_for_its_matches_in_name_order_whatever_their_case() {
         ("in/?.csv", "in/a.csv in/b.csv in/C.CSV in/é.csv"),
         ("in/[aÉ].csv", "in/a.csv in/é.csv"),
         ("in/{b,c}.csv", "in/b.csv in/C.CSV"),
+        ("in/a{,1}.csv", "in/a.csv"),
         ("*.csv", "top.csv"),
         ("**/**/[dt]*.csv", "in/deep/er/d.csv top.csv"),
         ("*/deep/**", "in/deep/er/d.csv"),
@@ -33,6 +34,10 @@ fn a_pattern_stands_for_its_matches_in_name_order_whatever_their_case() {
         assert_eq!(world.run(&["-i", pattern]).summary(), expected, "{pattern}");
     }
     assert_eq!(world.run(&["-i", "in/b.csv", "-i", "in/[ab].csv", "-i", "in/a*"]).summary(), "in/b.csv in/a.csv");
+    assert_eq!(
+        world.run(&["-i", "./in/a.csv", "-i", "out:in/[ab].csv", "-i", "in/b*"]).summary(),
+        "./in/a.csv out:in/b.csv"
+    );
     write(world.root.join("rates/2026.csv"), "rates");
     assert_eq!(world.run(&["--kb", "r=rates", "-i", "kb:r/*.csv"]).summary(), "rates");
 }
@@ -70,8 +75,37 @@ fn a_pattern_reaches_nothing_that_a_name_could_not() {
     for pattern in ["../outside/*.csv", "out/*.csv", "*/../../outside/*.csv", ".*.csv", ".git/*", "s*.csv", "kb:*/*"] {
         world.run(&["-i", pattern]).fails("bad_input").omits("secret");
     }
-    // The name of a file that no script takes is not the model's to guess.
-    world.run(&["-i", "n*"]).fails("bad_input").omits("passed over");
+    all.says("2 names that cannot be used").says("1 link to a folder");
+}
+
+#[test]
+fn what_is_passed_over_is_counted_and_a_model_cannot_guess_its_name() {
+    let world = world_with(&["sales1.csv", "sales2.xlsx", "sales3.parquet", "notes.pdf"]);
+    world.run(&["-i", "sales*"]).ok().says("passed over 2 files of a type");
+    let mut client = world.serve(&[]);
+    for (pattern, expected) in [("sales*", "up to 3 files"), ("*.{csv,parquet}", "up to 1 file"), ("*.csv", "[]")] {
+        let warnings =
+            client.confirmed("t__main", &json!({"inputs": [pattern]}))["structuredContent"]["warnings"].clone();
+        let others: Vec<_> =
+            warnings.as_array().unwrap().iter().filter(|one| one.to_string().contains("passed")).collect();
+        assert!(json!(others).to_string().contains(expected), "{pattern}: {warnings}");
+    }
+    let mut answer_to = |guess: &str| text_of(&client.call("t__main", &json!({"inputs": [guess]}))).replace(guess, "");
+    assert_eq!(answer_to("n*"), answer_to("q*"));
+    assert_eq!(answer_to("*.par*"), answer_to("*.qar*"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_broken_link_and_a_name_that_is_not_utf_8_are_counted() {
+    use std::os::unix::ffi::OsStrExt;
+    let world = world_with(&["a.csv"]);
+    write(world.work.join(std::ffi::OsStr::from_bytes(b"m\xe4rz.csv")), "");
+    for link in ["b.csv", "c.pdf"] {
+        std::os::unix::fs::symlink("gone", world.work.join(link)).unwrap();
+    }
+    let result = world.serve(&[]).confirmed("t__main", &json!({"inputs": ["*.csv"]}));
+    assert!(text_of(&result).contains("up to 2 names that cannot be used"), "{result}");
 }
 
 #[test]
@@ -127,4 +161,8 @@ fn a_pattern_among_words_is_expanded_unless_the_script_gets_a_folder_to_search()
     world.run(&["-p", "words=*.csv"]).ok().says("['a.csv', 'b.csv']").says("the 2 files that it matches");
     world.run(&["-p", "words=*.csv", "-p", "words=src"]).ok().says("['*.csv', 'src']");
     world.run(&["-p", "words=*.tsv"]).ok().says("['*.tsv']").says("The script got no file for");
+    for number in 0..=1000 {
+        write(world.work.join(format!("many/{number}.txt")), "");
+    }
+    world.run(&["-p", "words=many/*.txt"]).fails("bad_input").says("more than the 1000 files");
 }

@@ -11,8 +11,8 @@
 use std::collections::HashMap;
 
 use crate::mask::Masked;
-use crate::run::names;
-use crate::run::patterns::{Match, REPORT_NAME};
+use crate::run::names::{self, REPORT_NAME};
+use crate::run::patterns::Match;
 
 /// Leaves room for a number within what a disk takes.
 const MAX_BYTES: usize = 240;

@@ -9,6 +9,7 @@
 //!
 //! Invariant: a permit confirms one run, and only if its code, settings and input bytes are those of the question.
 
+mod coverage;
 mod earlier;
 mod folder_names;
 mod permit;
@@ -16,7 +17,7 @@ mod prepare;
 mod progress_report;
 mod results;
 
-pub use permit::Permit;
+pub use permit::{Attempt, NoRun, Permit};
 pub use prepare::{ConfirmedBatch, Each, PreparedBatch};
 pub use progress_report::{Details, Standing};
 pub use results::Batch;

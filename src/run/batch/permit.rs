@@ -1,7 +1,6 @@
 //! Turns one file of a confirmed batch into a confirmed run.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
@@ -15,11 +14,40 @@ use crate::run::prepare::Call;
 use crate::run::prepared::{BatchPart, PreparedRun};
 use crate::run::runner::Runner;
 use crate::skill::Digest;
+use crate::skill::manifest::Settings;
 use crate::store::log::{InBatch, RunId};
 use crate::text;
 
-/// Other calls give no signal when they free the disk that their copies took.
-const TRY_AGAIN_AFTER: Duration = Duration::from_millis(100);
+const A_SETTING: &str = "a saved setting";
+
+/// Why a file's run gave no result.
+pub enum NoRun {
+    /// The fault is this file's.
+    Refused(Error),
+    /// No further run can start either.
+    Stopped(Error),
+}
+
+impl NoRun {
+    /// An error stops the batch if the next run would fail in the same way, whatever its file.
+    pub fn of(error: Error, cancel: &CancellationToken) -> Self {
+        match error.kind() {
+            Kind::NotApproved | Kind::Changed | Kind::NotReady | Kind::NotConfirmed => Self::Stopped(error),
+            Kind::Refused | Kind::Busy if cancel.is_cancelled() => Self::Stopped(error),
+            _ => Self::Refused(error),
+        }
+    }
+
+    pub fn settings_changed() -> Self {
+        Self::Stopped(changed(A_SETTING))
+    }
+}
+
+pub enum Attempt {
+    Ready(Box<ConfirmedRun>),
+    /// The copies of other calls take the disk that this run's need. The permit is good for another attempt.
+    NoRoomYet(Box<Permit>),
+}
 
 /// Proof that this file, with the bytes that were asked about, may have one run.
 pub struct Permit {
@@ -58,33 +86,38 @@ impl Runner {
         approved: &ApprovedScript,
         placeholders: Arc<Placeholders>,
         cancel: &CancellationToken,
-    ) -> Result<ConfirmedRun> {
-        let Permit { terms, consent, run: id, shown, sha256, folder, in_log, .. } = permit;
-        let sha256 = sha256?;
-        let mut arguments = terms.arguments.as_written().clone();
-        terms.open.fill(&mut arguments, &shown);
-        let mut run = loop {
-            let call =
-                Call { id: id.clone(), via: terms.via, approved: approved.clone(), arguments: arguments.clone() };
-            match self.prepare_named(call, cancel) {
-                Err(error) if error.kind() == Kind::Busy && !cancel.is_cancelled() => {
-                    std::thread::sleep(TRY_AGAIN_AFTER)
-                }
-                prepared => break prepared?,
+    ) -> Result<Attempt, NoRun> {
+        let sha256 = permit.sha256.clone().map_err(NoRun::Refused)?;
+        let mut arguments = permit.terms.arguments.as_written().clone();
+        permit.terms.open.fill(&mut arguments, &permit.shown);
+        let call = Call { id: permit.run.clone(), via: permit.terms.via, approved: approved.clone(), arguments };
+        let mut run = match self.prepare_in_batch(call, cancel) {
+            Err(error) if error.kind() == Kind::Busy && !cancel.is_cancelled() => {
+                return Ok(Attempt::NoRoomYet(Box::new(permit)));
             }
+            prepared => prepared.map_err(|error| NoRun::of(error, cancel))?,
         };
-        require_as_asked(&run, &terms, &sha256)?;
+        let Permit { terms, consent, folder, in_log, .. } = permit;
+        require_unchanged(&terms, &run.approved, run.arguments.settings()).map_err(NoRun::Stopped)?;
+        // The next file may well be as it was.
+        require_same_inputs(&run, &terms, &sha256).map_err(NoRun::Refused)?;
         run.batch = Some(BatchPart { in_log, folders: self.folders.delivering_into(&folder), placeholders });
-        run.confirm(consent)
+        Ok(Attempt::Ready(Box::new(run.confirm(consent).map_err(NoRun::Stopped)?)))
     }
 }
 
-fn require_as_asked(run: &PreparedRun, terms: &Terms, sha256: &Digest) -> Result<()> {
-    if run.approved.snapshot().digest() != terms.approved.snapshot().digest()
-        || run.arguments.settings().values() != terms.arguments.settings().values()
-    {
-        return Err(changed("the script or its settings"));
+/// Refuses unless the code and the settings are those that were asked about.
+pub(super) fn require_unchanged(terms: &Terms, approved: &ApprovedScript, settings: &Settings) -> Result<()> {
+    if approved.snapshot().digest() != terms.approved.snapshot().digest() {
+        return Err(changed("the skill"));
     }
+    if settings.values() != terms.arguments.settings().values() {
+        return Err(changed(A_SETTING));
+    }
+    Ok(())
+}
+
+fn require_same_inputs(run: &PreparedRun, terms: &Terms, sha256: &Digest) -> Result<()> {
     let is_same = |one: &Input, other: &Input| one.file.name == other.file.name && one.file.sha256 == other.file.sha256;
     let was_asked_about = |copy: &Input| {
         if copy.argument == terms.open.name {

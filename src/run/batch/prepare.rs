@@ -111,7 +111,7 @@ impl Runner {
         // Even a script without outputs has a report.
         self.folders.destination().check()?;
 
-        let sources = Sources { folders: &self.folders, drafts: &self.drafts };
+        let sources = Sources { folders: &self.folders, drafts: &self.drafts, via, is_for_a_batch: true };
         let others = inputs::hash_all_but(&open.name, script, &arguments, &sources)?;
         let mut parameters = arguments.values();
         parameters.shift_remove(&open.name);
@@ -119,16 +119,20 @@ impl Runner {
         let job = json!([approved.snapshot().digest(), script.name, parameters, digests, self.folders.output()]);
         let job = Digest::of(job.to_string().as_bytes());
 
-        let mut earlier = if each.resume { self.done_earlier(&job)? } else { [].into() };
+        let mut earlier =
+            if each.resume { self.earlier_successes(&job, &approved, &matches.files)? } else { [].into() };
         let (folders, mut files, mut changed) = (folder_names::for_each_of(&matches.files), Vec::new(), 0);
         for (file, folder) in matches.files.into_iter().zip(folders) {
             if cancel.is_cancelled() {
                 return Err(Error::cancelled());
             }
-            let hashed = inputs::hash_file(&self.folders, &file.shown, &file.name, &open.rule);
-            let mut done_earlier = earlier.remove(&file.name);
-            let is_outdated = |done: &mut Done| hashed.as_ref().is_ok_and(|(now, _)| *now != done.sha256);
-            changed += usize::from(done_earlier.take_if(is_outdated).is_some());
+            let hashed = inputs::hash_file(&sources, &file.shown, &file.name, &open.rule);
+            let successes = earlier.remove(&file.path).unwrap_or_default();
+            // A file that cannot be hashed may have changed, so it is not done. Its run says why it cannot be used.
+            let is_current = |done: &Done| hashed.as_ref().is_ok_and(|(now, _)| *now == done.sha256);
+            let has_changed = hashed.is_ok() && successes.last().is_some_and(|newest| !is_current(newest));
+            let done_earlier = successes.into_iter().rfind(|done| is_current(done) && self.has_its_outputs(done));
+            changed += usize::from(has_changed && done_earlier.is_none());
             files.push(MatchedFile { shown: file.shown, name: file.name, hashed, folder, done_earlier });
         }
         let mut warnings: Vec<_> = matches.warnings.into_iter().chain(arguments.warnings()).collect();

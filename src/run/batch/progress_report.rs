@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::run::inputs::digest_of;
+use crate::run::stamp::Stamp;
 use crate::skill::Digest;
 use crate::store::log::RunId;
 use crate::text;
@@ -68,8 +69,8 @@ impl Row {
 pub struct ProgressReport {
     path: PathBuf,
     file: File,
-    /// Of the file as it was written. With another, someone has edited it.
-    length: u64,
+    /// Of the file as it was last written. With another, someone has edited it.
+    stamp: Stamp,
     rows: Vec<Row>,
     /// A file without a name, so that a long batch's details take no memory.
     details: File,
@@ -78,18 +79,21 @@ pub struct ProgressReport {
 impl ProgressReport {
     pub fn create(path: PathBuf, rows: Vec<Row>, scratch: &Path) -> io::Result<Self> {
         let (file, details) = (File::create_new(&path)?, tempfile::tempfile_in(scratch)?);
-        let mut report = Self { path, file, length: 0, rows, details };
+        let mut report = Self { path, stamp: Stamp::of(&file.metadata()?), file, rows, details };
         report.write_all_to(&report.file.try_clone()?)?;
+        report.stamp = Stamp::of(&report.file.metadata()?);
         Ok(report)
     }
 
     pub fn mark(&mut self, row: usize, standing: Standing) -> io::Result<()> {
         self.rows[row].standing = standing;
-        if self.file.metadata()?.len() != self.length {
+        if Stamp::of(&self.file.metadata()?) != self.stamp {
             return Err(edited());
         }
         self.file.seek(SeekFrom::Start(self.rows[row].outcome_at))?;
-        self.file.write_all(standing.word())
+        self.file.write_all(standing.word())?;
+        self.stamp = Stamp::of(&self.file.metadata()?);
+        Ok(())
     }
 
     pub fn add_details(&mut self, row: usize, details: &Details) -> io::Result<()> {
@@ -109,7 +113,7 @@ impl ProgressReport {
             (row.folder, row.run) = (String::new(), None);
         }
         let (ours, there) = (self.file.metadata()?, self.path.metadata()?);
-        if there.len() != self.length {
+        if Stamp::of(&there) != self.stamp {
             return Err(edited());
         }
         let whole = tempfile::Builder::new().prefix(".skillgate-").tempfile_in(self.path.with_file_name(""))?;
@@ -125,10 +129,10 @@ impl ProgressReport {
     fn write_all_to(&mut self, file: &File) -> io::Result<()> {
         let mut target = BufWriter::new(file);
         target.write_all(HEADINGS.as_bytes())?;
-        self.length = HEADINGS.len() as u64;
+        let mut length = HEADINGS.len() as u64;
         for row in &mut self.rows {
             let mut line = format!("{},", cell(&row.file)).into_bytes();
-            row.outcome_at = self.length + line.len() as u64;
+            row.outcome_at = length + line.len() as u64;
             line.extend(row.standing.word());
             // In quotes or not, a spreadsheet would read an id such as 123456e78901 as a number.
             let run = row.run.as_ref().map(|id| format!("run {id}")).unwrap_or_default();
@@ -141,7 +145,7 @@ impl ProgressReport {
             }
             line.extend(b"\r\n");
             target.write_all(&line)?;
-            self.length += line.len() as u64;
+            length += line.len() as u64;
         }
         target.flush()
     }

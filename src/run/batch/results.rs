@@ -1,6 +1,5 @@
 //! A batch that is under way: the new folder of its results, its report, and its entries in the log.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -8,20 +7,22 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::permit::{Permit, changed};
+use super::coverage::{self, Covering, IN_EACH_FOLDER};
+use super::permit::{Permit, changed, require_unchanged};
 use super::prepare::{ConfirmedBatch, MatchedFile, PreparedBatch, Terms};
 use super::progress_report::{Details, ProgressReport, Row, Standing};
 use crate::approval::{ApprovalWatch, ApprovedScript};
 use crate::error::Result;
 use crate::run::confirm::Consent;
 use crate::run::destination::Destination;
-use crate::run::patterns::REPORT_NAME;
+use crate::run::names::REPORT_NAME;
 use crate::run::record::Told;
 use crate::run::runner::Runner;
 use crate::run::settings::settings_of;
+use crate::run::shown_names::ShownNames;
 use crate::run::{names, publishing};
+use crate::store::Home;
 use crate::store::log::{self, Action, Entry, InBatch, LoggedFile, Outcome, RunDetails, RunId};
-use crate::store::{Home, MaskedNames};
 use crate::text;
 
 pub struct Batch {
@@ -37,9 +38,9 @@ pub struct Batch {
     inputs: Vec<LoggedFile>,
     /// The folder of results, as a caller names it.
     pub folder: String,
-    /// How many files earlier batches have done, and the folders of those batches.
+    /// How many files earlier batches have done, and where their results are.
     pub done_earlier: usize,
-    pub earlier_folders: BTreeSet<String>,
+    earlier_results: Option<Vec<Covering>>,
     pub warnings: Vec<String>,
 }
 
@@ -48,25 +49,21 @@ impl Runner {
     pub fn begin(&self, ConfirmedBatch { batch, consent }: ConfirmedBatch) -> Result<(Batch, Vec<Permit>)> {
         let PreparedBatch { terms, files, warnings, .. } = batch;
         let watch = ApprovalWatch::start(&self.home, &terms.approved)?;
-        require_unchanged(&self.home, &terms, &terms.approved)?;
+        require_unchanged(&terms, &terms.approved, &settings_of(&self.home, &terms.approved)?)?;
         let own_name = self.make_folder(&format!("{}-results", terms.approved.script().name))?;
         let (terms, path) = (Arc::new(terms), self.folders.output().join(&own_name));
 
         let inputs = files.iter().filter(|file| file.done_earlier.is_none()).filter_map(MatchedFile::for_the_log);
         let inputs = inputs.chain(terms.others.iter().map(|input| input.file.clone())).collect();
         let folders = files.iter().map(|file| path.join(&file.folder.text)).collect();
-        let (mut rows, mut permits, mut earlier_folders) = (Vec::new(), Vec::new(), BTreeSet::new());
-        let mut masked_names = MaskedNames::of(&self.home);
+        let earlier_results = coverage::covering(&self.folders, files.iter().flat_map(|file| &file.done_earlier));
+        let (mut rows, mut permits, mut shown_names) = (Vec::new(), Vec::new(), self.shown_names());
         for (row, MatchedFile { shown, name, hashed, folder, done_earlier }) in files.into_iter().enumerate() {
             if let Some(done) = done_earlier {
-                let folder = done.folder.unwrap_or_default();
-                earlier_folders.extend(folder.rsplit_once('/').map(|(of_batch, _)| of_batch.to_owned()));
-                rows.push(Row::new(name, Standing::Earlier, folder, done.run));
+                rows.push(Row::new(name, Standing::Earlier, done.folder.unwrap_or_default(), done.run));
                 continue;
             }
-            if !folder.hidden.is_empty() {
-                masked_names.note(&folder.text, &folder.hidden)?;
-            }
+            shown_names.note_folder_of_a_batch(&own_name, &folder)?;
             let (run, folder) = (RunId::random(), format!("{own_name}/{}", folder.text));
             let (id, job) = (terms.id.clone(), terms.job.clone());
             let in_log = InBatch { id, job, file: name.clone(), folder: self.folders.name_of_output(&folder) };
@@ -89,7 +86,7 @@ impl Runner {
             inputs,
             folder: self.folders.name_of_output(&own_name),
             done_earlier,
-            earlier_folders,
+            earlier_results,
             warnings,
         };
         // After a kill, this entry leads to the report.
@@ -116,16 +113,6 @@ impl Runner {
     }
 }
 
-fn require_unchanged(home: &Home, terms: &Terms, approved: &ApprovedScript) -> Result<()> {
-    if approved.snapshot().digest() != terms.approved.snapshot().digest() {
-        return Err(changed("the skill"));
-    }
-    if settings_of(home, approved)?.values() != terms.arguments.settings().values() {
-        return Err(changed("a saved setting"));
-    }
-    Ok(())
-}
-
 impl Batch {
     pub fn id(&self) -> &RunId {
         &self.terms.id
@@ -139,10 +126,17 @@ impl Batch {
         format!("{}/{REPORT_NAME}", self.folder)
     }
 
+    /// The patterns that match exactly the current results, of earlier batches too. `None` if no short list does.
+    pub fn patterns_for_outputs(&self, has_own_outputs: bool, names: &ShownNames) -> Option<Vec<String>> {
+        let own = has_own_outputs.then(|| (self.folder.clone(), IN_EACH_FOLDER));
+        let all = self.earlier_results.as_ref()?.iter().chain(&own);
+        Some(all.map(|(folder, below)| format!("{}/{below}", names.name(folder))).collect())
+    }
+
     /// Refuses if no further run may start. `approved` is the script as it was admitted just now.
     pub fn may_go_on(&self, home: &Home, approved: &ApprovedScript) -> Result<()> {
         self.watch.lock().may_go_on()?;
-        require_unchanged(home, &self.terms, approved)?;
+        require_unchanged(&self.terms, approved, &settings_of(home, approved)?)?;
         if self.consent == Consent::NotAsked && approved.needs_confirmation() {
             return Err(changed("the script's approval"));
         }

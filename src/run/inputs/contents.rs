@@ -8,10 +8,31 @@ use walkdir::WalkDir;
 use crate::error::{Error, Kind, Result};
 use crate::run::drafts::{Draft, Drafts};
 use crate::run::folders::{AllowedPath, Folders, is_marked_hidden};
-use crate::run::names::is_withheld;
+use crate::run::names::{holds_results_of_a_batch, is_report, is_withheld};
 use crate::run::stamp::Stamp;
 use crate::skill::{Digest, Files, is_litter, manifest};
+use crate::store::log::Via;
 use crate::text;
+
+/// Where the things that a call names are, and who asks for them.
+pub struct Sources<'a> {
+    pub folders: &'a Folders,
+    pub drafts: &'a Drafts,
+    pub via: Via,
+    pub is_for_a_batch: bool,
+}
+
+impl Sources<'_> {
+    /// A batch's report holds settings and masked names, which a script that reveals what it reads would tell a model.
+    fn is_closed_report(&self, file: &Path) -> bool {
+        matches!(self.via, Via::Mcp | Via::Agent) && is_report(file)
+    }
+
+    /// A batch's own results would change a folder that holds them after each run, and earlier ones for `resume`.
+    fn is_left_out_of_a_batch(&self, folder: &Path) -> bool {
+        self.is_for_a_batch && holds_results_of_a_batch(folder)
+    }
+}
 
 #[derive(PartialEq)]
 pub enum Contents {
@@ -28,6 +49,8 @@ pub struct Tree {
     pub files: Vec<(PathBuf, Stamp)>,
     /// How many hidden files and links it has.
     pub left_out: usize,
+    pub lacks_a_report: bool,
+    pub lacks_results_of_batches: bool,
 }
 
 impl Tree {
@@ -69,11 +92,15 @@ pub fn draft(drafts: &Drafts, written: &str, own_name: &str, rule: &manifest::In
         .ok_or_else(|| refuse(written, "is not a draft that this server has", hint))
 }
 
-pub fn file(folders: &Folders, written: &str, name: &str, rule: &manifest::Inputs) -> Result<Contents> {
-    let source = folders.locate(name, written)?;
+pub fn file(sources: &Sources, written: &str, name: &str, rule: &manifest::Inputs) -> Result<Contents> {
+    let source = sources.folders.locate(name, written)?;
     let real = source.path();
     if real.is_dir() {
         return Err(refuse(written, "is a folder", "Name the files in it."));
+    }
+    if sources.is_closed_report(&real) {
+        let hint = "To read it, use ask_to_read. To pass the batch's outputs on, use the patterns in its `outputs`.";
+        return Err(refuse(written, "is the report of a batch, which is for the user and is no input", hint));
     }
     if !rule.accepts(&file_name(name)) || !rule.accepts(&real.to_string_lossy()) {
         return Err(wrong_type(written, rule, "Save it in that format, or name another file."));
@@ -90,17 +117,17 @@ pub fn file(folders: &Folders, written: &str, name: &str, rule: &manifest::Input
 }
 
 /// The names inside the folder are the user's data, so no message quotes one.
-pub fn folder(folders: &Folders, written: &str, name: &str, allowed_hidden: &[String]) -> Result<Contents> {
-    let source = folders.locate(name, written)?;
+pub fn folder(sources: &Sources, written: &str, name: &str, allowed_hidden: &[String]) -> Result<Contents> {
+    let source = sources.folders.locate(name, written)?;
     if !source.path().is_dir() {
         return Err(refuse(written, "is not a folder", "Name the folder that holds it."));
     }
-    let tree = survey(folders, &source.path(), allowed_hidden)
+    let tree = survey(sources, &source.path(), allowed_hidden)
         .map_err(|error| error.about(format!("the folder {}", text::quoted(written))))?;
     Ok(Contents::Folder { source, tree })
 }
 
-fn survey(folders: &Folders, root: &Path, allowed_hidden: &[String]) -> Result<Tree> {
+fn survey(sources: &Sources, root: &Path, allowed_hidden: &[String]) -> Result<Tree> {
     let (mut tree, mut bytes) = (Tree::default(), 0);
     let unreadable = |error: walkdir::Error| Error::from(std::io::Error::from(std::io::Error::from(error).kind()));
     let mut walk = WalkDir::new(root).follow_root_links(false).sort_by_file_name().into_iter();
@@ -110,12 +137,21 @@ fn survey(folders: &Folders, root: &Path, allowed_hidden: &[String]) -> Result<T
         let is_left_out = is_withheld(relative, allowed_hidden)
             || is_marked_hidden(entry.path())
             || !(kind.is_file() || kind.is_dir())
-            || folders.is_home(entry.path());
+            || sources.folders.is_home(entry.path());
         if is_left_out && entry.depth() > 0 {
             tree.left_out += usize::from(!is_litter(&entry.file_name().to_string_lossy()));
             if kind.is_dir() {
                 walk.skip_current_dir();
             }
+            continue;
+        }
+        if kind.is_dir() && entry.depth() > 0 && sources.is_left_out_of_a_batch(entry.path()) {
+            tree.lacks_results_of_batches = true;
+            walk.skip_current_dir();
+            continue;
+        }
+        if kind.is_file() && sources.is_closed_report(entry.path()) {
+            tree.lacks_a_report = true;
             continue;
         }
         let stamp = Stamp::of(&entry.metadata().map_err(unreadable)?);

@@ -183,6 +183,8 @@ impl Copier<'_> {
             self.note_folder(&place)?;
         }
         self.inputs.left_out += tree.left_out;
+        self.inputs.lacks_a_report |= tree.lacks_a_report;
+        self.inputs.lacks_results_of_batches |= tree.lacks_results_of_batches;
         let root = folder::open(source)?;
         tree.digest(|below, stamp| self.file(folder::open_plain_file(&root, below)?, &place.join(below), stamp))
     }

@@ -67,6 +67,8 @@ pub struct Inputs {
     pub(super) originals: BTreeMap<PathBuf, Original>,
     /// The hidden files and links in the folders.
     pub(super) left_out: usize,
+    pub(super) lacks_a_report: bool,
+    pub(super) lacks_results_of_batches: bool,
     pub(super) guesses: Vec<String>,
     pub(super) out_of_reach: Vec<String>,
     pub(super) not_found: Vec<String>,
@@ -171,6 +173,17 @@ impl Inputs {
                 "The script did not get the folder's hidden files and links ({}), so nothing that it delivers has them.",
                 self.left_out
             ));
+        }
+        if self.lacks_a_report {
+            warnings
+                .push("The script got the folder without the reports of batches, which are for the user.".to_owned());
+        }
+        if self.lacks_results_of_batches {
+            warnings.push(
+                "The script got the folder without the results of this batch or any other. To give it such results, name \
+                 their own folder."
+                    .to_owned(),
+            );
         }
         if !self.guesses.is_empty() {
             let more = self.guesses.len().saturating_sub(MAX_NAMED);

@@ -3,18 +3,17 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::contents::{self, Contents, refuse};
+use super::contents::{self, Contents, Sources, refuse};
 use super::copies::Input;
-use super::plan::{Planned, Sources, plan_without};
+use super::plan::{Planned, plan_without};
 use crate::error::Result;
-use crate::run::folders::Folders;
 use crate::skill::Digest;
 use crate::skill::manifest::{self, Arguments, Script};
 use crate::store::folder;
 
 /// A file's digest and size, after the checks that a call would make of it.
-pub fn hash_file(folders: &Folders, written: &str, name: &str, rule: &manifest::Inputs) -> Result<(Digest, u64)> {
-    hash(&contents::file(folders, written, name, rule)?, written)
+pub fn hash_file(sources: &Sources, written: &str, name: &str, rule: &manifest::Inputs) -> Result<(Digest, u64)> {
+    hash(&contents::file(sources, written, name, rule)?, written)
 }
 
 /// The inputs of a call, apart from those of one argument.

@@ -19,10 +19,10 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use allowance::{Allowance, Share};
+pub use contents::Sources;
 use contents::refuse;
 pub use copies::{Input, Inputs, digest_of};
 pub use hashing::{hash_all_but, hash_file};
-pub use plan::Sources;
 use plan::{Planned, plan};
 pub use saving::QUIET;
 use tokio_util::sync::CancellationToken;

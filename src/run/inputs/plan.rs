@@ -4,20 +4,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::contents::{Contents, draft, file, file_name, folder, refuse};
+use super::contents::{Contents, Sources, draft, file, file_name, folder, refuse};
 use super::words::{Meaning, looks_like_a_file, meaning_of, meaning_of_new_path, with_names_resolved};
 use crate::error::Result;
-use crate::run::drafts::{self, Drafts};
-use crate::run::folders::Folders;
+use crate::run::drafts;
 use crate::run::names::{is_hidden, is_withheld};
 use crate::run::stamp::Stamp;
 use crate::skill::manifest::{self, Arguments, INPUTS, Script, StartIn, Type};
-
-/// Where the things that a call names are.
-pub struct Sources<'a> {
-    pub folders: &'a Folders,
-    pub drafts: &'a Drafts,
-}
 
 #[derive(Default)]
 pub struct Plan {
@@ -133,12 +126,12 @@ impl Planner<'_> {
     }
 
     fn add(&mut self, argument: &str, written: &str, name: &str, rule: Option<&manifest::Inputs>) -> Result<()> {
-        let Sources { folders, drafts } = self.sources;
+        let Sources { folders, drafts, .. } = self.sources;
         let contents = match (rule, name.strip_prefix(drafts::PREFIX)) {
             (Some(rule), Some(own_name)) => draft(drafts, written, own_name, rule)?,
-            (Some(rule), None) => file(folders, written, name, rule)?,
+            (Some(rule), None) => file(self.sources, written, name, rule)?,
             (None, Some(_)) => return Err(refuse(written, "is a draft, and no folder", "Name a folder.")),
-            (None, None) => folder(folders, written, name, &self.script.hidden)?,
+            (None, None) => folder(self.sources, written, name, &self.script.hidden)?,
         };
         let below_workdir = folders.below_workdir(name);
         let (argument, written, name) = (argument.to_owned(), written.to_owned(), name.to_owned());

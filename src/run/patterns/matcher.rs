@@ -11,7 +11,7 @@ use regex::{Captures, Regex};
 
 use crate::error::{Error, Kind, Result};
 use crate::mask::{Masked, Placeholders};
-use crate::run::names;
+use crate::run::names::without_case;
 
 /// Stands for a masked stretch. The private-use characters after it stand for the pattern's own placeholders.
 const MASKED: char = '\u{F0000}';
@@ -29,7 +29,9 @@ pub struct Matcher {
     pub parts: Vec<Part>,
     /// The values of the pattern's placeholders.
     values: BTreeSet<String>,
-    sees_real_names: bool,
+    pub sees_real_names: bool,
+    /// What the pattern has after its last dot, if that spells out one extension or a few.
+    extension: Option<Regex>,
 }
 
 impl Matcher {
@@ -39,9 +41,9 @@ impl Matcher {
         }
         let mut values = BTreeSet::new();
         placeholders.fill(pattern, &mut values)?;
-        let mut matcher = Self { parts: Vec::new(), values, sees_real_names };
+        let mut matcher = Self { parts: Vec::new(), values, sees_real_names, extension: None };
         let spell = |value: &str, _| Ok(matcher.character_for(value).to_string());
-        let pattern = folded(&placeholders.fill_with(pattern, &mut BTreeSet::new(), spell)?);
+        let pattern = without_case(&placeholders.fill_with(pattern, &mut BTreeSet::new(), spell)?);
         for part in pattern.split('/').filter(|part| !matches!(*part, "" | ".")) {
             matcher.parts.push(match part {
                 ".." => return Err(malformed("it has the part ..")),
@@ -53,6 +55,7 @@ impl Matcher {
         if matches!(matcher.parts.last(), Some(Part::AnyFolders)) {
             matcher.parts.push(Part::AnyName);
         }
+        matcher.extension = spelled_extension(&pattern).and_then(|glob| compile(glob).ok());
         Ok(matcher)
     }
 
@@ -61,23 +64,36 @@ impl Matcher {
         own.and_then(|index| (MASKED..).nth(index + 1)).unwrap_or(MASKED)
     }
 
-    /// The form of a name that is matched, and by which names are put in order.
+    /// The form of a name that is matched.
     pub fn comparable(&self, name: &Masked) -> String {
         if self.sees_real_names {
-            return folded(&name.text);
+            return without_case(&name.text);
         }
         let spell = |(piece, is_hidden): (&str, bool)| {
-            if is_hidden { self.character_for(piece).to_string() } else { folded(piece) }
+            if is_hidden { self.character_for(piece).to_string() } else { without_case(piece) }
         };
         name.pieces().into_iter().map(spell).collect()
     }
 
-    /// The form of a name of which `list_files` tells only the extension.
-    pub fn only_extension(&self, name: &Masked) -> String {
+    /// Whether the part at `position` may match a name that `list_files` may not show. So that a model cannot spell
+    /// such a name out, the answer depends on no more of it than its whole extension.
+    pub fn may_fit(&self, position: usize, name: &Masked) -> bool {
         let name = self.comparable(name);
-        let extension = name.rsplit_once('.').map(|(_, end)| end).filter(|end| end.len() <= 5);
-        extension.map_or_else(|| MASKED.to_string(), |end| format!("{MASKED}.{end}"))
+        match &self.extension {
+            _ if self.sees_real_names => self.parts[position].fits(&name),
+            Some(extension) if position + 1 == self.parts.len() => {
+                name.rsplit_once('.').is_some_and(|(_, end)| extension.is_match(end))
+            }
+            _ => true,
+        }
     }
+}
+
+/// `csv` for `a*.csv`, and `{csv,tsv}` for `*.{csv,tsv}`. There is none in `a*`, `*.xls?` or `{a.csv,b.tsv}`.
+fn spelled_extension(pattern: &str) -> Option<&str> {
+    let (_, end) = pattern.rsplit_once('.')?;
+    let is_whole = end.matches('{').count() == end.matches('}').count();
+    (is_whole && !end.contains(['*', '?', '[', ']', '/'])).then_some(end)
 }
 
 impl Part {
@@ -89,16 +105,11 @@ impl Part {
     }
 }
 
-/// Letter case does not count, nor does a Unicode form or a kind of space.
-fn folded(text: &str) -> String {
-    names::as_it_looks(text).chars().flat_map(char::to_lowercase).collect()
-}
-
 /// globset compares bytes, so its `?` would not find an é. Its expression is turned into one that compares characters.
 fn compile(glob: &str) -> Result<Regex> {
     static BYTES: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(\\x[89a-f][0-9a-f])+").expect("this expression is valid"));
-    let glob = GlobBuilder::new(glob).literal_separator(true).backslash_escape(false).build();
+    let glob = GlobBuilder::new(glob).literal_separator(true).backslash_escape(false).empty_alternates(true).build();
     let glob = glob.map_err(|error| malformed(&error.kind().to_string()))?;
     let as_characters = |escaped: &Captures| {
         String::from_utf8_lossy(&hex::decode(escaped[0].replace(r"\x", "")).unwrap_or_default()).into_owned()

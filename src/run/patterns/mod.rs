@@ -9,7 +9,7 @@ mod walk;
 use std::collections::{BTreeSet, HashSet};
 
 use matcher::Matcher;
-pub use walk::{Match, REPORT_NAME};
+pub use walk::Match;
 use walk::{Start, Walk};
 
 use super::drafts;
@@ -25,7 +25,7 @@ const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 const MAX_WORDS: usize = 1000;
 
 pub struct Matches {
-    /// In name order, and never none.
+    /// In name order.
     pub files: Vec<Match>,
     /// About what the caller may have meant too, and did not get.
     pub warnings: Vec<String>,
@@ -46,7 +46,7 @@ impl Runner {
     ) -> Result<Vec<String>> {
         match takes {
             Takes::Files(rule) => self.expand_files(names, rule, via, warnings),
-            Takes::Words => Ok(self.expand_words(names, via, warnings)),
+            Takes::Words => self.expand_words(names, via, warnings),
         }
     }
 
@@ -57,8 +57,11 @@ impl Runner {
         via: Via,
         warnings: &mut Vec<String>,
     ) -> Result<Vec<String>> {
+        if !names.iter().any(|name| self.is_pattern(name)) {
+            return Ok(names);
+        }
         let limit = usize::try_from(rule.max).unwrap_or(usize::MAX);
-        let mut seen: HashSet<_> = names.iter().cloned().collect();
+        let mut seen: HashSet<_> = names.iter().flat_map(|name| self.start_at(name)).map(|found| found.path).collect();
         let mut expanded = Vec::new();
         for name in names {
             if !self.is_pattern(&name) {
@@ -73,34 +76,40 @@ impl Runner {
             let matches = self.matches(&name, rule, via, limit)?;
             warnings.extend(matches.warnings);
             // A file that two patterns match would be counted twice in a sum.
-            expanded.extend(matches.files.into_iter().map(|file| file.shown).filter(|file| seen.insert(file.clone())));
+            let new = matches.files.into_iter().filter(|file| seen.insert(file.path.clone()));
+            expanded.extend(new.map(|file| file.shown));
         }
         Ok(expanded)
     }
 
     /// As in a shell, a word that matches nothing stays. So do all words beside a folder, which the script may search
     /// with the pattern itself.
-    fn expand_words(&self, words: Vec<String>, via: Via, warnings: &mut Vec<String>) -> Vec<String> {
+    fn expand_words(&self, words: Vec<String>, via: Via, warnings: &mut Vec<String>) -> Result<Vec<String>> {
         let is_for_files = |word: &str| {
             (word.contains("*.") || word.ends_with("/*")) && !word.starts_with('-') && self.is_pattern(word)
         };
         if !words.iter().any(|word| is_for_files(word)) || words.iter().any(|word| self.is_folder(word)) {
-            return words;
+            return Ok(words);
         }
         let mut expanded = Vec::new();
         for word in words {
-            let matches = is_for_files(&word).then(|| self.matches(&word, &Inputs::any_file(), via, MAX_WORDS));
-            let Some(Ok(matches)) = matches else {
+            let Some(Ok((matcher, start))) = is_for_files(&word).then(|| self.read_pattern(&word, via)) else {
                 expanded.push(word);
                 continue;
             };
-            let (pattern, files) = (text::quoted(&word), text::count(matches.files.len(), "file"));
+            let found = self.search(&word, &matcher, start, &Inputs::any_file(), MAX_WORDS)?;
+            if found.files.is_empty() {
+                warnings.extend(found.warnings);
+                expanded.push(word);
+                continue;
+            }
+            let (pattern, files) = (text::quoted(&word), text::count(found.files.len(), "file"));
             warnings.push(format!("In the place of the word {pattern}, the script got the {files} that it matches."));
-            warnings.extend(matches.warnings);
+            warnings.extend(found.warnings);
             let not_an_option = |name: String| if name.starts_with(['-', '@']) { format!("./{name}") } else { name };
-            expanded.extend(matches.files.into_iter().map(|file| not_an_option(file.shown)));
+            expanded.extend(found.files.into_iter().map(|file| not_an_option(file.shown)));
         }
-        expanded
+        Ok(expanded)
     }
 
     /// A file that is really called `a[1].csv` is that file.
@@ -120,19 +129,8 @@ impl Runner {
 
     /// The files of the `rule`'s types that match. More than `limit` of them are an error, and so are none.
     pub(super) fn matches(&self, pattern: &str, rule: &Inputs, via: Via, limit: usize) -> Result<Matches> {
-        if self.is_folder(pattern) {
-            return Err(refuse(pattern, "is a folder", "Add /* for the files in it."));
-        }
-        let (folder, rest) = pattern.split_at(self.end_of_plain_folder(pattern));
-        let rest = if self.is_pattern(pattern) { rest.to_owned() } else { globset::escape(rest) };
-        // Whoever types a command sees the real names in their own folders.
-        let matcher = Matcher::new(&rest, &self.placeholders, via == Via::Cli)
-            .map_err(|error| error.about(format!("the pattern {}", text::quoted(pattern))))?;
-        let start = self.start_at(folder)?;
-        let mut walk = Walk::new(self, &matcher, rule, limit);
-        walk.search(start).map_err(|error| error.about(format!("the pattern {}", text::quoted(pattern))))?;
-        let warnings = walk.warnings(pattern);
-        let files = walk.into_matches();
+        let (matcher, start) = self.read_pattern(pattern, via)?;
+        let Matches { files, warnings } = self.search(pattern, &matcher, start, rule, limit)?;
         if files.is_empty() {
             let types = match text::list(&rule.extensions) {
                 types if types.is_empty() => types,
@@ -144,6 +142,27 @@ impl Runner {
             return Err(warnings.iter().fold(error, |error, warning| error.and_then_say(warning)));
         }
         Ok(Matches { files, warnings })
+    }
+
+    /// Splits a pattern into the folder that it names plainly, and what is to be matched below that.
+    fn read_pattern(&self, pattern: &str, via: Via) -> Result<(Matcher, Start)> {
+        if self.is_folder(pattern) {
+            return Err(refuse(pattern, "is a folder", "Add /* for the files in it."));
+        }
+        let (folder, rest) = pattern.split_at(self.end_of_plain_folder(pattern));
+        let rest = if self.is_pattern(pattern) { rest.to_owned() } else { globset::escape(rest) };
+        // Whoever types a command sees the real names in their own folders.
+        let matcher = Matcher::new(&rest, &self.placeholders, via == Via::Cli)
+            .map_err(|error| error.about(format!("the pattern {}", text::quoted(pattern))))?;
+        Ok((matcher, self.start_at(folder)?))
+    }
+
+    /// It fails only if there is too much: to go through, or to take.
+    fn search(&self, pattern: &str, matcher: &Matcher, start: Start, rule: &Inputs, limit: usize) -> Result<Matches> {
+        let mut walk = Walk::new(self, matcher, rule, limit);
+        walk.search(start).map_err(|error| error.about(format!("the pattern {}", text::quoted(pattern))))?;
+        let warnings = walk.warnings(pattern);
+        Ok(Matches { files: walk.into_matches(), warnings })
     }
 
     /// How much of a pattern is the plain name of a folder. That may be one such as `Reports [2026]/`.

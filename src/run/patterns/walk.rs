@@ -6,14 +6,13 @@ use std::path::PathBuf;
 use super::matcher::{Matcher, Part};
 use crate::error::{Kind, Result};
 use crate::mask::Masked;
-use crate::run::directory::{Usable, name_below, usable_entries};
+use crate::run::directory::{Unusable, Usable, name_below, visible_entries};
+use crate::run::names::{self, name_order};
 use crate::run::runner::Runner;
 use crate::run::shown_names::ShownNames;
 use crate::skill::manifest::Inputs;
 use crate::text;
 
-/// The report of a batch. It also marks the folder of that batch's results.
-pub const REPORT_NAME: &str = "skillgate-report.csv";
 const MAX_ENTRIES: usize = 100_000;
 
 /// The folder that a pattern names plainly.
@@ -31,7 +30,8 @@ pub struct Match {
     pub name: String,
     /// Its folders below the start, and its own name.
     pub parts: Vec<Masked>,
-    path: PathBuf,
+    /// Without links, so it is the same however the file is named.
+    pub path: PathBuf,
 }
 
 /// A folder that is still to be read.
@@ -52,6 +52,8 @@ pub struct Walk<'a> {
     limit: usize,
     found: Vec<Match>,
     of_other_types: usize,
+    unusable: usize,
+    links_to_folders: usize,
     unreadable_folders: usize,
     folders_of_batches: usize,
 }
@@ -66,6 +68,8 @@ impl<'a> Walk<'a> {
             limit,
             found: Vec::new(),
             of_other_types: 0,
+            unusable: 0,
+            links_to_folders: 0,
             unreadable_folders: 0,
             folders_of_batches: 0,
         }
@@ -75,7 +79,7 @@ impl<'a> Walk<'a> {
         let positions = self.with_those_after_any_folders([0].into());
         let (mut unread, mut seen) = (vec![Folder { path, prefix: name, parts: Vec::new(), positions }], 0);
         while let Some(folder) = unread.pop() {
-            let Ok(entries) = usable_entries(&self.runner.folders, &folder.path, &folder.prefix) else {
+            let Ok(entries) = visible_entries(&self.runner.folders, &folder.path, &folder.prefix) else {
                 self.unreadable_folders += 1;
                 continue;
             };
@@ -86,10 +90,10 @@ impl<'a> Walk<'a> {
                         .because("it leads through more than 100,000 files and folders")
                         .hint("Start it with the name of a smaller folder."));
                 }
-                if entry.metadata.is_dir() {
-                    unread.extend(self.way_into(&folder, entry));
-                } else {
-                    self.consider_file(&written, &folder, entry);
+                match entry {
+                    Ok(entry) if entry.metadata.is_dir() => unread.extend(self.way_into(&folder, entry)),
+                    Ok(entry) => self.consider_file(&written, &folder, entry),
+                    Err(entry) => self.count_unusable(&folder, &entry),
                 }
                 if self.found.len() > self.limit {
                     return Err(Kind::BadInput
@@ -115,18 +119,20 @@ impl<'a> Walk<'a> {
         let name = self.names.masked(&parent.path.join(&entry.name));
         let comparable = self.matcher.comparable(&name);
         // Else the second batch over `**/*.csv` would run on the results of the first.
-        let is_of_a_batch = entry.path.join(REPORT_NAME).exists();
-        let (mut positions, mut is_passed_over) = (BTreeSet::new(), false);
+        let is_of_a_batch = names::holds_results_of_a_batch(&entry.path);
+        let (mut positions, mut is_passed_over, mut is_not_followed) = (BTreeSet::new(), false, false);
         for &position in parent.positions.iter().filter(|position| *position + 1 < self.matcher.parts.len()) {
             match &self.matcher.parts[position] {
                 Part::AnyFolders | Part::AnyName if is_of_a_batch => is_passed_over = true,
                 // A link can lead in a circle.
-                Part::AnyFolders => positions.extend((!entry.is_link).then_some(position)),
+                Part::AnyFolders if entry.is_link => is_not_followed = true,
+                Part::AnyFolders => positions.extend([position]),
                 part => positions.extend(part.fits(&comparable).then_some(position + 1)),
             }
         }
         if positions.is_empty() {
             self.folders_of_batches += usize::from(is_passed_over);
+            self.links_to_folders += usize::from(is_not_followed);
             return None;
         }
         Some(Folder {
@@ -137,17 +143,25 @@ impl<'a> Walk<'a> {
         })
     }
 
+    fn count_unusable(&mut self, folder: &Folder, entry: &Unusable) {
+        let name = self.names.masked(&entry.path);
+        let may_be_meant = |&position: &usize| {
+            let is_last = position + 1 == self.matcher.parts.len();
+            let is_for_folders = position + 1 < self.matcher.parts.len();
+            (is_last || is_for_folders && entry.may_be_a_folder) && self.matcher.may_fit(position, &name)
+        };
+        self.unusable += usize::from(folder.positions.iter().any(may_be_meant));
+    }
+
     fn consider_file(&mut self, written_start: &str, folder: &Folder, entry: Usable) {
         let Some((last, before)) = self.matcher.parts.split_last() else { return };
-        // Office keeps such a file beside each document that is open.
-        let is_lock_file = entry.name.starts_with("~$");
-        if !folder.positions.contains(&before.len()) || is_lock_file || entry.name == REPORT_NAME {
+        let is_never_matched = names::is_lock_file(&entry.name) || names::is_report(&entry.path);
+        if !folder.positions.contains(&before.len()) || is_never_matched {
             return;
         }
         let own = self.names.masked(&folder.path.join(&entry.name));
         if !self.rule.accepts(&entry.name) {
-            // `list_files` may not show this name, so no count depends on more of it than its extension.
-            self.of_other_types += usize::from(last.fits(&self.matcher.only_extension(&own)));
+            self.of_other_types += usize::from(self.matcher.may_fit(before.len(), &own));
         } else if last.fits(&self.matcher.comparable(&own)) {
             let parts = [folder.parts.clone(), vec![own]].concat();
             let shown: Vec<_> = parts.iter().map(|part| self.runner.placeholders.show(part, usize::MAX)).collect();
@@ -157,24 +171,33 @@ impl<'a> Walk<'a> {
     }
 
     pub fn warnings(&self, pattern: &str) -> Vec<String> {
+        // For a model these were counted without a look at their names.
+        let up_to = if self.matcher.sees_real_names { "" } else { "up to " };
         let passed_over = [
-            (self.of_other_types, "file", "of a type that the script does not take"),
-            (self.unreadable_folders, "folder", "that cannot be read"),
-            (self.folders_of_batches, "folder", "with the results of a batch, which a pattern must name to enter"),
+            (up_to, self.of_other_types, "file", "of a type that the script does not take"),
+            (
+                up_to,
+                self.unusable,
+                "name",
+                "that cannot be used, such as a link that leads outside or nowhere, or a name that is not UTF-8",
+            ),
+            ("", self.links_to_folders, "link", "to a folder, which ** does not follow"),
+            ("", self.unreadable_folders, "folder", "that cannot be read"),
+            ("", self.folders_of_batches, "folder", "with the results of a batch, which a pattern must name to enter"),
         ];
-        let in_words = |(count, noun, why)| {
-            (count > 0).then(|| format!("{} passed over {} {why}.", text::quoted(pattern), text::count(count, noun)))
+        let in_words = |(up_to, count, noun, why)| {
+            (count > 0)
+                .then(|| format!("{} passed over {up_to}{} {why}.", text::quoted(pattern), text::count(count, noun)))
         };
         passed_over.into_iter().filter_map(in_words).collect()
     }
 
     /// In name order. A file that a link leads to as well is there once.
     pub fn into_matches(mut self) -> Vec<Match> {
-        // A masked name's place among the others would tell its first letters.
-        let order = |part: &Masked| (self.matcher.comparable(part), part.text.clone());
-        self.found.sort_by_cached_key(|file| file.parts.iter().map(order).collect::<Vec<_>>());
+        let sees_real_names = self.matcher.sees_real_names;
+        self.found.sort_by_cached_key(|file| name_order(if sees_real_names { &file.name } else { &file.shown }));
         let mut paths = HashSet::new();
-        self.found.retain_mut(|file| paths.insert(std::mem::take(&mut file.path)));
+        self.found.retain(|file| paths.insert(file.path.clone()));
         self.found
     }
 }

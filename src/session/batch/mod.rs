@@ -1,6 +1,7 @@
 //! Takes a batch from its request to its answer. Each of its runs goes the way of a single call, but for the question.
 
 mod tally;
+mod warnings;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,13 +15,15 @@ use tokio_util::sync::CancellationToken;
 use super::Session;
 use super::call::{ConfirmationChannel, Progress, Request, Target};
 use super::view::{ModelView, RunResult, Subject};
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Result};
 use crate::mask::Placeholders;
-use crate::run::{Batch, ConfirmedRun, Consent, Details, Each, Permit, Standing};
+use crate::run::{Attempt, Batch, Consent, Details, Each, NoRun, Permit, Standing};
 use crate::store::log::Outcome;
 
 /// Calls that wait for a skill's state look for it every 10 ms, and have no queue. This pause lets one of them in.
 const PAUSE_BETWEEN_RUNS_WITH_STATE: Duration = Duration::from_millis(25);
+/// Other calls give no signal when they free the disk that their copies took.
+const TRY_AGAIN_AFTER: Duration = Duration::from_millis(100);
 
 /// What the runs of a batch share while it goes on.
 struct Running {
@@ -29,14 +32,6 @@ struct Running {
     /// run of the batch in front of it, and gets the next slot that is free.
     places: Arc<Semaphore>,
     cancel: CancellationToken,
-}
-
-/// Why a file's run gave no result.
-enum NoRun {
-    /// The fault is this file's.
-    Refused(Error),
-    /// No further run can start either.
-    Stopped(Error),
 }
 
 impl Session {
@@ -139,15 +134,23 @@ impl Session {
     async fn answer_for(
         self: &Arc<Self>,
         running: &Arc<Running>,
-        permit: Permit,
+        mut permit: Permit,
         placeholders: Arc<Placeholders>,
     ) -> Result<Result<RunResult>, NoRun> {
         if running.batch.approved().script().state {
             tokio::time::sleep(PAUSE_BETWEEN_RUNS_WITH_STATE).await;
         }
-        let (row, shared) = (permit.row(), running.clone());
-        let prepare = move |session: &Self| Ok(session.admit_and_confirm(&shared, permit, placeholders));
-        let confirmed = self.limited(&self.preparing, prepare).await.map_err(NoRun::Stopped)??;
+        let row = permit.row();
+        let confirmed = loop {
+            let (running, placeholders) = (running.clone(), placeholders.clone());
+            let prepare = move |session: &Self| Ok(session.admit_and_confirm(&running, permit, placeholders));
+            match self.limited(&self.preparing, prepare).await.map_err(NoRun::Stopped)?? {
+                Attempt::Ready(confirmed) => break *confirmed,
+                Attempt::NoRoomYet(unused) => permit = *unused,
+            }
+            // It waits here, where it keeps no other call from being prepared.
+            tokio::time::sleep(TRY_AGAIN_AFTER).await;
+        };
         let place = running.places.clone().acquire_owned().await.ok();
         let on_progress = |progress| {
             if matches!(progress, Progress::Running) {
@@ -155,10 +158,12 @@ impl Session {
             }
         };
         let view = self.run_confirmed(confirmed, &running.cancel, on_progress, place).await.map_err(NoRun::Stopped)?;
-        let settings_changed = || Kind::NotConfirmed.because("a saved setting changed after the batch was confirmed");
-        match view.ok_or_else(|| NoRun::Stopped(settings_changed()))?.into_answer() {
-            Err(error) if stops_the_rest(&error, &running.cancel) => Err(NoRun::Stopped(error)),
-            answer => Ok(answer),
+        match view.ok_or_else(NoRun::settings_changed)?.into_answer().map_err(|error| NoRun::of(error, &running.cancel))
+        {
+            Ok(result) => Ok(Ok(result)),
+            // The run is in the log already, so this is no refusal to be logged.
+            Err(NoRun::Refused(error)) => Ok(Err(error)),
+            Err(stopped) => Err(stopped),
         }
     }
 
@@ -167,14 +172,10 @@ impl Session {
         Running { batch, cancel, .. }: &Running,
         permit: Permit,
         placeholders: Arc<Placeholders>,
-    ) -> Result<ConfirmedRun, NoRun> {
+    ) -> Result<Attempt, NoRun> {
         let approved = self.admit(Target::Installed(batch.approved().id())).map_err(NoRun::Stopped)?;
         batch.may_go_on(&self.home, &approved).map_err(NoRun::Stopped)?;
-        self.runner.prepare_permitted(permit, &approved, placeholders, cancel).map_err(|error| {
-            // Here that word means that an input changed, and the next file may well be as it was.
-            let stops = error.kind() != Kind::NotConfirmed && stops_the_rest(&error, cancel);
-            if stops { NoRun::Stopped(error) } else { NoRun::Refused(error) }
-        })
+        self.runner.prepare_permitted(permit, &approved, placeholders, cancel)
     }
 
     fn disclose_batch(&self, batch: &Batch, tally: Tally) -> ModelView<RunResult> {
@@ -187,15 +188,6 @@ impl Session {
             result.warnings.push(format!("The end of the batch is not in the log: {}.", error.kind()));
         }
         ModelView::of_logged(answer)
-    }
-}
-
-/// Whether the next run would fail in the same way, whatever its file.
-fn stops_the_rest(error: &Error, cancel: &CancellationToken) -> bool {
-    match error.kind() {
-        Kind::NotApproved | Kind::Changed | Kind::NotReady | Kind::NotConfirmed => true,
-        Kind::Refused | Kind::Busy => cancel.is_cancelled(),
-        _ => false,
     }
 }
 

@@ -2,25 +2,27 @@
 //!
 //! Invariant: it quotes only what the runs' own masked results say, and counts whatever it leaves out.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use serde_json::{Map, json};
 
+use super::warnings::GroupedWarnings;
 use crate::error::{Error, Kind, Result};
 use crate::mask::Placeholders;
-use crate::run::{Batch, ShownNames};
+use crate::run::{Batch, ShownNames, name_order};
 use crate::session::call::Progress;
 use crate::session::view::RunResult;
 use crate::text;
 
 const MAX_FAILURES: usize = 5;
 const MAX_SUMMARIES: usize = 5;
-const MAX_KINDS_OF_WARNING: usize = 12;
 const MAX_LISTED_FILES: usize = 20;
 const MAX_QUOTE: usize = 400;
+const NO_PATTERNS: &str = "There is no `outputs`: the earlier batches' folders also hold outdated results or other files, \
+    and no short patterns leave those out. To pass all the results on, make the same call without `resume`, or have the \
+    user remove what the report does not list and resume again.";
 
 /// One file's run, or its refusal.
 pub struct Ended {
@@ -38,13 +40,6 @@ impl Ended {
     }
 }
 
-/// Warnings that differ only in their numbers, names and masked values.
-struct SimilarWarnings {
-    first: String,
-    times: usize,
-    files: usize,
-}
-
 #[derive(Default)]
 pub struct Tally {
     total: usize,
@@ -54,8 +49,9 @@ pub struct Tally {
     /// The first ones, by their rows.
     failures: BTreeMap<usize, (Kind, String)>,
     summaries: BTreeMap<usize, String>,
-    warnings: IndexMap<String, SimilarWarnings>,
-    other_warnings: usize,
+    /// These are kept apart, so that a script's many warnings cannot push out one about a lost file.
+    own_warnings: GroupedWarnings,
+    scripts_warnings: GroupedWarnings,
     outputs: usize,
     /// The real names of the outputs, while they are few.
     few_outputs: Vec<String>,
@@ -94,7 +90,7 @@ impl Tally {
             Ok(result) => {
                 self.succeeded += 1;
                 keep_first(&mut self.summaries, MAX_SUMMARIES, ended.row, || ended.quote(&result.summary));
-                self.add_warnings(ended, &result.warnings);
+                self.add_warnings(ended, result);
                 self.outputs += result.files.len();
                 if self.outputs <= MAX_LISTED_FILES {
                     self.few_outputs.extend(result.files.iter().map(|name| ended.placeholders.restore(name)));
@@ -109,19 +105,11 @@ impl Tally {
         }
     }
 
-    fn add_warnings(&mut self, ended: &Ended, warnings: &[String]) {
-        let mut of_this_file = HashSet::new();
-        for warning in warnings {
-            let kind = plain_words(warning);
-            if self.warnings.len() >= MAX_KINDS_OF_WARNING && !self.warnings.contains_key(&kind) {
-                self.other_warnings += 1;
-                continue;
-            }
-            let first = || SimilarWarnings { first: ended.quote(warning), times: 0, files: 0 };
-            let similar = self.warnings.entry(kind.clone()).or_insert_with(first);
-            similar.times += 1;
-            similar.files += usize::from(of_this_file.insert(kind));
-        }
+    fn add_warnings(&mut self, ended: &Ended, RunResult { warnings, scripts_warnings, files, .. }: &RunResult) {
+        let names: Vec<_> = [&ended.name].into_iter().chain(files).map(String::as_str).collect();
+        let own = warnings[..scripts_warnings.start].iter().chain(&warnings[scripts_warnings.end..]);
+        self.own_warnings.add(own, &names, |warning| ended.quote(warning));
+        self.scripts_warnings.add(&warnings[scripts_warnings.clone()], &names, |warning| ended.quote(warning));
     }
 
     /// A batch in which no run succeeded is a failure. `report_error` says why the report is not finished.
@@ -132,18 +120,20 @@ impl Tally {
             format!("The report could not be finished ({}). `skillgate log` has each run's details.", error.kind())
         }));
         warnings.extend(batch.warnings.iter().cloned());
-        warnings.extend(self.grouped_warnings());
+        warnings.extend(self.own_warnings.lines().chain(self.scripts_warnings.lines()));
         if let Some(kind) = self.fault().filter(|_| self.succeeded == 0) {
             let error = kind.because(format!("no run succeeded ({}; batch {})", self.counts(batch), batch.id()));
             let error = error.hint(format!("{report} has each file's outcome."));
             return Err(warnings.iter().fold(error, |error, warning| error.and_then_say(warning)));
         }
 
-        let folders = batch.earlier_folders.iter().chain((self.outputs > 0).then_some(&batch.folder));
-        let patterns: Vec<_> = folders.map(|folder| format!("{}/*/**", names.name(folder))).collect();
+        let patterns = batch.patterns_for_outputs(self.outputs > 0, names);
+        if patterns.is_none() {
+            warnings.insert(0, NO_PATTERNS.to_owned());
+        }
         let mut summary =
             vec![format!("{} (batch {}). {report} has each file's result.", self.counts(batch), batch.id())];
-        if !patterns.is_empty() {
+        if patterns.as_ref().is_some_and(|patterns| !patterns.is_empty()) {
             summary.push(
                 "Each file's outputs are in a folder named after it. To pass them all on, give the patterns in \
                  `outputs` as inputs."
@@ -159,12 +149,13 @@ impl Tally {
             metrics.insert(name.to_owned(), json!(count));
         }
         metrics.extend((batch.done_earlier > 0).then(|| ("done_earlier".to_owned(), json!(batch.done_earlier))));
-        metrics.insert("outputs".to_owned(), json!(patterns));
+        metrics.extend(patterns.map(|patterns| ("outputs".to_owned(), json!(patterns))));
         // A part of the outputs could be taken for all of them.
-        let mut listed = if self.outputs <= MAX_LISTED_FILES { self.few_outputs } else { Vec::new() };
-        listed.sort();
-        let files = [report].into_iter().chain(listed.iter().map(|name| names.name(name))).collect();
-        Ok(RunResult { summary: summary.join("\n"), warnings, metrics, files, pending: None })
+        let listed = if self.outputs <= MAX_LISTED_FILES { self.few_outputs } else { Vec::new() };
+        let mut files: Vec<_> = listed.iter().map(|name| names.name(name)).collect();
+        files.sort_by_cached_key(|name| name_order(name));
+        files.insert(0, report);
+        Ok(RunResult { summary: summary.join("\n"), warnings, metrics, files, ..RunResult::default() })
     }
 
     /// Such as "200 files: 198 succeeded, 2 failed".
@@ -192,16 +183,6 @@ impl Tally {
         }
         lines
     }
-
-    fn grouped_warnings(&self) -> impl Iterator<Item = String> {
-        let in_words = |SimilarWarnings { first, times, files }: &SimilarWarnings| match times {
-            1 => first.clone(),
-            _ => format!("{times} warnings in {} are like this one of {first}", text::count(*files, "file")),
-        };
-        let others = text::count(self.other_warnings, "other warning");
-        let others = (self.other_warnings > 0).then(|| format!("The report has {others}."));
-        self.warnings.values().map(in_words).chain(others)
-    }
 }
 
 /// Keeps the values of the `limit` lowest rows, in whatever order the runs end.
@@ -212,10 +193,4 @@ fn keep_first<T>(kept: &mut BTreeMap<usize, T>, limit: usize, row: usize, value:
     if kept.len() > limit {
         kept.pop_last();
     }
-}
-
-/// A warning without its numbers, placeholders and names of files.
-fn plain_words(warning: &str) -> String {
-    let words = warning.split_whitespace().map(|word| word.trim_end_matches(['.', ',', ':', ';']));
-    words.filter(|word| word.chars().all(char::is_alphabetic)).collect::<Vec<_>>().join(" ")
 }

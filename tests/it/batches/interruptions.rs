@@ -72,10 +72,11 @@ fn a_revocation_stops_the_rest_even_if_it_is_taken_back() {
 fn a_report_that_the_person_has_saved_over_is_left_as_it_is() {
     let world = world_that_pauses_at_the_second_file();
     let (batch, report) = (start_batch(&world), world.work.join("main-results/skillgate-report.csv"));
-    write(&report, "my notes");
+    let of_the_same_length = read(&report).replace("c.csv", "notes");
+    write(&report, &of_the_same_length);
     world.release();
     Ran::from(batch).ok().says("The report could not be finished");
-    assert_eq!(read(report), "my notes");
+    assert_eq!(read(report), of_the_same_length);
 }
 
 #[test]

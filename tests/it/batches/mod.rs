@@ -3,6 +3,8 @@
 mod confirmation;
 mod interruptions;
 mod results;
+mod resuming;
+mod secrecy;
 
 use std::path::Path;
 

@@ -82,6 +82,16 @@ fn the_result_stays_short_and_counts_what_it_leaves_out() {
 }
 
 #[test]
+fn a_script_with_many_warnings_cannot_hide_that_a_file_was_lost() {
+    let code = "if 'z' in open(inputs[0]).read(): write('lost.xlsx')\n\
+                write('a.txt'); done(warnings=['Empty: ' + column for column in 'abcdefghijklm'])";
+    let world = World::with(&format!("{ONE_FILE}\nstate: true\nreveal: all"), code);
+    write(world.work.join("a.csv"), "a");
+    write(world.work.join("z.csv"), "z");
+    world.run(&["--each", "*.csv"]).ok().says("The user did not get 1 file").says("2 other warnings");
+}
+
+#[test]
 fn masked_names_and_values_stay_masked_and_the_report_has_them_for_the_person() {
     let world = World::with(ONE_FILE, &COPIES.replace("'copied'", "text + ' in ' + inputs[0]"));
     let slips = format!("{READS_PAYROLL}for row in rows: write(row['name'] + '.txt', row['iban'])\ndone()");
