@@ -265,7 +265,7 @@ impl Runner {
         file_warnings.extend(repeats::warning(&self.home, &fingerprint, destination, run.has_state(), |name| {
             shown_names.name(name)
         }));
-        let names: Vec<_> = files.iter().map(|file| file.name.clone()).collect();
+        let names = self.in_shown_order(files.iter().map(|file| file.name.clone()).collect());
         if let Some(fingerprint) = &to_remember
             && let Err(error) = repeats::remember(&self.home, fingerprint, run.id(), destination, &names)
         {

@@ -6,7 +6,6 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::names::name_order;
 use super::prepared::PreparedRun;
 use crate::skill::Digest;
 use crate::store::log::RunId;
@@ -55,9 +54,7 @@ pub fn warning(
     let place = if earlier_destination == destination { "" } else { " in another folder" };
     let advice = if has_state { "" } else { "; use only one result" };
     let effect = if has_state { " The script keeps state, so each of these runs took effect." } else { "" };
-    let mut shown: Vec<_> = files.iter().map(|file| show(file)).collect();
-    shown.sort_by_cached_key(|name| name_order(name));
-    let made = match text::list(shown) {
+    let made = match text::list(files.iter().map(|file| show(file))) {
         names if names.is_empty() => String::new(),
         names => format!(" That made {names}{}{place}{advice}.", if files.len() == MAX_NAMED { ", ..." } else { "" }),
     };

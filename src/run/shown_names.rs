@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::folders::{Folders, OUT};
 use super::masking::Masking;
-use super::names::REPORT_NAME;
+use super::names::{REPORT_NAME, name_order};
 use super::outputs::{Output, Selection};
 use super::prepared::PreparedRun;
 use super::publishing::Journal;
@@ -26,6 +26,14 @@ pub struct ShownNames<'a> {
 impl Runner {
     pub fn shown_names(&self) -> ShownNames<'_> {
         ShownNames { noted: MaskedNames::of(&self.home), placeholders: &self.placeholders, folders: &self.folders }
+    }
+
+    /// For names that a model may be shown later, by any server. Their order must not tell what is masked in them.
+    pub(super) fn in_shown_order(&self, mut names: Vec<String>) -> Vec<String> {
+        let placeholders = Placeholders::default();
+        let shown = ShownNames { placeholders: &placeholders, ..self.shown_names() };
+        names.sort_by_cached_key(|name| name_order(&shown.name(name)));
+        names
     }
 }
 

@@ -41,6 +41,9 @@ fn every_list_is_in_the_order_of_the_names_that_are_shown() {
     assert_eq!(names(&batch["files"])[1..], outputs);
     let listed = client.call("list_files", &json!({"path": "main-results"}));
     assert_eq!(names(&listed["structuredContent"]["folders"]), folders);
+
+    let repeat = client.confirmed("split__main", &json!({"inputs": ["in/people.csv"], "also": "Mh Mim"}));
+    assert!(text_of(&repeat).contains(">>.txt, Mh.txt, Mim.txt; use only one"), "{repeat}");
 }
 
 #[test]
