@@ -151,3 +151,12 @@ fn a_batch_becomes_a_task_that_says_how_far_it_is() {
     eventually("the task ends", || state()["status"] == "completed");
     assert_eq!(counts(&state()["result"]["structuredContent"]), [3, 0, 0]);
 }
+
+#[test]
+fn a_run_waits_until_the_copies_of_the_others_leave_it_room() {
+    let large = "x".repeat(900 << 10);
+    let world = world_with(&["a.csv", "b.csv", "c.csv", "d.csv", "e.csv"].map(|name| (name, large.as_str())));
+    // Four runs are prepared at once, and there is room for the copies of two.
+    write(world.home.join("config.toml"), "max_parallel_runs = 2\nmax_input_mb = 1");
+    assert_eq!(counts(&world.run(&["--each", "*.csv"]).json()), [5, 0, 0]);
+}
