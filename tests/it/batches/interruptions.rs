@@ -72,10 +72,11 @@ fn a_revocation_stops_the_rest_even_if_it_is_taken_back() {
 fn a_report_that_the_person_has_saved_over_is_left_as_it_is() {
     let world = world_that_pauses_at_the_second_file();
     let (batch, report) = (start_batch(&world), world.work.join("main-results/skillgate-report.csv"));
-    write(&report, "my notes");
+    let of_the_same_length = read(&report).replace("c.csv", "notes");
+    write(&report, &of_the_same_length);
     world.release();
     Ran::from(batch).ok().says("The report could not be finished");
-    assert_eq!(read(report), "my notes");
+    assert_eq!(read(report), of_the_same_length);
 }
 
 #[test]
@@ -149,4 +150,13 @@ fn a_batch_becomes_a_task_that_says_how_far_it_is() {
     world.release();
     eventually("the task ends", || state()["status"] == "completed");
     assert_eq!(counts(&state()["result"]["structuredContent"]), [3, 0, 0]);
+}
+
+#[test]
+fn a_run_waits_until_the_copies_of_the_others_leave_it_room() {
+    let large = "x".repeat(900 << 10);
+    let world = world_with(&["a.csv", "b.csv", "c.csv", "d.csv", "e.csv"].map(|name| (name, large.as_str())));
+    // Four runs are prepared at once, and there is room for the copies of two.
+    write(world.home.join("config.toml"), "max_parallel_runs = 2\nmax_input_mb = 1");
+    assert_eq!(counts(&world.run(&["--each", "*.csv"]).json()), [5, 0, 0]);
 }
