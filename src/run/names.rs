@@ -141,7 +141,10 @@ pub fn name_order(shown: &str) -> (Vec<String>, String) {
 }
 
 pub fn is_report(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(REPORT_NAME))
+    // A batch that goes on in an earlier one's folder numbers its report.
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    name.starts_with(REPORT_NAME.trim_end_matches(".csv"))
+        && path.extension().is_some_and(|end| end.eq_ignore_ascii_case("csv"))
 }
 
 pub fn holds_results_of_a_batch(folder: &Path) -> bool {

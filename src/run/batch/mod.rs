@@ -11,6 +11,7 @@
 
 mod coverage;
 mod earlier;
+mod folder;
 mod folder_names;
 mod permit;
 mod prepare;

@@ -1,4 +1,4 @@
-//! A batch that is under way: the new folder of its results, its report, and its entries in the log.
+//! A batch that is under way: its report, and its entries in the log.
 
 use std::io;
 use std::path::PathBuf;
@@ -8,6 +8,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use super::coverage::{self, Covering, IN_EACH_FOLDER};
+use super::folder::ResultsFolder;
 use super::permit::{Permit, changed, require_unchanged};
 use super::prepare::{ConfirmedBatch, MatchedFile, PreparedBatch, Terms};
 use super::progress_report::{Details, ProgressReport, Row, Standing};
@@ -15,14 +16,12 @@ use crate::approval::{ApprovalWatch, ApprovedScript};
 use crate::error::Result;
 use crate::run::confirm::Consent;
 use crate::run::destination::Destination;
-use crate::run::names::REPORT_NAME;
 use crate::run::record::Told;
 use crate::run::runner::Runner;
 use crate::run::settings::settings_of;
 use crate::run::shown_names::ShownNames;
-use crate::run::{names, publishing};
-use crate::store::Home;
 use crate::store::log::{self, Action, Entry, InBatch, LoggedFile, Outcome, RunDetails, RunId};
+use crate::store::{Home, Lock};
 use crate::text;
 
 pub struct Batch {
@@ -41,6 +40,8 @@ pub struct Batch {
     /// How many files earlier batches have done, and where their results are.
     pub done_earlier: usize,
     earlier_results: Option<Vec<Covering>>,
+    report_name: String,
+    _lock: Option<Lock>,
     pub warnings: Vec<String>,
 }
 
@@ -50,13 +51,14 @@ impl Runner {
         let PreparedBatch { terms, files, warnings, .. } = batch;
         let watch = ApprovalWatch::start(&self.home, &terms.approved)?;
         require_unchanged(&terms, &terms.approved, &settings_of(&self.home, &terms.approved)?)?;
-        let own_name = self.make_folder(&format!("{}-results", terms.approved.script().name))?;
+        let earlier_results = coverage::covering(&self.folders, files.iter().flat_map(|file| &file.done_earlier));
+        let ResultsFolder { name: own_name, report_name, lock } =
+            self.folder_for_results(&terms.approved.script().name, earlier_results.as_deref(), &files)?;
         let (terms, path) = (Arc::new(terms), self.folders.output().join(&own_name));
 
         let inputs = files.iter().filter(|file| file.done_earlier.is_none()).filter_map(MatchedFile::for_the_log);
         let inputs = inputs.chain(terms.others.iter().map(|input| input.file.clone())).collect();
         let folders = files.iter().map(|file| path.join(&file.folder.text)).collect();
-        let earlier_results = coverage::covering(&self.folders, files.iter().flat_map(|file| &file.done_earlier));
         let (mut rows, mut permits, mut shown_names) = (Vec::new(), Vec::new(), self.shown_names());
         for (row, MatchedFile { shown, name, hashed, folder, done_earlier }) in files.into_iter().enumerate() {
             if let Some(done) = done_earlier {
@@ -73,7 +75,7 @@ impl Runner {
         }
 
         let done_earlier = rows.len() - permits.len();
-        let report = ProgressReport::create(path.join(REPORT_NAME), rows, &self.home.scratch_folder()?)
+        let report = ProgressReport::create(path.join(&report_name), rows, &self.home.scratch_folder()?)
             .map_err(|error| self.folders.destination().undeliverable(&error))?;
         let batch = Batch {
             terms,
@@ -87,29 +89,14 @@ impl Runner {
             folder: self.folders.name_of_output(&own_name),
             done_earlier,
             earlier_results,
+            report_name,
+            _lock: lock,
             warnings,
         };
         // After a kill, this entry leads to the report.
         let note = format!("{} began, for {}: {}", batch.id(), text::count(permits.len(), "file"), batch.report_name());
         log::append(&self.home, &Entry { note: Some(note), ..batch.log_entry() })?;
         Ok((batch, permits))
-    }
-
-    /// Makes a new folder in the output folder, with a number if the name is taken, and returns its name.
-    fn make_folder(&self, wanted: &str) -> Result<String> {
-        let destination = self.folders.destination();
-        let (opened, mut name) = (destination.open()?, wanted.to_owned());
-        loop {
-            match opened.create_dir(&name) {
-                Ok(()) => return Ok(name),
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                    let numbered = |number| names::numbered(wanted, number, true);
-                    name =
-                        numbered(publishing::free_number(|number| opened.symlink_metadata(numbered(number)).is_ok()));
-                }
-                Err(error) => return Err(destination.undeliverable(&error)),
-            }
-        }
     }
 }
 
@@ -123,13 +110,14 @@ impl Batch {
     }
 
     pub fn report_name(&self) -> String {
-        format!("{}/{REPORT_NAME}", self.folder)
+        format!("{}/{}", self.folder, self.report_name)
     }
 
     /// The patterns that match exactly the current results, of earlier batches too. `None` if no short list does.
     pub fn patterns_for_outputs(&self, has_own_outputs: bool, names: &ShownNames) -> Option<Vec<String>> {
         let own = has_own_outputs.then(|| (self.folder.clone(), IN_EACH_FOLDER));
-        let all = self.earlier_results.as_ref()?.iter().chain(&own);
+        let earlier = self.earlier_results.as_ref()?;
+        let all = earlier.iter().chain(own.iter().filter(|own| !earlier.contains(own)));
         Some(all.map(|(folder, below)| format!("{}/{below}", names.name(folder))).collect())
     }
 

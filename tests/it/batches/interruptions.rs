@@ -4,7 +4,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use super::{TOOL, counts, each, one_run_at_a_time, outcomes, world_with};
+use super::{TOOL, counts, each, one_run_at_a_time, outcomes, outcomes_in, world_with};
 use crate::support::{Client, Ran, World, eventually, files_in, read, write};
 
 /// `a.csv` is done while `b.csv` waits. A script with state makes that order certain.
@@ -32,13 +32,17 @@ fn a_killed_batch_keeps_what_it_delivered_and_resume_does_the_rest() {
     write(world.work.join("b.csv"), "b");
     let rest = world.run(&["--each", "*.csv", "--resume"]).json();
     assert_eq!((counts(&rest), &rest["metrics"]["done_earlier"]), ([2, 0, 0], &json!(1)));
-    assert_eq!(rest["metrics"]["outputs"], json!(["main-results/*/**", "main-results-2/*/**"]));
-    assert_eq!(outcomes(world.work.join("main-results-2")), ["a.csv earlier", "b.csv success", "c.csv success"]);
+    assert_eq!(rest["metrics"]["outputs"], json!(["main-results/*/**"]));
+    assert_eq!(read(world.work.join("main-results/c/copy.txt")), "c");
+    assert_eq!(
+        outcomes_in(world.work.join("main-results/skillgate-report-2.csv")),
+        ["a.csv earlier", "b.csv success", "c.csv success"]
+    );
     assert_eq!(counts(&world.run(&["--each", "*.csv", "--resume"]).json()), [0, 0, 0]);
 
     // Neither a file that has changed nor one whose outputs are gone is done.
     write(world.work.join("a.csv"), "new");
-    std::fs::remove_file(world.work.join("main-results-2/c/copy.txt")).unwrap();
+    std::fs::remove_file(world.work.join("main-results/c/copy.txt")).unwrap();
     assert_eq!(counts(&world.run(&["--each", "*.csv", "--resume"]).says("outdated results").json()), [2, 0, 0]);
 }
 

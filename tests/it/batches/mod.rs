@@ -46,7 +46,11 @@ fn counts(result: &Value) -> [u64; 3] {
 
 /// Each row's file and outcome, from the report in this folder.
 fn outcomes(folder: impl AsRef<Path>) -> Vec<String> {
-    let report = read(folder.as_ref().join("skillgate-report.csv"));
+    outcomes_in(folder.as_ref().join("skillgate-report.csv"))
+}
+
+fn outcomes_in(report: impl AsRef<Path>) -> Vec<String> {
+    let report = read(report);
     let first_cells = |row: &str| row.split(',').take(2).collect::<Vec<_>>().join(" ").replace('"', "");
     report.split_terminator("\r\n").skip(1).map(first_cells).collect()
 }

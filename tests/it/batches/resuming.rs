@@ -1,5 +1,8 @@
 //! Which files `resume` takes for done, and which results it passes on.
 
+#[cfg(unix)]
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use super::{COPIES, ONE_FILE, counts, world_with};
@@ -87,4 +90,23 @@ fn a_folder_argument_may_hold_the_results_and_a_folder_may_be_one() {
     let again = run().json();
     assert_eq!(again["metrics"]["done_earlier"], 2, "{again}");
     assert_eq!(again["metrics"]["outputs"], json!(["main-results/*/**"]));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_rest_goes_into_the_same_folder_once_its_batch_has_ended() {
+    let world = world_with(&[("a.csv", "a"), ("b.csv", "wait"), ("c.csv", "bad")]);
+    let first = world.run_command(&["--each", "*.csv"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    crate::support::eventually("a.csv is done", || world.log().iter().any(|entry| entry["run"]["outcome"] == "ok"));
+    assert_eq!(resume(&world, "a.csv")["files"], json!(["main-results-2/skillgate-report.csv"]));
+    world.release();
+    first.wait_with_output().unwrap();
+
+    write(world.work.join("c.csv"), "c");
+    let rest = resume(&world, "*.csv");
+    assert_eq!(rest["files"], json!(["main-results/skillgate-report-2.csv", "main-results/c/copy.txt"]));
+    assert_eq!(rest["metrics"]["outputs"], json!(["main-results/*/**"]));
+    assert_eq!(passed_on(&world, &rest), "a+c+wait");
+    let mut client = world.serve(&[]);
+    crate::support::assert_fails(&client.call("join__main", &json!({"inputs": [rest["files"][0]]})), "bad_input");
 }
