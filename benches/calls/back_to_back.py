@@ -104,6 +104,21 @@ def batch(home: Home) -> None:
     race(3, 0.1, runners)
 
 
+def large_batch(home: Home) -> None:
+    code = 'import os\nopen(os.environ["CW_OUTPUT_DIR"] + "/a.txt", "w").close()\n' + READ_ONE_FILE
+    home.install("writer", code, "inputs: {}, outputs: { extensions: [.txt] }")
+    write_exports(home, 5000)
+
+    def measure(pattern: str, count: int) -> None:
+        client = home.serve()
+        took = timed(lambda: client.call_for_each({"skill": "writer", "script": "main", "files": pattern}, count))
+        print(f"{count} files: {took / count:.1f} ms each, {client.mebibytes('VmHWM'):.1f} MiB at the peak")
+        client.close()
+
+    for pattern, count in {"exports/00*": 100, "exports/0*": 1000, "exports/*": 5000}.items():
+        measure(pattern, count)
+
+
 def used_home(home: Home) -> None:
     code = 'import os\nopen(os.environ["CW_OUTPUT_DIR"] + "/a.txt", "w").close()\n' + DONE
     homes = [Home(home.root / name) for name in ("new", "used")]

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from back_to_back import batch, pandas_in_a_row, trivial_in_a_row, used_home
+from back_to_back import batch, large_batch, pandas_in_a_row, trivial_in_a_row, used_home
 from bench_home import TOOLS, Home
 from interfaces import interfaces
 from load import idle, large_calls, many_skills, waiting_calls
@@ -100,6 +100,7 @@ def main() -> None:
         trivial_in_a_row,
         pandas_in_a_row,
         batch,
+        large_batch,
         start,
         large_input,
         used_home,
