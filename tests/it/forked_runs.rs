@@ -170,6 +170,11 @@ fn whatever_a_script_leaves_open_is_finished_as_after_a_new_start() {
     let first = served.run("");
     for (name, code) in [
         ("global", "file = open(path, 'w'); file.write('kept')\ndef keeps_the_globals_in_a_cycle(): pass"),
+        (
+            "odd",
+            "class Odd:\n  __dict__ = property(lambda _: 1 / 0)\nsys.modules['odd'] = Odd()\n\
+            early.file = open(path, 'w'); early.file.write('kept')",
+        ),
         ("stashed", "early.file = open(path, 'w'); early.file.write('kept')"),
         (
             "own",

@@ -84,7 +84,12 @@ def can_be_short() -> bool:
 def shorten() -> None:
     if not is_frozen:
         return
-    if can_be_short():
+    try:
+        is_short = can_be_short()
+    except Exception:
+        # Looking at the script's objects can run its code.
+        is_short = False
+    if is_short:
         # Python takes apart the modules that it finds here.
         for name in inherited.keys() - {"__main__", "builtins", "sys"}:
             sys.modules.pop(name, None)

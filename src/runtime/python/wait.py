@@ -7,10 +7,9 @@ import os
 import site
 import sys
 
+# In an environment these two have longer names, which no package has.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     import forking
     import shutdown
 else:
@@ -39,15 +38,15 @@ class OwnModules:
             raise OwnModuleWanted
 
 
-def preload(modules: "list[str]", own: OwnModules, before_the_first: "Callable[[], None]") -> bool:
+def preload(modules: "list[str]", own: OwnModules, randomness: forking.RandomnessWatch) -> bool:
     """Returns whether all were imported, and left the search path as a fresh start would have it."""
     sys.path.insert(0, own.folders[0])
     path = sys.path[:]
     sys.meta_path.insert(0, own)
     try:
-        # Following takes an import of its own, and json has no use for randomness.
+        # Watching takes an import of its own, and json has no use for randomness.
         if set(modules) - {"json"}:
-            before_the_first()
+            randomness.start()
         for name in modules:
             if not own.has(name):
                 __import__(name)
@@ -63,7 +62,7 @@ def wait() -> None:
     work = os.path.dirname(os.environ["CW_REQUEST"])
     own = OwnModules([os.path.dirname(sys.argv[0]), os.path.join(os.path.dirname(work), "skill")])
     randomness = forking.RandomnessWatch()
-    is_loaded = preload(modules, own, randomness.start)
+    is_loaded = preload(modules, own, randomness)
     randomness.stop()
     if not is_loaded:
         # Start again without the preloads. The script's own imports then go as they would after an ordinary start.
