@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench_home import DONE, PROGRAM, ROOT, TOOLS, Home
 from stdio_client import Client
-from timing import Runner, bare, in_a_row, race, timed
+from timing import Runner, bare, calling, in_a_row, race, timed
 from web_clients import HttpClient
 
 READ_ONE_FILE = """
@@ -42,10 +42,6 @@ def bare_on(home: Home, python: Path, script: Path, export: Path) -> Runner:
     return bare(python, script, variables={"CW_REQUEST": str(folder / "request.json"), "CW_OUTPUT_DIR": str(folder)})
 
 
-def calls(client: "Client | HttpClient", tool: str, **arguments: object) -> Runner:
-    return lambda: timed(lambda: client.call(tool, **arguments))
-
-
 def install_pandas_job(home: Home) -> Path:
     lock_file = {"requirements.txt": (ROOT / "tests/clients/common-packages.txt").read_text()}
     return home.install("frames", ADD_UP, "inputs: {}, outputs: { extensions: [.csv] }, preload: [pandas]", lock_file)
@@ -62,7 +58,7 @@ def trivial_in_a_row(home: Home) -> None:
         "skillgate over HTTP": HttpClient(home),
     }
     for name, client in clients.items():
-        runners[name] = calls(client, "run") if "Fast" in name else calls(client, "reader__main", inputs=inputs)
+        runners[name] = calling(client, "run") if "Fast" in name else calling(client, "reader__main", inputs=inputs)
     race(12, 0.1, {name: in_a_row(50, runner) for name, runner in runners.items()})
     for client in clients.values():
         client.close()
@@ -72,7 +68,7 @@ def pandas_in_a_row(home: Home) -> None:
     script, (export,), client = install_pandas_job(home), write_exports(home, 1), home.serve()
     runners = {
         "small pandas job, bare": bare_on(home, home.bare_python("pandas"), script, export),
-        "skillgate": calls(client, "frames__main", inputs=["exports/0000.csv"]),
+        "skillgate": calling(client, "frames__main", inputs=["exports/0000.csv"]),
     }
     race(7, 0.1, {name: in_a_row(10, runner) for name, runner in runners.items()})
     client.close()
@@ -128,7 +124,7 @@ def used_home(home: Home) -> None:
     for _ in range(10_000):
         used.call("writer__main")
     clients = {"back to back, new home": fresh, "after 10,000 runs and files": used}
-    race(10, 0.1, {name: in_a_row(20, calls(client, "writer__main")) for name, client in clients.items()})
+    race(10, 0.1, {name: in_a_row(20, calling(client, "writer__main")) for name, client in clients.items()})
     print(f"skillgate, after 10,000 calls: {used.mebibytes('VmRSS'):.1f} MiB\n")
     fresh.close()
     used.close()

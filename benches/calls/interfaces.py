@@ -15,7 +15,7 @@ import trustme
 from bench_home import PROGRAM, Home
 from masking import payments
 from public_skills import NODE
-from timing import bare, medians, timed
+from timing import bare, calling, medians, timed
 from web_clients import ConsoleClient, HttpClient
 
 ONE_FILE = "args: [{ param: data }], parameters: { properties: { data: { type: file } } }"
@@ -162,8 +162,8 @@ def interfaces(home: Home) -> None:
                 interpreter, scripts[feature.name], *(inside if feature.is_pattern else [path]), variables=variables
             ),
             "run": bare(*program, "run", script, "--workdir", home.work, "-p", f"data={data}"),
-            "stdio": lambda: timed(lambda: stdio.call(tool, data=argument)),
-            "http": lambda: timed(lambda: web.call(tool, data=argument)),
+            "stdio": calling(stdio, tool, data=argument),
+            "http": calling(web, tool, data=argument),
             "console": lambda: timed(lambda: console.run(script, form, [("p.data", one) for one in inside], home.work)),
         }
         print(

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from stdio_client import Client
+from web_clients import HttpClient
 
 Work = Callable[[], object]
 Runner = Callable[[], float]
@@ -50,7 +51,7 @@ def in_a_row(count: int, runner: Runner) -> Runner:
     return lambda: statistics.mean(runner() for _ in range(count))
 
 
-def calling(client: Client, tool: str, **arguments: object) -> Runner:
+def calling(client: "Client | HttpClient", tool: str, **arguments: object) -> Runner:
     client.call(tool, **arguments)
     return lambda: timed(lambda: client.call(tool, **arguments))
 
