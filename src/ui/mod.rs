@@ -8,13 +8,17 @@ mod badges;
 mod catalog;
 mod code;
 mod connect;
+mod decision;
 mod editor;
+mod environment;
 mod gate;
 mod layout;
 mod log;
 mod markdown;
 mod parameters;
 mod request;
+mod review;
+mod script_card;
 mod settings;
 mod skill;
 mod try_it;
@@ -104,8 +108,8 @@ impl Console {
             ("log", page(log::list)),
             ("log/{run}", page(log::one)),
             ("skills/{skill}", page(skill::show)),
-            ("skills/{skill}/file", page(skill::file)),
-            ("skills/{skill}/environment", page(skill::environment_state)),
+            ("skills/{skill}/file", page(review::file)),
+            ("skills/{skill}/environment", page(environment::state)),
             ("skills/{skill}/export", page(acts::export)),
             ("skills/{skill}/approve", act(acts::approve)),
             ("skills/{skill}/revoke", act(acts::revoke)),

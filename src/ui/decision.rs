@@ -1,0 +1,54 @@
+//! The form that approves a version.
+
+use maud::{Markup, html};
+
+use super::{Console, layout};
+use crate::approval::Status;
+use crate::catalog::{Entry, ScriptEntry, Standing};
+use crate::store::{Mode, Snapshot};
+
+pub fn form(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
+    let (name, digest) = (snapshot.name(), snapshot.digest());
+    let needs_signatures = console.home.policy().is_ok_and(|policy| policy.mode == Mode::TwoParty);
+    let is_text_only = entry.scripts.is_empty();
+    let open: Vec<_> = entry
+        .scripts
+        .iter()
+        .filter(|one| !needs_signatures || one.signature_problem.is_none() && one.status != Status::Approved)
+        .collect();
+    let is_unasked = |one: &ScriptEntry| {
+        one.status == Status::Approved && entry.record.approvals.get(&one.id.script).is_some_and(|it| it.no_confirm)
+    };
+    html! {
+        @if needs_signatures && is_text_only || entry.scripts.iter().any(|one| one.signature_problem.is_some()) {
+            h2 { "Approval takes two people here" }
+            .card.decision {
+                p { "Its author signs it:" }
+                pre { code { "skillgate sign " (name) " --key KEY_FILE" } }
+                p { "Then a listed reviewer signs exactly the version on this page:" }
+                pre { code { "skillgate approve " (name) " --digest " (digest) " --key KEY_FILE" } }
+            }
+        }
+        @if !needs_signatures && is_text_only || !open.is_empty() {
+            h2 { "Your decision" }
+            (layout::form(&format!("skills/{name}/approve"), &html! {
+                .card.decision {
+                    (layout::shown(digest))
+                    @for one in open {
+                        .choice role="group" aria-label=(one.id.script) {
+                            label { input type="checkbox" name="script" value=(one.id.script) checked[entry.standing_of(one) != Standing::Revoked]; strong { (one.id.script) } }
+                            @if !one.script.network.is_denied() { span.hint { "Always confirmed, since it can send your data out" } }
+                            @else if !needs_signatures {
+                                label { input type="checkbox" name="no_confirm" value=(one.id.script) checked[is_unasked(one)]; "Run without confirmation" }
+                            }
+                        }
+                    }
+                    p.actions {
+                        button.primary { "Approve version " (digest.short()) }
+                        span.hint { "Any later change to a file needs a new approval." }
+                    }
+                }
+            }))
+        }
+    }
+}
