@@ -117,7 +117,7 @@ impl<'a> Watchdog<'a> {
 
     fn look_at_processes(&mut self, template: Option<Pid>) -> Option<Resource> {
         let limits = self.order.job.limits;
-        let usages: Vec<_> = self.members.iter().filter_map(|process| Usage::of(process)).collect();
+        let usages = self.usages();
         let sum = |part: fn(&Usage) -> u64| usages.iter().map(part).sum::<u64>();
         if usages.len() as u64 > limits.processes || sum(|usage| usage.threads) > max_threads(limits) {
             return Some(Resource::Processes);
@@ -128,13 +128,25 @@ impl<'a> Watchdog<'a> {
         if ticks > limits.cpu_seconds * rustix::param::clock_ticks_per_second() {
             return Some(Resource::Cpu);
         }
-        // Forked processes share pages, so the quick sum is only an upper bound.
+        // Processes are read one after another. If one forks or ends meanwhile, the pages that they share are counted
+        // more than once, so an excess counts only if a second reading shows it too.
+        let has_too_much = |usages: &[Usage]| self.has_too_much_memory(usages, template);
+        (has_too_much(&usages) && has_too_much(&self.usages())).then_some(Resource::Memory)
+    }
+
+    fn usages(&self) -> Vec<Usage> {
+        self.members.iter().filter_map(|process| Usage::of(process)).collect()
+    }
+
+    fn has_too_much_memory(&self, usages: &[Usage], template: Option<Pid>) -> bool {
+        let sum = |part: fn(&Usage) -> u64| usages.iter().map(part).sum::<u64>();
+        let limits = self.order.job.limits;
         let allowed = (limits.memory_mb << 20).saturating_sub(self.shared_memory() + self.shared_mappings);
         // The run pays in full for what it has inherited, as it would after a start of its own.
         let inherited =
             || template.and_then(|pid| Usage::of(&folder_of(pid))).map_or(0, |one| one.share_of_common_pages());
-        (sum(|usage| usage.resident) > allowed && sum(Usage::own_share) + inherited() > allowed)
-            .then_some(Resource::Memory)
+        // Forked processes share pages, so the quick sum is only an upper bound.
+        sum(|usage| usage.resident) > allowed && sum(Usage::own_share) + inherited() > allowed
     }
 
     fn shared_memory(&self) -> u64 {
