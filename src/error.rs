@@ -34,7 +34,7 @@ serde_plain::derive_display_from_serialize!(Kind);
 
 impl Kind {
     pub fn because(self, cause: impl Into<String>) -> Error {
-        Error { kind: self, cause: cause.into(), hint: None }
+        Error { kind: self, cause: cause.into(), hint: None, on_a_page: None }
     }
 }
 
@@ -43,6 +43,7 @@ pub struct Error {
     kind: Kind,
     cause: String,
     hint: Option<String>,
+    on_a_page: Option<String>,
 }
 
 impl Error {
@@ -53,6 +54,13 @@ impl Error {
     #[must_use]
     pub fn hint(mut self, next_step: impl Into<String>) -> Self {
         self.hint = Some(next_step.into());
+        self
+    }
+
+    /// The next step in the console, where the usual one names a command or speaks to a model.
+    #[must_use]
+    pub fn on_a_page(mut self, next_step: impl Into<String>) -> Self {
+        self.on_a_page = Some(next_step.into());
         self
     }
 
@@ -87,6 +95,12 @@ impl Error {
 
     pub fn next_step(&self) -> Option<&str> {
         self.hint.as_deref()
+    }
+
+    /// The same error, with the next step for a person in the console.
+    #[must_use]
+    pub fn for_a_page(&self) -> Self {
+        Self { hint: self.on_a_page.clone().or_else(|| self.hint.clone()), ..self.clone() }
     }
 
     /// The text of a failed call, which starts with the stable word.

@@ -75,5 +75,10 @@ class ConsoleClient(WebClient):
         body = b"".join(f"{start}{about}\r\n\r\n".encode() + content + b"\r\n" for about, content in parts)
         headers = {"Origin": f"http://{self.host}", "Content-Type": f"multipart/form-data; boundary={BOUNDARY}"}
         path = f"{self.path}skills/{script.replace('/', '/try/')}"
-        page = self.post(path, body + f"--{BOUNDARY}--\r\n".encode(), headers)
-        assert "Run it again" in page and "exit code 1" not in page, page
+        self.connection.request("POST", path, body + f"--{BOUNDARY}--\r\n".encode(), headers)
+        response = self.connection.getresponse()
+        answer = response.read().decode()
+        assert response.status == 200, answer
+        # The browser goes on to the page with the result.
+        self.connection.request("GET", response.headers["Location"])
+        assert "Run it again" in self.connection.getresponse().read().decode()

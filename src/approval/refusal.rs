@@ -26,6 +26,18 @@ pub enum Refusal {
 
 impl Refusal {
     pub fn explain(&self, id: &ScriptId) -> Error {
+        self.error(id).on_a_page(match self {
+            Self::Disabled => "Enable it on its page.",
+            Self::Revoked | Self::NotApproved => "Review and approve it on the skill's page.",
+            Self::Unsigned(_) | Self::Changed(Some(_)) => "The skill's page says who must sign it.",
+            Self::Changed(None) => "Review the change on the skill's page, or roll it back there.",
+            Self::Superseded => "Open the form again.",
+            Self::Removed => "Add it again on the Skills page.",
+            Self::HasProblems => "Its page lists them.",
+        })
+    }
+
+    fn error(&self, id: &ScriptId) -> Error {
         let skill = &id.skill;
         let review = format!("A person must review it with `skillgate approve {skill}`");
         let roll_back = format!("`skillgate rollback {skill}` undoes the change");
@@ -72,7 +84,8 @@ pub fn require_no_problems(snapshot: &Snapshot, act: &str) -> Result<()> {
     }
     Err(Kind::Refused
         .because(format!("{} cannot be {act} with these problems:{problems}", snapshot.name()))
-        .hint("Fix them; `skillgate check DIR` says when none is left."))
+        .hint("Fix them; `skillgate check DIR` says when none is left.")
+        .on_a_page("Press Edit to fix them."))
 }
 
 pub fn script_named<'a>(snapshot: &'a Snapshot, name: &ScriptName) -> Result<&'a Script> {

@@ -2,13 +2,14 @@ use std::path::PathBuf;
 
 use super::FolderArgs;
 use super::terminal::{self, say};
-use crate::admin::connect::{self, Client, Launch, UserFolders};
+use crate::admin::connect::{self, Client, Keep, Launch, UserFolders};
 use crate::error::{Kind, Result};
 use crate::run::FolderOptions;
 use crate::skill::SkillName;
 use crate::store::Home;
 
 #[derive(clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub struct Args {
     client: Client,
     #[command(flatten)]
@@ -22,6 +23,9 @@ pub struct Args {
     /// Ask even about scripts approved with --no-confirm
     #[arg(long)]
     always_confirm: bool,
+    /// Drop the --skill and --always-confirm that the entry has, which otherwise stay
+    #[arg(long)]
+    replace: bool,
     /// Edit this file instead of the client's usual one
     #[arg(long, value_name = "FILE", value_parser = super::paths::expanded)]
     config: Option<PathBuf>,
@@ -59,8 +63,12 @@ pub fn run(home: &Home, args: Args) -> Result<()> {
     let file = args
         .config
         .map_or_else(|| user_folders().map(|user| client.config_file(&user)), |file| Ok(std::path::absolute(file)?))?;
-    for line in &connect::connect(client, &file, &launch)?.report(client, &file) {
+    let connected = connect::connect(client, &file, &launch, if args.replace { Keep::Nothing } else { Keep::Limits })?;
+    for line in &connected.report(client, &file) {
         say(line);
+    }
+    if !connected.dropped().is_empty() {
+        say(&format!("The server no longer gets: {}", connected.dropped().join(" ")));
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::terminal::{self, GREEN, RED, heading, say, styled};
-use crate::admin::connect::{self, Client};
+use crate::admin::connect::{Client, Standing};
 use crate::catalog::Catalog;
 use crate::environment::Interpreter;
 use crate::error::{Kind, Result};
@@ -24,8 +24,8 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     let mut pythons: Vec<_> = discovery::installed().collect();
     pythons.sort_by_key(|python| std::cmp::Reverse(python.version));
     let user = super::connect::user_folders().ok();
-    let is_connected =
-        |client: &Client| user.as_ref().is_some_and(|user| connect::is_connected(*client, &client.config_file(user)));
+    let standing = |client: Client| Standing::of(client, &client.config_file(user.as_ref()?), home);
+    let is_connected = |client: &Client| standing(*client) == Some(Standing::SetUp);
     let clients: Vec<_> = Client::ALL.into_iter().filter(is_connected).map(Client::title).collect();
     if args.json {
         let pythons: Vec<_> =

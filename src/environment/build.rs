@@ -51,7 +51,8 @@ impl Part {
         let why = if self.state() == State::Building { "it is being built" } else { "a script is running in it" };
         Err(Kind::Refused
             .because(format!("the environment of {} cannot be rebuilt while {why}", self.skill))
-            .hint(format!("Run `skillgate rebuild {}` when that has ended.", self.skill)))
+            .hint(format!("Run `skillgate rebuild {}` when that has ended.", self.skill))
+            .on_a_page("Press Rebuild when that has ended."))
     }
 
     fn build_from_nothing(&self, progress: Progress) -> Result<Built> {

@@ -42,12 +42,13 @@ impl<Done> State<Done> {
         let rebuild = format!("`skillgate rebuild {skill}`");
         match self {
             Self::Ready(done) => Ok(done),
-            Self::Missing => {
-                Err(not_ready(skill, "is not built").hint(format!("A person can build it with {rebuild}.")))
-            }
+            Self::Missing => Err(not_ready(skill, "is not built")
+                .hint(format!("A person can build it with {rebuild}."))
+                .on_a_page("Press Rebuild on the skill's page.")),
             Self::Building => Err(being_built(skill)),
             Self::Failed(reason) => Err(not_ready(skill, &format!("failed: {reason}"))
-                .hint(format!("Once that is put right, a person can run {rebuild}."))),
+                .hint(format!("Once that is put right, a person can run {rebuild}."))
+                .on_a_page("Once that is put right, press Rebuild on the skill's page.")),
         }
     }
 }

@@ -36,6 +36,10 @@ pub fn is_portable_name(name: &str) -> bool {
     !is_device && !name.ends_with(['.', ' ']) && !name.contains(['/', '\\', ':', '*', '?', '"', '<', '>', '|'])
 }
 
+fn case_folded(path: &str) -> String {
+    path.to_uppercase().to_lowercase()
+}
+
 /// A path inside the skill, with `/` between its parts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
@@ -124,7 +128,7 @@ impl Files {
         let whole = path.as_str();
         for end in whole.match_indices('/').map(|(end, _)| end).chain([whole.len()]) {
             let spelled = &whole[..end];
-            let Some(earlier) = self.spellings.insert(spelled.to_uppercase().to_lowercase(), spelled.to_owned()) else {
+            let Some(earlier) = self.spellings.insert(case_folded(spelled), spelled.to_owned()) else {
                 continue;
             };
             let is_shared_folder = earlier == spelled && end < whole.len() && self.get(spelled).is_none();
@@ -140,11 +144,16 @@ impl Files {
 
     /// These files, with `path` added or replaced.
     pub fn with(&self, path: &str, content: &[u8]) -> Result<Self> {
+        let mut files = self.without(path)?;
+        files.insert(path.parse()?, content).map(|()| files)
+    }
+
+    pub fn without(&self, path: &str) -> Result<Self> {
         let mut files = Self::default();
         for (kept, bytes) in self.iter().filter(|(kept, _)| !kept.0.eq_ignore_ascii_case(path)) {
             files.insert(kept.clone(), bytes)?;
         }
-        files.insert(path.parse()?, content).map(|()| files)
+        Ok(files)
     }
 
     pub fn size(&self) -> u64 {
@@ -159,9 +168,9 @@ impl Files {
         self.contents.get(&SkillPath(path.to_owned())).map(Vec::as_slice)
     }
 
-    /// The file with this lower-case name, however its letters are cased.
+    /// The file with this name, however its letters are cased.
     pub fn get_in_any_case(&self, path: &str) -> Option<&[u8]> {
-        self.get(self.spellings.get(path)?)
+        self.get(self.spellings.get(&case_folded(path))?)
     }
 
     /// In the order of the paths' bytes.

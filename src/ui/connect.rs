@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use maud::html;
+use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::Console;
 use super::layout::{self, Tone, visible};
 use super::request::{Reply, Request};
-use crate::admin::connect::{self, Client, Launch, UserFolders};
-use crate::error::Result;
+use crate::admin::connect::{self, Client, Keep, Launch, Standing, UserFolders};
+use crate::error::{Kind, Result};
 use crate::run::FolderOptions;
+use crate::text;
 
 pub fn form(console: &Arc<Console>, _: &Request) -> Result<Reply> {
     // Some assistants keep their settings in the project, which here is the working folder.
@@ -28,7 +29,7 @@ pub fn form(console: &Arc<Console>, _: &Request) -> Result<Reply> {
                             label {
                                 input type="radio" name="client" value=(client) required;
                                 strong { (client.title()) }
-                                @if connect::is_connected(client, &file) { span.badge.good { "connected" } }
+                                @if let Some(standing) = Standing::of(client, &file, &console.home) { (badge(standing)) }
                             }
                             span.hint { (visible(&file.to_string_lossy())) }
                         }
@@ -38,6 +39,7 @@ pub fn form(console: &Arc<Console>, _: &Request) -> Result<Reply> {
                     "Working folder" span.hint { "Its full path. Scripts take their files from here and deliver them here." }
                     input name="workdir" required;
                 }
+                p { label { input type="checkbox" name="replace" value="true"; " Drop the options that it has already, such as a limit to some skills" } }
                 button.primary { "Connect" }
             }
         }))
@@ -45,23 +47,31 @@ pub fn form(console: &Arc<Console>, _: &Request) -> Result<Reply> {
     Ok(Reply::page("Connect", body))
 }
 
-pub fn submit(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    match edit_settings(console, request) {
-        Ok(report) => console.tell(Tone::Good, report.join(" ")),
-        Err(error) => console.tell(Tone::Bad, layout::sentence(&error)),
+fn badge(standing: Standing) -> Markup {
+    match standing {
+        Standing::SetUp => layout::badge(Tone::Good, "set up"),
+        Standing::TurnedOff => layout::badge(Tone::Warn, "turned off"),
+        Standing::ProgramMissing => layout::badge(Tone::Bad, "its program is missing"),
+        Standing::OtherHome => layout::badge(Tone::Warn, "set up for other skills than these"),
     }
-    Ok(Reply::Go("connect".into()))
 }
 
-fn edit_settings(console: &Console, request: &Request) -> Result<Vec<String>> {
+pub fn submit(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     #[derive(Deserialize)]
     struct Form {
         client: Client,
         workdir: String,
+        #[serde(default)]
+        replace: bool,
     }
-    let Form { client, workdir } = request.form()?;
+    let Form { client, workdir, replace } = request.form()?;
     let (user, written) = (&console.options.user, workdir.trim());
     let workdir = written.strip_prefix("~/").map_or_else(|| written.into(), |below| user.home.join(below));
+    if !workdir.is_absolute() || !workdir.is_dir() {
+        let hint =
+            format!("Give the whole path of one that exists, such as {}.", user.home.join("Documents").display());
+        return Err(Kind::BadInput.because(format!("there is no folder {}", text::quoted(written))).hint(hint));
+    }
     let launch = Launch::new(
         client,
         &console.home,
@@ -69,5 +79,7 @@ fn edit_settings(console: &Console, request: &Request) -> Result<Vec<String>> {
         Vec::new(),
     )?;
     let file = client.config_file(&UserFolders { project: dunce::canonicalize(workdir)?, ..user.clone() });
-    Ok(connect::connect(client, &file, &launch)?.report(client, &file))
+    let connected = connect::connect(client, &file, &launch, if replace { Keep::Nothing } else { Keep::All })?;
+    console.tell(Tone::Good, connected.report(client, &file).join(" "));
+    Ok(Reply::Go("connect".into()))
 }

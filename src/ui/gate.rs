@@ -48,7 +48,7 @@ fn refusal(console: &Console, request: &Request) -> Option<Response> {
     let given = Digest::of(request.uri().path().split('/').nth(1).unwrap_or_default().as_bytes());
     let is_given = |secret: &str| Digest::of(secret.as_bytes()) == given;
     if console.ticket.lock().take_if(|ticket| is_given(ticket)).is_some() {
-        return Some(Redirect::to(&format!("/{}/", console.token)).into_response());
+        return Some(Redirect::to(&console.path_of("")).into_response());
     }
     if is_given(&console.token) {
         None

@@ -5,9 +5,11 @@ use std::fmt::Display;
 use maud::{DOCTYPE, Markup, html};
 
 use super::Console;
-use crate::error::Error;
+use crate::error::{Error, Kind};
 use crate::skill::Digest;
 use crate::text;
+
+pub const NOT_AVAILABLE: &str = "Not available";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
@@ -29,17 +31,17 @@ impl Tone {
 }
 
 pub fn page(console: &Console, title: &str, body: &Markup) -> Markup {
-    let messages = std::mem::take(&mut *console.messages.lock());
     html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                base href={ "/" (console.token) "/" };
+                base href=(console.path_of(""));
                 title { (title) " · skillgate" }
                 link rel="stylesheet" href="style.css";
                 link rel="icon" href="icon.svg";
+                script src="forms.js" defer {}
                 script src="script.js" defer {}
             }
             body {
@@ -52,7 +54,8 @@ pub fn page(console: &Console, title: &str, body: &Markup) -> Markup {
                     }
                 }
                 main {
-                    @for (tone, message) in messages { (notice(tone, &message)) }
+                    noscript { (notice(Tone::Bad, "The console's buttons need JavaScript.")) }
+                    #told { (told(console)) }
                     (body)
                 }
             }
@@ -60,8 +63,21 @@ pub fn page(console: &Console, title: &str, body: &Markup) -> Markup {
     }
 }
 
-pub fn way_home() -> Markup {
-    html! { p { a href="." { "Back to the skills" } } }
+pub fn told(console: &Console) -> Markup {
+    let messages = std::mem::take(&mut *console.messages.lock());
+    html! { @for (tone, message) in messages { (notice(tone, &message)) } }
+}
+
+/// Why an act was not done.
+pub fn failure(error: &Error) -> Markup {
+    html! {
+        (notice(Tone::Bad, &sentence(error)))
+        @if error.kind() == Kind::Changed { p { button type="button" data-reload { "Show it as it is now" } } }
+    }
+}
+
+pub fn not_available(error: &Error) -> Markup {
+    html! { h1 { (NOT_AVAILABLE) } (notice(Tone::Bad, &sentence(error))) p { a href="." { "Back to the skills" } } }
 }
 
 /// Foreign text, with each invisible or direction-changing character spelled out and marked.
@@ -84,7 +100,7 @@ pub fn marked(spelled: &str) -> Markup {
 }
 
 pub fn sentence(error: &Error) -> String {
-    let whole = error.to_string();
+    let whole = error.for_a_page().to_string();
     match whole.split_once(' ') {
         // Not a name, whose case matters.
         Some((word @ ("the" | "this" | "that" | "there" | "it" | "no" | "a" | "approval"), rest)) => {
@@ -109,8 +125,9 @@ pub fn badge(tone: Tone, words: impl Display) -> Markup {
     html! { span.badge.(tone.class()) { (words) } }
 }
 
+/// After Back, a browser would put what was entered earlier beside the digest of a newer version. `autocomplete` stops it.
 pub fn form(action: &str, content: &Markup) -> Markup {
-    html! { form method="post" enctype="multipart/form-data" action=(action) { (content) } }
+    html! { form method="post" action=(action) autocomplete="off" { (content) } }
 }
 
 /// Ties a form to the version that the page shows.

@@ -15,6 +15,7 @@ mod gate;
 mod layout;
 mod log;
 mod markdown;
+mod new_skill;
 mod parameters;
 mod request;
 mod review;
@@ -93,6 +94,10 @@ impl Console {
         format!("http://{}:{}/{}", Ipv4Addr::LOCALHOST, self.port, self.ticket.lock().insert(secret()))
     }
 
+    fn path_of(&self, place: &str) -> String {
+        format!("/{}/{place}", self.token)
+    }
+
     fn tell(&self, tone: Tone, message: impl Into<String>) {
         self.messages.lock().push((tone, message.into()));
     }
@@ -103,7 +108,7 @@ impl Console {
         let handlers = [
             ("", page(catalog::show)),
             ("add", act(catalog::add)),
-            ("new", page(editor::new_form).merge(act(editor::create))),
+            ("new", page(new_skill::form).merge(act(new_skill::create))),
             ("connect", page(connect::form).merge(act(connect::submit))),
             ("log", page(log::list)),
             ("log/{run}", page(log::one)),
@@ -116,18 +121,23 @@ impl Console {
             ("skills/{skill}/rollback", act(acts::rollback)),
             ("skills/{skill}/rebuild", act(acts::rebuild)),
             ("skills/{skill}/active", act(acts::set_active)),
-            ("skills/{skill}/edit", page(editor::form).merge(act(editor::save))),
-            ("skills/{skill}/check", act(editor::check)),
-            ("skills/{skill}/attach", act(editor::attach)),
+            ("skills/{skill}/edit", page(editor::show).merge(act(editor::text::save))),
+            ("skills/{skill}/check", act(editor::text::check)),
+            ("skills/{skill}/attach", act(editor::files::attach)),
+            ("skills/{skill}/create-file", act(editor::files::create)),
+            ("skills/{skill}/rename-file", act(editor::files::rename)),
+            ("skills/{skill}/delete-file", act(editor::files::delete)),
             ("skills/{skill}/settings", page(settings::show)),
             ("skills/{skill}/set/{script}", act(settings::set)),
             ("skills/{skill}/unset/{script}", act(settings::unset)),
             ("skills/{skill}/try/{script}", page(try_it::form).merge(act(try_it::run))),
             ("style.css", asset("text/css", include_str!("assets/style.css"))),
             ("script.js", asset("text/javascript", include_str!("assets/script.js"))),
+            ("forms.js", asset("text/javascript", include_str!("assets/forms.js"))),
+            ("editor.js", asset("text/javascript", include_str!("assets/editor.js"))),
             ("icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg"))),
         ];
-        let add = |router: Router<_>, (path, handler)| router.route(&format!("/{}/{path}", self.token), handler);
+        let add = |router: Router<_>, (path, handler)| router.route(&self.path_of(path), handler);
         let router = handlers
             .into_iter()
             .fold(Router::new(), add)

@@ -1,7 +1,7 @@
 //! A script's parameters as the fields of a form, and back.
 
 use maud::{Markup, html};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::request::Request;
 use crate::error::Result;
@@ -15,6 +15,11 @@ pub fn field_of(parameter: &str) -> String {
 
 pub fn picker(field: &str, rule: &Inputs, is_required: bool) -> Markup {
     html! { input type="file" name=(field) accept=(text::list(&rule.extensions)) multiple[rule.max > 1] required[is_required]; }
+}
+
+/// A value as it stands in its control.
+pub fn as_entered(value: &Value) -> String {
+    items(Some(value)).into_iter().map(plain_text).collect::<Vec<_>>().join("\n")
 }
 
 /// An empty control leaves the parameter out, so that its default applies.

@@ -7,14 +7,14 @@ use std::time::SystemTime;
 
 use axum::extract::{Multipart, Path, Query, State};
 use axum::http::StatusCode;
-use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, LOCATION};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
-use maud::Markup;
+use maud::{Markup, html};
 use serde::de::DeserializeOwned;
 
 use super::Console;
-use super::layout::{self, Tone};
+use super::layout::{self, NOT_AVAILABLE};
 use crate::error::{Kind, Result};
 use crate::run::{QUIET, Uploads};
 use crate::skill::{ScriptId, SkillName, SkillPath};
@@ -41,8 +41,10 @@ pub enum Reply {
         body: Markup,
     },
     Fragment(Markup),
-    /// To this address below the console's own.
+    /// An act is done, and the browser goes on to this address below the console's own.
     Go(String),
+    /// An act is not done. The page stays as it is, with all that was entered, and this appears in the form.
+    Stay(Markup),
     Zip {
         name: SkillName,
         bytes: Vec<u8>,
@@ -161,19 +163,19 @@ pub fn act(handler: Handler) -> MethodRouter<Arc<Console>> {
 
 async fn answer(console: Arc<Console>, handler: Handler, request: Result<Request>, is_act: bool) -> Response {
     let work = move || {
-        let skill = request.as_ref().ok().and_then(|request| request.skill().ok());
         let (status, reply) = match request.and_then(|request| handler(&console, &request)) {
             Ok(reply) => (StatusCode::OK, reply),
-            Err(error) => {
-                console.tell(Tone::Bad, layout::sentence(&error));
-                let back = skill.map_or_else(|| Reply::Go(String::new()), |name| Reply::to_skill(&name));
-                (StatusCode::NOT_FOUND, if is_act { back } else { Reply::page("Not available", layout::way_home()) })
-            }
+            Err(error) if is_act => (StatusCode::OK, Reply::Stay(layout::failure(&error))),
+            Err(error) => (StatusCode::NOT_FOUND, Reply::page(NOT_AVAILABLE, layout::not_available(&error))),
         };
+        let told = || layout::told(&console);
         match reply {
             Reply::Page { title, body } => (status, Html(layout::page(&console, &title, &body).0)).into_response(),
             Reply::Fragment(markup) => Html(markup.0).into_response(),
-            Reply::Go(place) => Redirect::to(&format!("/{}/{place}", console.token)).into_response(),
+            // `forms.js` takes the messages along to the next page.
+            Reply::Go(place) if is_act => ([(LOCATION, console.path_of(&place))], Html(told().0)).into_response(),
+            Reply::Go(place) => Redirect::to(&console.path_of(&place)).into_response(),
+            Reply::Stay(why) => (StatusCode::UNPROCESSABLE_ENTITY, Html(html! { (told()) (why) }.0)).into_response(),
             Reply::Zip { name, bytes } => {
                 let attachment = format!("attachment; filename=\"{name}.zip\"");
                 ([(CONTENT_TYPE, "application/zip"), (CONTENT_DISPOSITION, &attachment)], bytes).into_response()

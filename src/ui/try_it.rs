@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use maud::{Markup, html};
+use maud::html;
+use serde::Deserialize;
 
 use super::layout::{self, Tone, notice, visible};
-use super::parameters::{assignments, control, field_of, picker};
+use super::parameters::{as_entered, assignments, control, field_of, picker};
 use super::request::{Reply, Request};
 use super::{Console, acts, log};
 use crate::catalog::Offer;
@@ -14,19 +15,29 @@ use crate::run::{FolderOptions, Folders};
 use crate::session::{self, CallArguments, Caller, ConfirmationChannel, Question, Selection, Session, Target};
 use crate::skill::ScriptId;
 use crate::skill::manifest::INPUTS;
-use crate::store::log::{RunId, details};
+use crate::store::log::{RunDetails, RunId, details};
 use crate::text;
 
+/// After a run the address names it, so that a reload shows the result again and runs nothing.
 pub fn form(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    Ok(page(&console.catalog.offer(&request.script()?)?, None, &html! {}))
+    #[derive(Deserialize)]
+    struct Query {
+        run: Option<RunId>,
+    }
+    let last_run = request.form::<Query>()?.run;
+    match (console.catalog.offer(&request.script()?), last_run) {
+        (Ok(offer), id) => Ok(page(&offer, id.map(|id| details(&console.home, &id)).transpose()?.as_ref())),
+        (Err(_), Some(id)) => Ok(Reply::Go(format!("log/{id}"))),
+        (Err(error), None) => Err(error),
+    }
 }
 
-fn page(Offer { approved, settings }: &Offer, sent: Option<&Request>, outcome: &Markup) -> Reply {
+fn page(Offer { approved, settings }: &Offer, last_run: Option<&RunDetails>) -> Reply {
     let (id, script) = (approved.id(), approved.script());
     let body = html! {
         .head { h1 { "Try " (id.script) } a.button href={ "skills/" (id.skill) } { "Back to " (id.skill) } }
         p.lead { (visible(&script.description)) }
-        (outcome)
+        @if let Some(details) = last_run { .answer { (log::run(details)) h2 { "Run it again" } } }
         @if !script.network.is_denied() {
             (notice(Tone::Warn, &format!("It gets your original data and may send it to {}.", text::list(script.network.hosts()))))
         }
@@ -41,7 +52,8 @@ fn page(Offer { approved, settings }: &Offer, sent: Option<&Request>, outcome: &
                     label.field {
                         span { (name) @if !is_required { " " span.hint { "optional" } } }
                         @if let Some(description) = &parameter.description { span.hint { (visible(description)) } }
-                        (control(&field, parameter, is_required, sent.map(|sent| sent.text(&field))))
+                        @let last_value = last_run.and_then(|run| run.parameters.get(name)).filter(|_| parameter.can_be_saved());
+                        (control(&field, parameter, is_required, last_value.map(as_entered).as_deref()))
                     }
                 }
                 @if !settings.is_empty() {
@@ -76,7 +88,6 @@ pub fn run(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let uploads = request.uploads.as_ref().ok_or_else(|| Kind::BadInput.because("this is not a form"))?;
     let options = FolderOptions { output_dir: console.options.output_dir.clone(), ..FolderOptions::default() };
     let folders = Folders::new(&console.home, &options)?.with_uploads(uploads);
-    let destination = folders.output().to_owned();
     let session = Session::new(&console.home, Caller::Console, folders, Selection::default())?;
     let call = session::Request {
         id: id.clone(),
@@ -85,22 +96,11 @@ pub fn run(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         cancel: console.options.quit.clone(),
     };
     let result = tokio::runtime::Handle::current().block_on(session.call(call, SubmittedForm)).into_answer();
-
-    // The form is shown again only for the version that it was filled in for.
-    let still_offered = console.catalog.offer(&script).and_then(|offer| {
-        acts::require_shown(request, offer.approved.snapshot())?;
-        Ok(offer)
-    });
-    let Ok(offer) = still_offered else { return result.map(|_| Reply::Go(format!("log/{id}"))) };
-    let outcome = match (details(&console.home, &id), result) {
-        (Ok(details), result) => html! {
-            @if result.is_ok_and(|result| !result.files.is_empty()) {
-                (notice(Tone::Good, &format!("The files are in {}, which the model knows as `out:`.", destination.display())))
-            }
-            (log::run(&details))
-            h2 { "Run it again" }
-        },
-        (Err(error), Ok(_)) | (_, Err(error)) => notice(Tone::Bad, &error.for_model()),
-    };
-    Ok(page(&offer, Some(request), &outcome))
+    match result {
+        Ok(_) => Ok(Reply::Go(format!("skills/{}/try/{}?run={id}", script.skill, script.script))),
+        // The files stay chosen, so that the person can correct one thing and run it again.
+        Err(error) => {
+            Ok(Reply::Stay(details(&console.home, &id).map_or_else(|_| layout::failure(&error), |run| log::run(&run))))
+        }
+    }
 }

@@ -57,7 +57,7 @@ def console(browser, skillgate, user):
         try:
             context.set_default_timeout(PATIENCE_MS)
             address = re.search(r"http://\S+", server.stdout.readline())[0]
-            console = Console(skillgate, context.new_page(), address, output)
+            console = Console(skillgate, context.new_page(), address, output, server)
             yield console
             assert console.surprises == []
         finally:

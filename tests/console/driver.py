@@ -4,6 +4,8 @@ import io
 import json
 import zipfile
 
+from playwright.sync_api import expect
+
 CODE = 'import json\n\n# Says hello.\nprint(json.dumps({"summary": "Hello."}))\n'
 
 
@@ -34,9 +36,11 @@ def upload(name, content):
 
 
 class Console:
-    def __init__(self, skillgate, page, address, output):
+    def __init__(self, skillgate, page, address, output, server):
         self.skillgate, self.page, self.address, self.output = skillgate, page, address, output
-        self.surprises = []
+        self.server, self.surprises = server, []
+        # How to answer "Leave this page?", each time that it is expected.
+        self.will_leave = []
         page.on("request", lambda request: request.url.startswith(address) or self.surprises.append(request.url))
         page.on("pageerror", lambda error: self.surprises.append(str(error)))
         page.on("popup", lambda popup: self.surprises.append(f"a window for {popup.url}"))
@@ -47,6 +51,9 @@ class Console:
         self.standing = page.locator("h1 .badge")
 
     def _dismiss(self, dialog):
+        if dialog.type == "beforeunload" and self.will_leave:
+            dialog.accept() if self.will_leave.pop(0) else dialog.dismiss()
+            return
         self.surprises.append(f"{dialog.type} dialog: {dialog.message}")
         dialog.dismiss()
 
@@ -74,6 +81,16 @@ class Console:
     def press(self, name):
         with self.page.expect_navigation():
             self.page.get_by_role("button", name=name).click()
+
+    def press_in_vain(self, name, why):
+        """The page stays, and says why."""
+        self.page.get_by_role("button", name=name).click()
+        expect(self.page.locator(".answer").get_by_role("alert").first).to_contain_text(why)
+
+    def another_tab(self):
+        other = Console(self.skillgate, self.page.context.new_page(), self.address, self.output, self.server)
+        other.surprises = self.surprises
+        return other
 
     def follow(self, name):
         with self.page.expect_navigation():

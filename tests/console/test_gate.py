@@ -58,7 +58,7 @@ def test_an_act_needs_an_origin(console):
     headers = {"Content-Type": "multipart/form-data; boundary=b"}
     assert ask(console, "POST", address.path + "new", form, **headers)[0] == 403
     assert console.names() == []
-    assert ask(console, "POST", address.path + "new", form, Origin=f"http://{address.netloc}", **headers)[0] == 303
+    assert ask(console, "POST", address.path + "new", form, Origin=f"http://{address.netloc}", **headers)[0] == 200
     assert console.names() == ["made"]
 
 

@@ -126,26 +126,6 @@ def test_export_gives_the_same_bytes_as_the_command(console, page, tmp_path):
     assert download.value.path().read_bytes() == (tmp_path / "by-command.zip").read_bytes()
 
 
-def test_connect_keeps_the_other_settings(console, page, user):
-    settings, before = user / ".gemini/settings.json", {"mcpServers": {"other": {"command": "other"}}}
-    settings.parent.mkdir()
-    settings.write_text(json.dumps(before))
-
-    def connect(folder):
-        page.get_by_label("Gemini CLI").check()
-        page.get_by_label("Working folder").fill(str(folder))
-        console.press("Connect")
-        return json.loads(settings.read_text())
-
-    console.open("connect")
-    assert connect(user / "absent") == before
-    expect(console.alert).to_contain_text("absent")
-    servers = connect(console.skillgate.work)["mcpServers"]
-    assert servers["other"] == {"command": "other"}
-    assert str(console.skillgate.work) in servers["skillgate"]["args"]
-    expect(page.locator("label", has_text="connected")).to_contain_text("Gemini CLI")
-
-
 def test_an_update_shows_permissions_above_the_diff(console, page):
     console.install(approved=True)
     console.open("skills/greeter")

@@ -51,6 +51,12 @@ def run(console, name="pay.csv"):
     console.press("Run")
 
 
+def run_in_vain(console, name="pay.csv"):
+    console.field("source").set_input_files(upload(name, PRIVATE))
+    console.page.get_by_role("button", name="Run").click()
+    expect(console.page.locator("form .answer")).to_be_visible()
+
+
 def assert_no_upload_is_left(console):
     files = [path for path in console.skillgate.home.rglob("*") if path.is_file() and not path.is_symlink()]
     assert files
@@ -89,7 +95,7 @@ def test_empty_controls_are_left_out_and_nothing_is_overwritten(console):
 
 def test_a_failure_delivers_nothing_and_shows_stderr_to_the_person_alone(console, page):
     console.field("code").fill("3")
-    run(console)
+    run_in_vain(console)
     expect(page.locator("#for-model")).to_contain_text("exit")
     expect(page.locator("#for-model")).not_to_contain_text("printed to")
     expect(page.locator("#for-you")).to_contain_text("printed to stderr")
@@ -100,7 +106,7 @@ def test_a_failure_delivers_nothing_and_shows_stderr_to_the_person_alone(console
 
 def test_a_wrong_file_is_refused_and_the_form_is_kept(console):
     console.field("tags").fill("kept")
-    run(console, "pay.pdf")
+    run_in_vain(console, "pay.pdf")
     expect(console.alert).to_contain_text(".csv")
     expect(console.field("tags")).to_have_value("kept")
     assert_no_upload_is_left(console)
@@ -111,17 +117,32 @@ def test_a_wrong_file_is_refused_and_the_form_is_kept(console):
 def test_a_wrong_number_is_refused_and_the_form_is_kept(console):
     console.field("tags").fill("kept")
     console.field("code").fill("1.5")
-    run(console)
+    run_in_vain(console)
     expect(console.alert).to_contain_text("code")
     assert_no_upload_is_left(console)
-    assert console.field("tags").count() == 1, "the form is gone"
-    expect(console.field("tags")).to_have_value("kept")
+    console.field("code").fill("0")
+    console.press("Run")
+    report = json.loads((console.output / "report.json").read_text())
+    assert (report["source"], report["tags"]) == (PRIVATE.decode(), ["kept"])
+
+
+def test_a_reload_back_or_a_double_click_runs_nothing_more(console, page):
+    console.field("source").set_input_files(upload("pay.csv", PRIVATE))
+    console.field("tags").fill("one\ntwo")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Run").dblclick()
+    page.reload()
+    page.go_back()
+    page.go_forward()
+    expect(page.locator("#for-model")).to_contain_text("report.json")
+    expect(console.field("tags")).to_have_value("one\ntwo")
+    assert [path.name for path in console.output.iterdir()] == ["report.json"]
 
 
 def test_the_log_has_each_act_and_each_run_in_full(console, page):
     run(console)
     console.field("code").fill("3")
-    run(console)
+    run_in_vain(console)
     console.follow("Log")
     expect(page.locator("tbody td:nth-child(3)")).to_have_text(["run", "run", "approve", "add"])
     expect(page.locator("tbody .badge")).to_have_text(["exit", "ok"])

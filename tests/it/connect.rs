@@ -117,13 +117,40 @@ fn a_path_with_quotes_stays_a_path() {
 #[test]
 fn what_would_be_lost_or_ignored_is_said() {
     let world = World::new();
-    connect(&world, "cursor", &["--always-confirm"]).ok();
-    connect(&world, "cursor", &[]).ok().says("no longer gets: --always-confirm");
+    connect(&world, "cursor", &["--compact"]).ok();
+    connect(&world, "cursor", &[]).ok().says("no longer gets: --compact");
     for (text, why) in [
         (r#"{"mcpServers": {}, "mcpServers": {}}"#, "twice"),
         (r#"{"mcpServers": {"skillgate": {"url": "x"}}}"#, "url"),
     ] {
         write(world.root.join("settings/file"), text);
         connect(&world, "cursor", &[]).fails("refused").says(why);
+    }
+}
+
+#[test]
+fn an_entrys_limits_stay_until_it_is_replaced() {
+    for client in ["cursor", "codex"] {
+        let world = World::with("", "done()");
+        let limits =
+            || ["--skill", "--always-confirm"].map(|flag| read(world.root.join("settings/file")).contains(flag));
+        connect(&world, client, &["--skill", "t", "--always-confirm"]).ok();
+        connect(&world, client, &["--compact"]).ok().says("still serves only t").says("still asks before every run");
+        assert_eq!(limits(), [true, true]);
+        connect(&world, client, &["--replace"]).ok().says("no longer gets: --compact --skill t --always-confirm");
+        assert_eq!(limits(), [false, false]);
+    }
+}
+
+#[test]
+fn an_entry_that_was_turned_off_is_turned_on() {
+    for (client, off, on) in [
+        ("cursor", r#"{"mcpServers": {"skillgate": {"disabled": true}}}"#, r#""disabled": false"#),
+        ("codex", "[mcp_servers.skillgate]\nenabled = false\n", "enabled = true"),
+    ] {
+        let world = World::new();
+        write(world.root.join("settings/file"), off);
+        connect(&world, client, &[]).ok();
+        assert!(read(world.root.join("settings/file")).contains(on), "{client}");
     }
 }

@@ -1,4 +1,4 @@
-//! Edits a configuration's text. Only the keys that start our server are set; others in its entry stay.
+//! Edits a configuration's text. Only the keys that start our server or turn it on are set; others in its entry stay.
 
 use std::collections::BTreeMap;
 
@@ -10,8 +10,11 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 use super::Client;
 
 const NAME: &str = "skillgate";
+/// The keys by which clients turn an entry off, each with its value for an entry that is on.
+pub const SWITCHES: [(&str, bool); 2] = [("enabled", true), ("disabled", false)];
 
 /// How a client starts the server.
+#[derive(Clone)]
 pub struct Launch {
     pub command: String,
     pub arguments: Vec<String>,
@@ -36,6 +39,10 @@ pub fn entry(client: Client, text: &str) -> Option<Value> {
         parse_json(text).ok().and_then(|root| root.to_serde_value())
     };
     Some(value?[client.section()][NAME].clone()).filter(Value::is_object)
+}
+
+pub fn arguments(entry: &Value) -> Vec<String> {
+    serde_json::from_value(entry["args"].clone()).unwrap_or_default()
 }
 
 /// Comments and trailing commas, as VS Code allows, and nothing looser.
@@ -69,6 +76,11 @@ fn in_json(client: Client, text: &str, launch: &Launch) -> Result<String, String
     }
     set_json(&entry, "command", &json!(launch.command));
     set_json(&entry, "args", &json!(launch.arguments));
+    for (key, when_on) in SWITCHES {
+        if let Some(switch) = entry.get(key) {
+            switch.set_value(CstInputValue::Bool(when_on));
+        }
+    }
     for (name, value) in &launch.variables {
         set_json(&child(&entry, "env")?, name, &json!(value));
     }
@@ -98,6 +110,11 @@ fn in_toml(client: Client, text: &str, launch: &Launch) -> Result<String, String
     let entry = child_table(child_table(document.as_table_mut(), client.section())?, NAME)?;
     set_toml(entry, "command", launch.command.as_str().into());
     set_toml(entry, "args", launch.arguments.iter().collect::<toml_edit::Array>().into());
+    for (key, when_on) in SWITCHES {
+        if entry.contains_key(key) {
+            set_toml(entry, key, when_on.into());
+        }
+    }
     // The library writes Unix line ends, whatever it read.
     Ok(match document.to_string() {
         edited if edited == unedited => text.to_owned(),

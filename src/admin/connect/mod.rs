@@ -4,12 +4,17 @@
 
 mod clients;
 mod edit;
+mod options;
+mod standing;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use clients::{Client, UserFolders};
 pub use edit::Launch;
+pub use options::Keep;
+use options::ServerOption;
+pub use standing::Standing;
 
 use crate::error::{Error, Kind, Result};
 use crate::process;
@@ -18,28 +23,38 @@ use crate::store::{Home, if_exists};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Connected {
-    Already,
+    Already {
+        kept: Vec<ServerOption>,
+    },
     Created,
-    /// `dropped` are the arguments that the entry had and no longer has.
+    /// `kept` and `dropped` are the options that the entry had, and that were not given anew.
     Changed {
         backup: PathBuf,
-        dropped: Vec<String>,
+        kept: Vec<ServerOption>,
+        dropped: Vec<ServerOption>,
     },
 }
 
-pub fn connect(client: Client, file: &Path, launch: &Launch) -> Result<Connected> {
+pub fn connect(client: Client, file: &Path, launch: &Launch, keep: Keep) -> Result<Connected> {
     // A configuration that is a link into someone's dotfiles stays a link.
     let file = dunce::canonicalize(file).unwrap_or_else(|_| {
         file.read_link().map_or_else(|_| file.to_owned(), |target| file.with_file_name("").join(target))
     });
     let old = if_exists(fs_err::read_to_string(&file))?;
-    let new = edit::with_server(client, old.as_deref().unwrap_or_default(), launch).map_err(|why| {
+    let before = old.as_ref().and_then(|old| edit::entry(client, old)).map(|entry| edit::arguments(&entry));
+    let (before, given) = (ServerOption::all_in(&before.unwrap_or_default()), ServerOption::all_in(&launch.arguments));
+    let not_given = before.into_iter().filter(|option| given.iter().all(|new| new.flag() != option.flag()));
+    let (kept, dropped): (Vec<_>, Vec<_>) = not_given.partition(|option| option.stays(keep));
+    let mut launch = launch.clone();
+    launch.arguments.extend(kept.iter().flat_map(ServerOption::words).cloned());
+    let new = edit::with_server(client, old.as_deref().unwrap_or_default(), &launch).map_err(|why| {
         Kind::Refused
             .because(format!("{} was left as it is, because it cannot be read: {why}", file.display()))
             .hint("Correct it and try again, or add what --print shows by hand.")
+            .on_a_page("Correct it and try again.")
     })?;
     if old.as_ref() == Some(&new) {
-        return Ok(Connected::Already);
+        return Ok(Connected::Already { kept });
     }
     let folder = file.parent().unwrap_or(&file);
     fs_err::create_dir_all(folder)?;
@@ -58,27 +73,30 @@ pub fn connect(client: Client, file: &Path, launch: &Launch) -> Result<Connected
         let backup =
             backups.find(|backup| !backup.exists()).unwrap_or_else(|| file.with_added_extension("before-skillgate"));
         draft(old)?.persist_noclobber(&backup).map_err(|failure| failure.error)?;
-        let before = edit::entry(client, old).and_then(|entry| serde_json::from_value(entry["args"].clone()).ok());
-        let mut dropped: Vec<String> = before.unwrap_or_default();
-        dropped.retain(|argument| !launch.arguments.contains(argument));
-        connected = Connected::Changed { backup, dropped };
+        connected = Connected::Changed { backup, kept, dropped };
     }
     draft(&new)?.persist(&file).map_err(|failure| failure.error)?;
     Ok(connected)
 }
 
 impl Connected {
+    /// The words of the options that the entry no longer has.
+    pub fn dropped(&self) -> Vec<String> {
+        let Self::Changed { dropped, .. } = self else { return Vec::new() };
+        dropped.iter().flat_map(ServerOption::words).cloned().collect()
+    }
+
     /// What to tell the person, one sentence or two on each line.
     pub fn report(&self, client: Client, file: &Path) -> Vec<String> {
         let (title, file, next) = (client.title(), file.display(), client.next_step().to_owned());
         let mut lines = match self {
-            Self::Already => vec![format!("{title} is connected already, in {file}.")],
+            Self::Already { kept } => {
+                [vec![format!("{title} is connected already, in {file}.")], options::describe(kept)].concat()
+            }
             Self::Created => vec![format!("Created {file}."), next],
-            Self::Changed { backup, dropped } => {
-                let dropped =
-                    (!dropped.is_empty()).then(|| format!("The server no longer gets: {}", dropped.join(" ")));
+            Self::Changed { backup, kept, .. } => {
                 let updated = format!("Updated {file}. The old file is kept as {}.", backup.display());
-                [updated].into_iter().chain(dropped).chain([next]).collect()
+                [vec![updated], options::describe(kept), vec![next]].concat()
             }
         };
         if !client.can_ask() {
@@ -92,10 +110,6 @@ impl Connected {
 /// The entry alone, as a whole file.
 pub fn snippet(client: Client, launch: &Launch) -> String {
     edit::with_server(client, "", launch).unwrap_or_default()
-}
-
-pub fn is_connected(client: Client, file: &Path) -> bool {
-    std::fs::read_to_string(file).is_ok_and(|text| edit::entry(client, &text).is_some())
 }
 
 impl Launch {

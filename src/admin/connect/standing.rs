@@ -1,0 +1,47 @@
+//! What a client's configuration says of the server. Whether the client has started it cannot be seen from here.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::edit::{self, SWITCHES};
+use super::{Client, options::ServerOption};
+use crate::store::Home;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    TurnedOff,
+    ProgramMissing,
+    OtherHome,
+    SetUp,
+}
+
+impl Standing {
+    /// `None` if the file has no entry that starts a program.
+    pub fn of(client: Client, file: &Path, home: &Home) -> Option<Self> {
+        let entry = edit::entry(client, &std::fs::read_to_string(file).ok()?)?;
+        let program = Path::new(entry["command"].as_str()?);
+        Some(if SWITCHES.iter().any(|(key, when_on)| entry[key] == !when_on) {
+            Self::TurnedOff
+        } else if !exists(program) {
+            Self::ProgramMissing
+        } else if serves_another(&entry, home) {
+            Self::OtherHome
+        } else {
+            Self::SetUp
+        })
+    }
+}
+
+fn exists(program: &Path) -> bool {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    // Joining leaves a full path as it is.
+    let mut places = std::env::split_paths(&folders).map(|folder| folder.join(program));
+    places.any(|place| place.is_file() || place.with_extension(std::env::consts::EXE_EXTENSION).is_file())
+}
+
+fn serves_another(entry: &Value, home: &Home) -> bool {
+    let options = ServerOption::all_in(&edit::arguments(entry));
+    let served = options.iter().find(|option| option.flag() == "--home").and_then(ServerOption::value);
+    served.is_some_and(|served| dunce::canonicalize(served).ok() != dunce::canonicalize(home.root()).ok())
+}
