@@ -13,6 +13,7 @@ from back_to_back import batch, large_batch, pandas_in_a_row, trivial_in_a_row, 
 from bench_home import TOOLS, Home
 from interfaces import interfaces
 from load import idle, large_calls, many_skills, waiting_calls
+from long_log import long_log
 from masking import masked_call, masked_large_input
 from public_skills import node, office, project, state
 from samples import spending_report, tables
@@ -113,6 +114,7 @@ def main() -> None:
         project,
         office,
         interfaces,
+        long_log,
     ]
     parts = {part.__name__: part for part in [*speed, waiting_calls, large_calls, many_skills, idle]}
     for name in sys.argv[1:] or parts:

@@ -9,6 +9,7 @@ pub mod connect;
 mod credentials;
 pub mod export;
 mod import;
+mod kept_output;
 mod key_search;
 mod prune;
 mod rollback;
@@ -23,6 +24,7 @@ use add::install;
 pub use add::{Added, Addition, Installed};
 pub use build::Build;
 pub use import::{Candidate, Found, Import, read_draft, sample_names};
+pub use kept_output::KeptOutput;
 pub use key_search::key_warnings;
 pub use rollback::Restored;
 

@@ -11,8 +11,9 @@ use super::Admin;
 use crate::approval::trusted;
 use crate::error::Result;
 use crate::runtime::installer;
-use crate::store::log::{self, Action, Origin};
-use crate::store::{Editor, Lock, folder, names_in};
+use crate::store::log::{self, Action, Entry, Origin};
+use crate::store::{Editor, Lock, folder};
+use crate::text::{count, size};
 use crate::{environment, runtime};
 
 #[derive(Debug, Default, Serialize)]
@@ -26,6 +27,16 @@ pub struct Pruned {
 }
 
 impl Pruned {
+    pub fn summary(&self) -> String {
+        format!(
+            "{}, {}, {} and the download cache: {}",
+            count(self.environments, "environment"),
+            count(self.versions, "version"),
+            count(self.run_logs, "run log"),
+            size(self.bytes)
+        )
+    }
+
     fn remove(&mut self, path: &Path) -> Result<()> {
         let files = WalkDir::new(path).into_iter().flatten().flat_map(|entry| entry.metadata());
         self.bytes += files.filter(std::fs::Metadata::is_file).map(|file| file.len()).sum::<u64>();
@@ -70,9 +81,7 @@ impl Admin {
                 .is_ok_and(|at| at.elapsed().is_ok_and(|since| since >= age))
         };
         // Only what came from a source goes. Any other version holds a person's edits, and may be their only copy.
-        let added = log::entries(home, usize::MAX)?
-            .into_iter()
-            .filter(|entry| entry.action == Action::Add && matches!(entry.origin, Some(Origin::Outside(_))));
+        let added = log::additions(home)?.into_iter().filter(|entry| matches!(entry.origin, Some(Origin::Outside(_))));
         let added = added.filter_map(|entry| entry.digest);
         for digest in added.collect::<BTreeSet<_>>().difference(&needed_versions) {
             let version = home.versions_folder().join(digest.as_str());
@@ -81,10 +90,12 @@ impl Admin {
                 pruned.versions += 1;
             }
         }
-        let logs = log::details_folder(home);
-        for run_log in names_in(&logs)?.into_iter().map(|name| logs.join(name)).filter(is_old) {
-            pruned.remove(&run_log)?;
-            pruned.run_logs += 1;
+        // These go last, since their entry is written first, and on a full disk the rest has made room for it.
+        let runs = log::older_than(home, age)?;
+        pruned.run_logs = runs.records.len();
+        pruned.bytes += runs.bytes();
+        if !is_dry_run {
+            runs.delete(home, Entry { note: Some(pruned.summary()), ..Entry::now(Action::Prune) })?;
         }
         Ok(pruned)
     }

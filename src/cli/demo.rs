@@ -92,7 +92,11 @@ async fn converse(home: &Home, snapshot: &Snapshot, workdir: &Path) -> Result<St
     heading("6. Another skill is careless, and quotes your cells in its warnings");
     let check = CallToolRequestParams::new("careless__check").with_arguments(object(json!({"inputs": [INPUT]})));
     let masked = client.call_tool(check).await.map_err(broken)?;
-    let run = log::entries(home, 1)?.pop().and_then(|entry| entry.run).ok_or_else(|| broken(text_of(&masked)))?;
+    let run = log::page(home, &log::Filter::default(), None, 1)?
+        .entries
+        .pop()
+        .and_then(|entry| entry.run)
+        .ok_or_else(|| broken(text_of(&masked)))?;
     say("  The script printed:");
     quote(&laid_out(&log::details(home, &run.id)?.stdout)?);
     say("  The model gets:");

@@ -33,6 +33,7 @@ mod show;
 mod sign;
 mod signals;
 mod state;
+mod status;
 mod terminal;
 mod trial;
 mod ui;
@@ -103,6 +104,8 @@ enum Command {
     Run(run::Args),
     /// Show who did what, or one run's output
     Log(log::Args),
+    /// Show the calls that run or wait right now
+    Status(status::Args),
     /// Serve the approved scripts over MCP, on stdin and stdout or over HTTP
     Serve(serve::Args),
     /// Open the review console in the browser
@@ -193,6 +196,7 @@ fn dispatch(Cli { home, command }: Cli) -> Result<()> {
         Command::Connect(args) => connect::run(&home()?, args),
         Command::Run(args) => run::run(&home()?, args),
         Command::Log(args) => log::run(&home()?, &args),
+        Command::Status(args) => status::run(&home()?, &args),
         Command::Serve(args) => serve::run(&home()?, args),
     }
 }
@@ -205,6 +209,10 @@ fn open_home(chosen: Option<PathBuf>) -> Result<Home> {
     let home = crate::store::open(&root)?;
     if let Err(error) = crate::run::sweep(&home) {
         terminal::warn(&format!("the files of an interrupted run could not be removed: {error}"));
+    }
+    // A backlog must not hold the command up. Later commands, and any server, go on with it.
+    if let Err(error) = crate::store::log::expire(&home, std::time::Duration::from_millis(20)) {
+        terminal::warn(&format!("expired output could not be deleted: {error}"));
     }
     Ok(home)
 }

@@ -4,7 +4,6 @@ use super::terminal::{self, say};
 use crate::admin::Admin;
 use crate::error::Result;
 use crate::store::Home;
-use crate::text::{count, size};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,13 +24,6 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
         terminal::json(&pruned);
         return Ok(());
     }
-    say(&format!(
-        "{} {}, {}, {} and the download cache: {}.",
-        if args.dry_run { "Would remove" } else { "Removed" },
-        count(pruned.environments, "environment"),
-        count(pruned.versions, "version"),
-        count(pruned.run_logs, "run log"),
-        size(pruned.bytes)
-    ));
+    say(&format!("{} {}.", if args.dry_run { "Would remove" } else { "Removed" }, pruned.summary()));
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! Invariant: anything but an explicit yes is a no.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rmcp::model::{
     CancelledNotificationParam, ClientResult, ElicitRequest, ElicitRequestParams, ElicitResult, ElicitationAction,
@@ -57,6 +58,7 @@ pub struct ClientChannel {
     elicitation: Elicitation,
     run: RunHandle,
     user: Arc<User>,
+    used_a_dialog: AtomicBool,
 }
 
 impl ClientChannel {
@@ -67,7 +69,7 @@ impl ClientChannel {
             Some(_) if is_modern(context) => Elicitation::ByRetry,
             Some(_) => Elicitation::ByRequest(context.peer.clone(), context.id.clone()),
         };
-        Self { elicitation, run, user }
+        Self { elicitation, run, user, used_a_dialog: AtomicBool::new(false) }
     }
 
     async fn answer_to(&self, question: Question) -> Result<bool> {
@@ -88,6 +90,7 @@ impl ClientChannel {
         let Some(screen) = &self.user.screen else {
             return Err(cannot_ask(&question, "a server on HTTP shows no dialog", " or"));
         };
+        self.used_a_dialog.store(true, Ordering::Relaxed);
         // One at a time, so that a model cannot bury the screen in dialogs.
         let _screen = screen.lock().await;
         let give_a_desktop = ", give the server a desktop (on Linux, DISPLAY and zenity), or";
@@ -104,6 +107,10 @@ impl ConfirmationChannel for ClientChannel {
                 .because("the server is stopping, so the user's answer cannot reach it")
                 .hint("Make the call afresh when it is back."))
         })
+    }
+
+    fn used_a_dialog(&self) -> bool {
+        self.used_a_dialog.load(Ordering::Relaxed)
     }
 
     fn report(&self, progress: Progress) {

@@ -19,7 +19,7 @@ type Context = RequestContext<RoleServer>;
 
 impl Server {
     pub(super) async fn dispatch(&self, call: &CallToolRequestParams, context: &Context) -> Reply<CallToolResponse> {
-        let (session, subject) = (&self.session, Subject::tool(&call.name));
+        let (session, subject) = (self.session_for(context), Subject::tool(&call.name));
         let arguments = || call.arguments.clone().unwrap_or_default();
         let result = match call.name.parse() {
             Ok(BuiltIn::ListSkills) => reply::structured(session.list_skills(arguments()).await),
@@ -64,7 +64,7 @@ impl Server {
         let run = RunHandle::new(self.shutdown.child_token());
         let request = request_for(&run, script, arguments);
         let channel = ClientChannel::new(context, run.clone(), self.user.clone());
-        let (session, handle) = (self.session.clone(), run.clone());
+        let (session, handle) = (self.session_for(context), run.clone());
         self.calls.spawn(async move { handle.enter(Stage::Done(Answer::Run(session.call(request, channel).await))) });
         run
     }
@@ -75,7 +75,7 @@ impl Server {
         let request = request_for(&run, ScriptId { skill, script }, arguments.unwrap_or_default());
         let each = Each { pattern: files, resume: resume.unwrap_or_default() };
         let channel = ClientChannel::new(context, run.clone(), self.user.clone());
-        let (session, handle) = (self.session.clone(), run.clone());
+        let (session, handle) = (self.session_for(context), run.clone());
         self.calls.spawn(async move {
             handle.enter(Stage::Done(Answer::Run(session.call_for_each(request, each, channel).await)));
         });
@@ -85,7 +85,7 @@ impl Server {
     fn begin_release(&self, arguments: JsonObject, context: &Context) -> RunHandle {
         let run = RunHandle::new(self.shutdown.child_token());
         let channel = ClientChannel::new(context, run.clone(), self.user.clone());
-        let (session, handle) = (self.session.clone(), run.clone());
+        let (session, handle) = (self.session_for(context), run.clone());
         self.calls.spawn(async move {
             let released = session.ask_to_read(arguments, channel, handle.cancellation().clone()).await;
             handle.enter(Stage::Done(Answer::Release(released)));

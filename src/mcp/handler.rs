@@ -15,7 +15,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::reply::{self, Reply};
 use super::{Server, resources};
-use crate::session::{Session, Subject};
+use crate::session::Session;
 
 type Context = RequestContext<RoleServer>;
 
@@ -101,32 +101,40 @@ impl ServerHandler for Handler {
         reply::prompts(self.session().prompts().await)
     }
 
-    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Reply<GetPromptResponse> {
-        reply::prompt(self.session().prompt(request.name, request.arguments.unwrap_or_default()).await).map(Into::into)
+    async fn get_prompt(&self, request: GetPromptRequestParams, context: Context) -> Reply<GetPromptResponse> {
+        reply::prompt(
+            self.server.session_for(&context).prompt(request.name, request.arguments.unwrap_or_default()).await,
+        )
+        .map(Into::into)
     }
 
     async fn list_skills(&self, request: Option<PaginatedRequestParams>, _: Context) -> Reply<ListSkillsResult> {
         reply::skills(self.session().skill_texts(cursor(request), resources::entry).await)
     }
 
-    async fn get_skill(&self, request: GetSkillRequestParams, _: Context) -> Reply<GetSkillResult> {
+    async fn get_skill(&self, request: GetSkillRequestParams, context: Context) -> Reply<GetSkillResult> {
         let name = resources::skill_named_in(&request.uri);
         let pick = move |skill: &_| resources::entry_at(skill, &request.uri);
-        reply::plain(self.session().skill_text(Subject::tool("skills/get"), name, pick).await).map(GetSkillResult::new)
+        reply::plain(self.server.session_for(&context).skill_text("skills/get", name, pick).await)
+            .map(GetSkillResult::new)
     }
 
     async fn list_resources(&self, request: Option<PaginatedRequestParams>, _: Context) -> Reply<ListResourcesResult> {
         reply::resources(self.session().skill_texts(cursor(request), resources::entry).await)
     }
 
-    async fn read_resource(&self, request: ReadResourceRequestParams, _: Context) -> Reply<ReadResourceResponse> {
+    async fn read_resource(&self, request: ReadResourceRequestParams, context: Context) -> Reply<ReadResourceResponse> {
         let name = resources::skill_named_in(&request.uri);
         let pick = move |skill: &_| resources::file_at(skill, &request.uri);
-        reply::resource(self.session().skill_text(Subject::tool("resources/read"), name, pick).await).map(Into::into)
+        reply::resource(self.server.session_for(&context).skill_text("resources/read", name, pick).await)
+            .map(Into::into)
     }
 
-    async fn get_task(&self, request: GetTaskParams, _: Context) -> Reply<GetTaskResult> {
-        self.server.tasks.get_task(&request.task_id).map(GetTaskResult::new)
+    async fn get_task(&self, request: GetTaskParams, context: Context) -> Reply<GetTaskResult> {
+        let task = GetTaskResult::new(self.server.tasks.get_task(&request.task_id)?);
+        let logged = self.server.session_for(&context).log_answer("tasks/get", &serde_json::Value::Null, &task);
+        logged.map_err(|error| rmcp::ErrorData::internal_error(error.for_model(), None))?;
+        Ok(task)
     }
 
     async fn update_task(&self, request: UpdateTaskParams, _: Context) -> Reply<()> {

@@ -19,12 +19,14 @@ mod waiting;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rmcp::RoleServer;
+use rmcp::service::RequestContext;
 use rmcp::task_manager::TaskManager;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::error::{Kind, Result};
-use crate::session::Session;
+use crate::session::{Client, Session};
 
 /// How long the end of a stdio server waits for runs to stop and clean up. Scripts die with it regardless.
 const GRACE: Duration = Duration::from_millis(600);
@@ -47,6 +49,11 @@ struct Server {
 }
 
 impl Server {
+    /// Over HTTP one server has many clients, so each request says whose it is.
+    fn session_for(&self, context: &RequestContext<RoleServer>) -> Arc<Session> {
+        self.session.for_request(context.client_info().map(|client| Client::claiming(&client.name, &client.version)))
+    }
+
     fn start(
         session: Arc<Session>,
         detach_after: Option<Duration>,
@@ -55,6 +62,7 @@ impl Server {
         shutdown: CancellationToken,
     ) -> Arc<Self> {
         tokio::spawn(session.clone().follow_the_home());
+        tokio::spawn(session.keep_expiring());
         Arc::new(Self {
             session,
             detach_after,

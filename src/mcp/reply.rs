@@ -48,6 +48,23 @@ pub fn answer(answer: Answer, is_awaited: bool) -> CallToolResult {
     result
 }
 
+/// For an answer about a run that is under way or done. Withholding it would make the model start the run again.
+pub fn logged_or_marked(mut result: CallToolResult, log: impl FnOnce(&str) -> Result<(), Error>) -> CallToolResult {
+    let told = match result.content.first().and_then(ContentBlock::as_text) {
+        Some(block) => block.text.clone(),
+        None => json!(result.content).to_string(),
+    };
+    if let Err(error) = log(&told) {
+        let warning = error.to_string();
+        if let Some(warnings) = result.structured_content.as_mut().and_then(|result| result["warnings"].as_array_mut())
+        {
+            warnings.push(json!(warning));
+        }
+        result.content.push(ContentBlock::text(warning));
+    }
+    result
+}
+
 /// A failure is text alone, since some clients check even a failure's structure against the schema.
 fn failure(error: &Error) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(error.for_model())])

@@ -5,9 +5,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rmcp::RoleServer;
-use rmcp::model::{CallToolRequestParams, CallToolResponse, CreateTaskResult, InputRequest, ProgressNotificationParam};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, CreateTaskResult, InputRequest, ProgressNotificationParam,
+};
 use rmcp::service::RequestContext;
 use rmcp::task_manager::{TaskContext, TaskExit, TaskOptions};
+use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
 use super::run_handle::{RunHandle, Stage};
@@ -66,7 +69,7 @@ impl Server {
             let next = (TICK * ticks).min(self.detach_after.unwrap_or(Duration::MAX));
             tokio::select! {
                 biased;
-                stage = run.news() => return self.pass_on(run, stage, call),
+                stage = run.news() => return self.pass_on(run, stage, call, context),
                 () = context.ct.cancelled() => break,
                 () = sleep_until(began + next) => {}
                 () = &mut progress_of_batch => {}
@@ -77,7 +80,7 @@ impl Server {
             }
             if Some(next) == self.detach_after {
                 self.detached.keep(&run);
-                return reply::structured(Session::pending(run.id(), &stage.words())).into();
+                return self.logged(reply::structured(Session::pending(run.id(), &stage.words())), &run, call, context);
             }
             if let Some(token) = context.meta.get_progress_token().filter(|_| !run.is_batch()) {
                 let progress = ProgressNotificationParam::new(token, ticks.into()).with_message(stage.words());
@@ -86,22 +89,48 @@ impl Server {
         }
         // Giving up on one wait does not end a run that the model was told goes on.
         if was_detached {
-            return reply::structured(Session::pending(run.id(), &run.stage().words())).into();
+            return self.logged(
+                reply::structured(Session::pending(run.id(), &run.stage().words())),
+                &run,
+                call,
+                context,
+            );
         }
         run.cancellation().cancel();
         reply::answer(run.result().await, false).into()
     }
 
+    /// Logs an answer that the run's own entry does not account for: that it is pending, or its result fetched later.
+    fn logged(
+        &self,
+        result: CallToolResult,
+        run: &RunHandle,
+        call: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> CallToolResponse {
+        let (session, asked) = (self.session_for(context), json!({"run": run.id()}));
+        reply::logged_or_marked(result, |told| session.log_answer(&call.name, &asked, &told)).into()
+    }
+
     /// Gives the client the run's result, or else its question.
-    fn pass_on(&self, run: RunHandle, stage: Stage, call: &CallToolRequestParams) -> CallToolResponse {
+    fn pass_on(
+        &self,
+        run: RunHandle,
+        stage: Stage,
+        call: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> CallToolResponse {
         if let Stage::Done(answer) = stage {
-            return reply::answer(answer, matches!(call.name.parse(), Ok(BuiltIn::WaitForRun))).into();
+            let is_awaited = matches!(call.name.parse(), Ok(BuiltIn::WaitForRun));
+            let result = reply::answer(answer, is_awaited);
+            return if is_awaited { self.logged(result, &run, call, context) } else { result.into() };
         }
         let Some((question, answer)) = run.take_question() else {
             let error = Kind::NotConfirmed
                 .because("this run's question is already with the user")
                 .hint("Make the call afresh.");
-            return reply::structured(self.session.refuse::<RunResult>(Subject::tool(&call.name), error)).into();
+            return reply::structured(self.session_for(context).refuse::<RunResult>(Subject::tool(&call.name), error))
+                .into();
         };
         reply::question(&question, self.questions.open(call, run, answer)).into()
     }

@@ -3,6 +3,7 @@
 use super::prepared::PreparedRun;
 use crate::approval::ApprovedScript;
 use crate::error::{Kind, Result};
+use crate::store::log::{Attribution, RunId};
 
 /// None of these can come from a tool's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,10 +23,17 @@ pub struct ConfirmedRun {
     pub(super) consent: Consent,
 }
 
+impl ConfirmedRun {
+    pub fn id(&self) -> &RunId {
+        self.run.id()
+    }
+}
+
 impl PreparedRun {
-    pub fn confirm(self, consent: Consent) -> Result<ConfirmedRun> {
+    /// `attribution` is what the log says of this consent.
+    pub fn confirm(self, consent: Consent, attribution: Attribution) -> Result<ConfirmedRun> {
         consent.require(self.needs_confirmation(), &self.approved)?;
-        Ok(ConfirmedRun { run: self, consent })
+        Ok(ConfirmedRun { run: Self { attribution, ..self }, consent })
     }
 }
 

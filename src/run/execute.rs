@@ -19,6 +19,7 @@ use crate::error::{Error, Kind, Result};
 use crate::runtime;
 use crate::sandbox::{Job, Outcome};
 use crate::skill::ScriptId;
+use crate::store::activity::{Activity, Stage};
 
 /// How soon a revocation stops a script that is running.
 const CHECK_EVERY: Duration = Duration::from_millis(250);
@@ -50,12 +51,18 @@ impl Runner {
         &self,
         confirmed: &ConfirmedRun,
         cancel: &CancellationToken,
+        activity: &Activity,
         on_wait: impl Fn(Vec<ScriptId>),
     ) -> Result<Turn> {
         let (run, script, has_state) = (confirmed.run.id(), confirmed.run.approved.id(), confirmed.run.has_state());
         let wait = async {
             // The state comes first, so that no slot stands idle for a run that waits for it.
-            let state = if has_state { Some(State::wait_for_turn(&self.home, &script.skill).await?) } else { None };
+            let mut state = None;
+            if has_state {
+                activity.enter(Stage::WaitingForState);
+                state = Some(State::wait_for_turn(&self.home, &script.skill).await?);
+            }
+            activity.enter(Stage::WaitingForSlot);
             Ok(Turn { _slot: self.queue.wait(&self.home, run, &script, on_wait).await?, state })
         };
         let turn = cancel.run_until_cancelled(wait).await;

@@ -13,6 +13,7 @@ use super::run_folder::Uploads;
 use crate::error::{Error, Kind, Result};
 use crate::sandbox::Sandbox;
 use crate::skill::is_portable_name;
+use crate::store::log::DeliveredTo;
 use crate::store::{Home, folder, names_in};
 use crate::text;
 
@@ -164,6 +165,10 @@ impl Folders {
     /// Where files are delivered. It may not exist yet.
     pub fn output(&self) -> &Path {
         self.destination.path()
+    }
+
+    pub(super) fn for_the_log(&self) -> DeliveredTo {
+        DeliveredTo { folder: self.output().to_string_lossy().into_owned(), prefix: self.name_of_output("") }
     }
 
     pub(super) fn destination(&self) -> &Destination {

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::mask::Placeholders;
 use crate::runtime;
 use crate::skill::manifest::{Arguments, Script};
-use crate::store::log::{RunId, Via};
+use crate::store::log::{Attribution, RunId, Via};
 use crate::store::{Home, Snapshot};
 
 /// An admitted call, whose arguments are not checked yet.
@@ -84,7 +84,9 @@ impl Runner {
             inputs,
             folder,
             via,
+            attribution: Attribution::default(),
             destination,
+            delivered_to: self.folders.for_the_log(),
             batch: None,
             _share_of_disk: share,
         })

@@ -13,7 +13,7 @@ use super::stamp::Stamp;
 use crate::approval::ApprovedScript;
 use crate::mask::Placeholders;
 use crate::skill::manifest::{Arguments, StartIn, Type};
-use crate::store::log::{self, Action, Entry, InBatch, LoggedFile, Outcome, RunId, Via};
+use crate::store::log::{self, Action, Attribution, DeliveredTo, Entry, InBatch, LoggedFile, Outcome, RunId, Via};
 
 /// Dropping it deletes the copies of its inputs.
 pub struct PreparedRun {
@@ -24,7 +24,10 @@ pub struct PreparedRun {
     pub(super) inputs: Inputs,
     pub(super) folder: RunFolder,
     pub(super) via: Via,
+    /// Set when it is confirmed.
+    pub(super) attribution: Attribution,
     pub(super) destination: PathBuf,
+    pub(super) delivered_to: DeliveredTo,
     pub(super) batch: Option<BatchPart>,
     pub(super) _share_of_disk: Share,
 }
@@ -110,11 +113,13 @@ impl PreparedRun {
         let inputs = self.inputs.named.iter().map(|input| input.file.clone()).collect();
         let (id, placeholders) = (self.id().clone(), self.secrets.len());
         let settings = self.arguments.settings().names().cloned().collect();
+        let destination = Some(self.delivered_to.clone());
         Entry {
+            attribution: self.attribution.clone(),
             scripts: vec![self.approved.script().name.clone()],
             via: Some(self.via),
             batch: self.batch.as_ref().map(|part| part.in_log.clone()),
-            run: Some(log::Run { id, outcome, inputs, outputs, placeholders, settings }),
+            run: Some(log::Run { id, outcome, inputs, outputs, placeholders, settings, destination }),
             ..Entry::about(action, snapshot.name(), Some(snapshot.digest()))
         }
     }

@@ -65,8 +65,9 @@ pub fn take_turn(home: &Home) -> io::Result<Lock> {
 /// Finishes and records, or else removes, the delivery that a dead run left.
 pub fn settle(home: &Home, run_folder: &Path) -> Result<()> {
     let Ok(Some(mut journal)) = read_json::<Journal>(&run_folder.join(JOURNAL), "") else { return Ok(()) };
+    let is_logged = |id: &log::RunId| log::entry_of_run(home, id).is_ok_and(|entry| entry.is_some());
     let finished = journal.receipt.clone().map_or(Ok(()), |Receipt { fingerprint, mut entry }| {
-        let Some(run) = entry.run.as_mut().filter(|run| log::details(home, &run.id).is_err()) else { return Ok(()) };
+        let Some(run) = entry.run.as_mut().filter(|run| !is_logged(&run.id)) else { return Ok(()) };
         let _turn = take_turn(home)?;
         let published = journal.move_everything(run_folder);
         for file in &mut run.outputs {

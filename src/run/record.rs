@@ -6,7 +6,7 @@ use super::deliver::DeliveredRun;
 use super::inputs::Input;
 use super::report;
 use crate::store::Home;
-use crate::store::log::{self, HostDecision, Outcome, RunDetails};
+use crate::store::log::{self, HostDecision, Outcome, OutputState, RunDetails};
 
 const MAX_LOGGED_STDOUT: u64 = 1 << 20;
 
@@ -45,8 +45,9 @@ impl DeliveredRun {
             milliseconds: duration.as_millis().try_into().unwrap_or(u64::MAX),
             stdout,
             stderr: String::from_utf8_lossy(&stderr).into_owned(),
+            output: OutputState::Kept,
         };
-        log::record_run(home, run.id(), &details)
+        log::record_run(home, run.id(), details, run.arguments.values_as_written())
     }
 
     /// Empty if the user has it as a file already.

@@ -9,7 +9,7 @@ use super::Session;
 use super::listing::{ListedScript, ListedSkill};
 use super::search::ranked;
 use super::tools::{BuiltIn, JsonObject, ListFiles, ListSkills, ReadSkill, typed};
-use super::view::{ModelView, Subject};
+use super::view::ModelView;
 use crate::error::{Kind, Result};
 use crate::run::ListedFile;
 use crate::skill::{INSTRUCTIONS_FILE, SkillName, SkillPath};
@@ -45,15 +45,15 @@ impl Page {
 
 impl Session {
     pub async fn list_skills(self: &Arc<Self>, arguments: JsonObject) -> ModelView<Value> {
-        self.look_up(Subject::tool(BuiltIn::ListSkills), |session| session.page_of_skills(typed(arguments)?)).await
+        self.look_up(BuiltIn::ListSkills, json!(arguments), |session| session.page_of_skills(typed(arguments)?)).await
     }
 
     pub async fn read_skill(self: &Arc<Self>, arguments: JsonObject) -> ModelView<String> {
-        self.look_up(Subject::tool(BuiltIn::ReadSkill), |session| session.page_of_text(typed(arguments)?)).await
+        self.look_up(BuiltIn::ReadSkill, json!(arguments), |session| session.page_of_text(typed(arguments)?)).await
     }
 
     pub async fn list_files(self: &Arc<Self>, arguments: JsonObject) -> ModelView<Value> {
-        self.look_up(Subject::tool(BuiltIn::ListFiles), |session| session.page_of_files(typed(arguments)?)).await
+        self.look_up(BuiltIn::ListFiles, json!(arguments), |session| session.page_of_files(typed(arguments)?)).await
     }
 
     fn page_of_skills(&self, ListSkills { query, page }: ListSkills) -> Result<Value> {

@@ -15,7 +15,8 @@ use crate::error::{Kind, Result};
 use crate::run::{Call, ConfirmedRun, Consent, Question};
 use crate::skill::manifest::{Assignment, INPUTS};
 use crate::skill::{Digest, ScriptId};
-use crate::store::log::RunId;
+use crate::store::activity::{Activity, Stage};
+use crate::store::log::{Decision, How, RunId};
 
 /// A question that is open for longer counts as a no.
 const QUESTION_LIFETIME: Duration = Duration::from_mins(10);
@@ -68,6 +69,11 @@ pub trait ConfirmationChannel: Send + Sync + 'static {
     /// Whether the person said an explicit yes, or why they cannot be asked. Dropping the future withdraws the question.
     fn ask(&self, question: Question) -> impl Future<Output = Result<bool>> + Send;
 
+    /// Whether the last question went to the desktop, since the client could not ask it.
+    fn used_a_dialog(&self) -> bool {
+        false
+    }
+
     /// Says how far the confirmed run has come.
     fn report(&self, _: Progress) {}
 }
@@ -96,15 +102,17 @@ impl Session {
     ) -> Result<ModelView<RunResult>> {
         let cancel = request.cancel.clone();
         let _place = self.take_place_in_line()?;
+        let activity = self.show_activity(&request.id, &request.target.id(), None);
         let mut is_asked_again = false;
         loop {
-            let confirmed = self.prepare_and_confirm(request.clone(), &channel, is_asked_again).await?;
+            let confirmed = self.prepare_and_confirm(request.clone(), &channel, &activity, is_asked_again).await?;
             let report = |progress| channel.report(progress);
-            if let Some(answer) = self.run_confirmed(confirmed, &cancel, report, None).await? {
+            if let Some(answer) = self.run_confirmed(confirmed, &cancel, &activity, report, None).await? {
                 return Ok(answer);
             }
             // The yes was for the earlier settings, so the call starts over, with new copies of its inputs.
             channel.report(Progress::SettingsChanged);
+            activity.enter(Stage::Preparing);
             is_asked_again = true;
         }
     }
@@ -116,15 +124,17 @@ impl Session {
         self: &Arc<Self>,
         confirmed: ConfirmedRun,
         cancel: &CancellationToken,
+        activity: &Activity,
         report: impl Fn(Progress),
         place: Option<OwnedSemaphorePermit>,
     ) -> Result<Option<ModelView<RunResult>>> {
         if confirmed.has_current_settings(&self.home) {
             report(Progress::Queued);
             let on_wait = |others| report(Progress::WaitingFor(others));
-            let turn = self.runner.wait_for_turn(&confirmed, cancel, on_wait).await;
+            let turn = self.runner.wait_for_turn(&confirmed, cancel, activity, on_wait).await;
             if turn.is_err() || confirmed.has_current_settings(&self.home) {
                 report(Progress::Running);
+                activity.enter(Stage::Running);
                 let cancel = cancel.clone();
                 let run_to_its_end = move |session: &Self| {
                     let finished = session.runner.execute(confirmed, turn, &cancel);
@@ -146,6 +156,7 @@ impl Session {
         self: &Arc<Self>,
         request: Request,
         channel: &impl ConfirmationChannel,
+        activity: &Activity,
         is_asked_again: bool,
     ) -> Result<ConfirmedRun> {
         let cancel = request.cancel.clone();
@@ -159,10 +170,10 @@ impl Session {
             self.runner.expect_a_call(prepared.approved());
             if is_asked_again { prepared.question().after_settings_changed() } else { prepared.question() }
         };
-        match self.consent_to(prepared.needs_confirmation(), question, channel, &cancel).await {
-            Ok(consent @ (Consent::Given | Consent::NotAsked)) => prepared.confirm(consent),
+        match self.consent_to(prepared.needs_confirmation(), question, channel, activity, &cancel).await {
+            Ok(consent @ (Consent::Given | Consent::NotAsked)) => prepared.confirm(consent, self.attribution()),
             // A refused run deletes the copies of its inputs, which can take a while.
-            refused => self.blocking(move |_| prepared.confirm(refused?)).await,
+            refused => self.blocking(move |session| prepared.confirm(refused?, session.attribution())).await,
         }
     }
 
@@ -211,27 +222,52 @@ impl Session {
         needs_confirmation: bool,
         question: impl FnOnce() -> Question,
         channel: &impl ConfirmationChannel,
+        activity: &Activity,
         cancel: &CancellationToken,
     ) -> Result<Consent> {
         match self.caller {
             // The person who started the server named this script.
-            Caller::Agent(_) => Ok(Consent::Given),
-            Caller::Assistant { always_confirm: false } if !needs_confirmation => Ok(Consent::NotAsked),
+            Caller::Agent(_) => {
+                self.note_decision(Decision::NotAsked, How::Agent);
+                Ok(Consent::Given)
+            }
+            Caller::Assistant { always_confirm: false } if !needs_confirmation => {
+                self.note_decision(Decision::NotAsked, How::NoConfirm);
+                Ok(Consent::NotAsked)
+            }
             Caller::Assistant { .. } | Caller::CommandLine | Caller::Console => {
-                Ok(if is_confirmed(question(), channel, cancel).await? { Consent::Given } else { Consent::Withheld })
+                let is_confirmed = self.is_confirmed(question(), channel, activity, cancel).await?;
+                Ok(if is_confirmed { Consent::Given } else { Consent::Withheld })
             }
         }
     }
-}
 
-/// Anything but an explicit yes in time is a no. An error says why nobody can be asked.
-pub(super) async fn is_confirmed(
-    question: Question,
-    channel: &impl ConfirmationChannel,
-    cancel: &CancellationToken,
-) -> Result<bool> {
-    match cancel.run_until_cancelled(tokio::time::timeout(QUESTION_LIFETIME, channel.ask(question))).await {
-        Some(Ok(answer)) => answer,
-        Some(Err(_)) | None => Ok(false),
+    /// Anything but an explicit yes in time is a no. An error says why nobody can be asked.
+    pub(super) async fn is_confirmed(
+        &self,
+        question: Question,
+        channel: &impl ConfirmationChannel,
+        activity: &Activity,
+        cancel: &CancellationToken,
+    ) -> Result<bool> {
+        activity.enter(Stage::WaitingForPerson);
+        let answer = cancel.run_until_cancelled(tokio::time::timeout(QUESTION_LIFETIME, channel.ask(question))).await;
+        let how = match self.caller {
+            Caller::CommandLine => How::Terminal,
+            Caller::Console => How::ConsoleForm,
+            _ if channel.used_a_dialog() => How::DesktopDialog,
+            _ => How::ClientQuestion,
+        };
+        let decision = match answer {
+            Some(Ok(Ok(true))) => Decision::Confirmed,
+            Some(Ok(Ok(false))) => Decision::Declined,
+            Some(Err(_)) | None => Decision::Unanswered,
+            Some(Ok(Err(error))) => {
+                self.note_decision(Decision::NotAsked, How::Unreachable);
+                return Err(error);
+            }
+        };
+        self.note_decision(decision, how);
+        Ok(decision == Decision::Confirmed)
     }
 }

@@ -31,10 +31,11 @@ impl Session {
         let told = told(&mut answer, delivered.placeholders(), Some(run.id()).filter(|_| !run.is_in_a_batch()));
         let approved = run.approved().clone();
         let recorded = delivered.record(&self.home, told);
-        if let Ok(result) = &mut answer {
-            if let Err(error) = recorded {
-                result.warnings.push(format!("The run succeeded but is not in the log: {}.", error.kind()));
-            }
+        if let Err(error) = recorded {
+            let ending = if answer.is_ok() { "succeeded but" } else { "failed and" };
+            add_note(&mut answer, format!("The run {ending} is not in the log: {}.", error.kind()));
+        }
+        if answer.is_ok() {
             self.runner.expect_a_call(&approved);
         }
         ModelView::of_logged(answer)
@@ -50,12 +51,16 @@ pub(super) fn told(answer: &mut Result<RunResult, Error>, placeholders: &Placeho
     // No value holds a double quote or a backslash, so an answer in JSON stays JSON.
     let original = (!masked.is_empty()).then(|| placeholders.restore(&as_text(answer)));
     if let Some(note) = run.filter(|_| original.is_some()).map(note_on_masking) {
-        match answer {
-            Ok(result) => result.warnings.push(note),
-            Err(error) => *error = error.clone().and_then_say(&note),
-        }
+        add_note(answer, note);
     }
     Told { answer: as_text(answer), original, masked }
+}
+
+pub(super) fn add_note(answer: &mut Result<RunResult, Error>, note: String) {
+    match answer {
+        Ok(result) => result.warnings.push(note),
+        Err(error) => *error = error.clone().and_then_say(&note),
+    }
 }
 
 fn note_on_masking(run: &RunId) -> String {

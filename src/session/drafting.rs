@@ -6,12 +6,14 @@ use serde_json::{Value, json};
 
 use super::Session;
 use super::tools::{BuiltIn, DraftInput, JsonObject, typed};
-use super::view::{ModelView, Subject};
+use super::view::ModelView;
 use crate::error::Kind;
 
 impl Session {
     pub async fn draft_input(self: &Arc<Self>, mut arguments: JsonObject) -> ModelView<Value> {
-        self.look_up(Subject::tool(BuiltIn::DraftInput), move |session| {
+        // The text is kept with the output of the run that takes it, and expires with that.
+        let asked = json!({"name": arguments.get("name")});
+        self.look_up(BuiltIn::DraftInput, asked, move |session| {
             if !session.caller.may_draft() {
                 return Err(Kind::Refused
                     .because("nobody would read this server's drafts before they run")

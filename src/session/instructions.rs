@@ -17,7 +17,7 @@ const MIN_BYTES_PER_SKILL: usize = 100;
 impl Session {
     pub async fn instructions(self: &Arc<Self>) -> ModelView<String> {
         let compose = |session: &Self| Ok(compose(&*session.listing()?, session.selection.is_compact));
-        self.look_up(Subject::tool("instructions"), compose).await
+        self.list_offer(Subject::tool("instructions"), compose).await
     }
 }
 

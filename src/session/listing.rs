@@ -91,7 +91,7 @@ struct Cached {
 impl Session {
     /// The tool list, in a stable order.
     pub async fn tools(self: &Arc<Self>, with_wait_for_run: bool) -> ModelView<Vec<Tool>> {
-        self.look_up(Subject::tool("tools/list"), move |session| {
+        self.list_offer(Subject::tool("tools/list"), move |session| {
             let mut tools = [BuiltIn::ListSkills, BuiltIn::ReadSkill, BuiltIn::ListFiles].map(BuiltIn::tool).to_vec();
             // Read in compact mode too, since changes are signalled against the listing that the client has seen.
             let listing = session.listing()?;

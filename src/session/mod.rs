@@ -11,8 +11,9 @@
 //! ```
 //!
 //! Invariant: a session cannot add, change or approve anything. All that it answers is a [`ModelView`], and it logs
-//! every run and every refusal with those same words.
+//! every call with those same words.
 
+mod attribution;
 mod batch;
 mod browse;
 mod call;
@@ -33,6 +34,7 @@ use std::sync::Arc;
 pub use call::{CallArguments, ConfirmationChannel, Progress, Request, Target};
 pub use caller::{Agent, Caller, Selection};
 use listing::ListingCache;
+use parking_lot::Mutex;
 pub use prompt::Prompt;
 pub use skill_text::{SkillPage, SkillText};
 use tokio::sync::Semaphore;
@@ -45,7 +47,9 @@ use crate::error::{Error, Kind, Result};
 pub use crate::run::{Content, Each, Question, Topic};
 use crate::run::{Folders, MAX_WAITING_SCRIPTS, Runner};
 use crate::store::Home;
-pub use crate::store::log::RunId;
+use crate::store::activity::Board;
+use crate::store::log::{self, Attribution};
+pub use crate::store::log::{Client, RunId};
 
 /// How many calls may be under way, whether they wait for an answer, wait for their turn or run. Each holds one open
 /// file, and macOS allows a process 256.
@@ -54,6 +58,22 @@ const MAX_CALLS: usize = 200;
 const MAX_THREADS_OF_A_KIND: usize = 4;
 
 pub struct Session {
+    shared: Arc<Shared>,
+    /// Of the request that is being served. A server makes a session for each, with [`Self::for_request`].
+    attribution: Mutex<Attribution>,
+}
+
+impl std::ops::Deref for Session {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.shared
+    }
+}
+
+/// What all the requests of one caller share.
+pub struct Shared {
+    board: Board,
     home: Home,
     catalog: Catalog,
     runner: Runner,
@@ -84,7 +104,8 @@ impl Session {
     }
 
     fn with_runner(home: &Home, runner: Runner, caller: Caller, selection: Selection) -> Arc<Self> {
-        Arc::new(Self {
+        let shared = Arc::new(Shared {
+            board: Board::default(),
             home: home.clone(),
             catalog: Catalog::new(home),
             runner,
@@ -95,7 +116,19 @@ impl Session {
             places_in_line: Semaphore::new(MAX_CALLS),
             preparing: Semaphore::new(MAX_THREADS_OF_A_KIND),
             looking_up: Semaphore::new(MAX_THREADS_OF_A_KIND),
-        })
+        });
+        Arc::new(Self { shared, attribution: Mutex::default() })
+    }
+
+    /// The same session for one request, whose entries in the log name this client.
+    pub fn for_request(&self, client: Option<Client>) -> Arc<Self> {
+        let attribution = Mutex::new(Attribution { client, confirmation: None });
+        Arc::new(Self { shared: self.shared.clone(), attribution })
+    }
+
+    /// Deletes runs' output as its time comes, for as long as a server lives.
+    pub fn keep_expiring(&self) -> impl Future<Output = ()> + use<> {
+        log::keep_expiring(self.home.clone())
     }
 
     /// Does in the background what the first call would otherwise wait for.

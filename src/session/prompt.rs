@@ -36,11 +36,11 @@ You cannot save it. End by telling me to put it in a folder of the same name and
 
 impl Session {
     pub async fn prompts(self: &Arc<Self>) -> ModelView<Vec<Prompt>> {
-        self.look_up(Subject::tool("prompts/list"), |_| Ok(vec![DRAFT_SKILL])).await
+        self.list_offer(Subject::tool("prompts/list"), |_| Ok(vec![DRAFT_SKILL])).await
     }
 
     pub async fn prompt(self: &Arc<Self>, name: String, arguments: JsonObject) -> ModelView<String> {
-        self.look_up(Subject::tool("prompts/get"), move |_| {
+        self.look_up("prompts/get", serde_json::json!({"name": name}), move |_| {
             if name != DRAFT_SKILL.name {
                 return Err(Kind::BadInput.because(format!("there is no prompt named {}", text::quoted(&name))));
             }

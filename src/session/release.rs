@@ -4,16 +4,17 @@
 
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio_util::sync::CancellationToken;
 
 use super::Session;
-use super::call::{ConfirmationChannel, is_confirmed};
+use super::call::ConfirmationChannel;
 use super::caller::Caller;
 use super::tools::{AskToRead, BuiltIn, JsonObject, typed};
 use super::view::{ModelView, Subject};
 use crate::error::{Kind, Result};
 use crate::run::{Content, Release};
-use crate::store::log::{self, Action, Entry};
+use crate::store::log::{self, Action, Entry, RunId};
 
 impl Session {
     pub async fn ask_to_read(
@@ -35,13 +36,14 @@ impl Session {
         cancel: &CancellationToken,
     ) -> Result<Content> {
         let _place = self.take_place_in_line()?;
+        let activity = self.show_activity(&RunId::random(), &BuiltIn::AskToRead, None);
         let prepare = |session: &Self| {
             session.require_reading_allowed()?;
             let AskToRead { path, reason } = typed(arguments)?;
             session.runner.prepare_release(&path, &reason)
         };
         let Release { file, content, question } = self.limited(&self.looking_up, prepare).await?;
-        if !is_confirmed(question, &channel, cancel).await? {
+        if !self.is_confirmed(question, &channel, &activity, cancel).await? {
             return Err(Kind::NotConfirmed
                 .because("the user did not release the file")
                 .hint("Go on without it, and ask again only if the user says so."));
@@ -50,9 +52,14 @@ impl Session {
             // Minutes may have passed in the question.
             session.require_reading_allowed()?;
             let tool = Some(BuiltIn::AskToRead.to_string());
-            let entry =
-                Entry { tool, via: Some(session.caller.via()), released: Some(file), ..Entry::now(Action::Release) };
-            log::append(&session.home, &entry)?;
+            let entry = Entry { tool, released: Some(file), ..session.log_entry(Action::Release) };
+            let told = match &content {
+                Content::Text(text) => text.clone(),
+                Content::Picture { media_type, bytes } => {
+                    format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(bytes))
+                }
+            };
+            log::append_with_answer(&session.home, entry, told)?;
             Ok(content)
         })
         .await

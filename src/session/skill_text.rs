@@ -42,7 +42,7 @@ impl Session {
         cursor: Option<String>,
         present: fn(&SkillText) -> Option<T>,
     ) -> ModelView<SkillPage<T>> {
-        self.look_up(Subject::tool("skills/list"), move |session| {
+        self.list_offer(Subject::tool("skills/list"), move |session| {
             let listing = session.listing()?;
             let names = listing.skills.iter().map(|skill| &skill.name);
             let names: Vec<_> = names.filter(|name| Some(name.as_str()) > cursor.as_deref()).collect();
@@ -56,13 +56,14 @@ impl Session {
     }
 
     /// The part of one skill's text that `pick` finds.
-    pub async fn skill_text<T: Send + 'static>(
+    pub async fn skill_text<T: serde::Serialize + Send + 'static>(
         self: &Arc<Self>,
-        subject: Subject,
+        method: &str,
         name: Result<SkillName>,
         pick: impl FnOnce(&SkillText) -> Result<T> + Send + 'static,
     ) -> ModelView<T> {
-        self.look_up(subject, |session| pick(&SkillText(session.served_skill(&name?)?))).await
+        let asked = serde_json::json!({"skill": name.as_ref().ok()});
+        self.look_up(method, asked, |session| pick(&SkillText(session.served_skill(&name?)?))).await
     }
 
     pub(super) fn served_skill(&self, name: &SkillName) -> Result<Snapshot> {

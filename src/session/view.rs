@@ -1,22 +1,23 @@
 //! What a model may be told.
 //!
-//! Invariant: only `session` can make a [`ModelView`], and one that holds a failure is in the log.
+//! Invariant: only `session` can make a [`ModelView`], and one that answers a call is in the log, or says that it is not.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::Session;
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::skill::ScriptId;
 use crate::store::log::{self, Action, Entry, InBatch, RunId};
 use crate::text;
 
 /// A caller chooses the name of a tool, so the log keeps no more of it than this.
 const MAX_LOGGED_NAME: usize = 100;
+const MAX_LOGGED_ARGUMENTS: usize = 300;
 
 /// Proof that an answer, or a failure in its place, may go to a model.
 #[derive(Clone, Debug)]
@@ -68,27 +69,63 @@ impl Subject {
 impl Session {
     /// Logs a refusal, so that the home's owner can see what was tried, and lets the caller be told.
     pub fn refuse<T>(&self, subject: Subject, error: Error) -> ModelView<T> {
-        self.log_refusal(subject, &error, None);
-        ModelView(Err(error))
+        ModelView(Err(self.log_refusal(subject, error, None)))
     }
 
-    pub(super) fn log_refusal(&self, subject: Subject, error: &Error, batch: Option<InBatch>) {
-        let mut entry = Entry { batch, ..Entry::now(Action::Refuse) };
+    /// Returns the error as the caller is to be told it.
+    pub(super) fn log_refusal(&self, subject: Subject, error: Error, batch: Option<InBatch>) -> Error {
+        let mut entry = Entry { batch, ..self.log_entry(Action::Refuse) };
         match subject {
             Subject::Script(ScriptId { skill, script }) => (entry.skill, entry.scripts) = (Some(skill), vec![script]),
             Subject::Tool(name) => entry.tool = Some(text::cut(&name, MAX_LOGGED_NAME)),
         }
-        entry.via = Some(self.caller.via());
         entry.note = Some(error.kind().to_string());
         entry.refusal = Some(error.for_model());
         tracing::info!(refused = text::line(&entry.subject()), outcome = %error.kind());
-        if let Err(error) = log::append(&self.home, &entry) {
-            tracing::warn!("a refusal is not in the log: {}", error.kind());
-        }
+        let Err(failure) = log::append(&self.home, &entry) else { return error };
+        tracing::warn!("a refusal is not in the log: {}", failure.kind());
+        error.and_then_say(&format!("This refusal is not in the log: {}.", failure.kind()))
+    }
+
+    /// Logs the answer to a call that ran nothing. `asked` are the arguments that say what it was about.
+    pub fn log_answer(&self, tool: &str, asked: &Value, answer: &impl Serialize) -> Result<()> {
+        let has_arguments = asked.as_object().is_some_and(|arguments| !arguments.is_empty());
+        let entry = Entry {
+            tool: Some(text::cut(tool, MAX_LOGGED_NAME)),
+            skill: asked["skill"].as_str().and_then(|skill| skill.parse().ok()),
+            note: has_arguments.then(|| text::cut(&asked.to_string(), MAX_LOGGED_ARGUMENTS)),
+            ..self.log_entry(Action::Call)
+        };
+        let answer = match json!(answer) {
+            Value::String(text) => text,
+            structured => structured.to_string(),
+        };
+        log::append_with_answer(&self.home, entry, answer).map_err(|error| {
+            Kind::Refused
+                .because(format!("this call cannot be written to the log: {}", error.kind()))
+                .hint("A person must free some space, or make the home writable.")
+        })
+    }
+
+    /// Like [`Self::list_offer`], for a call. An answer that cannot be logged is not given.
+    pub(super) async fn look_up<T: Serialize + Send + 'static>(
+        self: &Arc<Self>,
+        tool: impl ToString,
+        asked: Value,
+        read: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> ModelView<T> {
+        let tool = tool.to_string();
+        self.list_offer(Subject::tool(&tool), move |session| {
+            let answer = read(session)?;
+            session.log_answer(&tool, &asked, &answer)?;
+            Ok(answer)
+        })
+        .await
     }
 
     /// Answers a request that runs nothing, and whose answer is made from skills' text and files' names alone.
-    pub(super) async fn look_up<T: Send + 'static>(
+    /// Only a refusal is logged, which suits the lists of what the server offers: clients fetch those by themselves.
+    pub(super) async fn list_offer<T: Send + 'static>(
         self: &Arc<Self>,
         subject: Subject,
         read: impl FnOnce(&Self) -> Result<T> + Send + 'static,

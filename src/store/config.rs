@@ -21,6 +21,7 @@ pub struct Config {
     pub(super) allow_reading: Option<bool>,
     max_parallel_runs: Option<NonZeroU8>,
     max_input_mb: Option<NonZeroU32>,
+    keep_output_days: Option<u32>,
     /// The certificates that scripts with hosts trust, in place of their usual ones. For a script with credentials
     /// they are added to the system's.
     pub ca_file: Option<PathBuf>,
@@ -59,6 +60,10 @@ impl Config {
     /// For all the inputs of one call together.
     pub fn max_input_bytes(&self) -> u64 {
         u64::from(self.max_input_mb.map_or(1024, NonZeroU32::get)) << 20
+    }
+
+    pub fn keep_output_days(&self) -> u32 {
+        self.keep_output_days.unwrap_or(30)
     }
 
     pub fn max_parallel_runs(&self) -> u8 {

@@ -12,7 +12,8 @@ use crate::error::{Error, Kind, Result};
 use crate::skill::{Digest, Files, SkillName};
 use crate::text;
 
-const FORMAT: u32 = 1;
+/// Format 1 differs only in its log, which has no chain.
+const FORMAT: u32 = 2;
 const FORMAT_FILE: &str = "format";
 const LOCK_FILE: &str = "lock";
 
@@ -50,13 +51,22 @@ impl Home {
                 .hint("Give --home a new or empty folder."));
         }
         let _lock = Lock::exclusive(&self.lock_path())?;
-        Ok(write_whole(&self.root.join(FORMAT_FILE), format!("{FORMAT}\n").as_bytes(), Durability::Flushed)?)
+        Ok(self.upgrade_format()?)
+    }
+
+    /// Keeps out a skillgate of format 1, whose entries would break the log's chain.
+    pub(super) fn upgrade_format(&self) -> std::io::Result<()> {
+        let (path, current) = (self.root.join(FORMAT_FILE), format!("{FORMAT}\n"));
+        if if_exists(fs_err::read(&path))?.is_some_and(|found| found == current.as_bytes()) {
+            return Ok(());
+        }
+        write_whole(&path, current.as_bytes(), Durability::Flushed)
     }
 
     fn check_format(&self) -> Result<()> {
         let path = self.root.join(FORMAT_FILE);
         match String::from_utf8_lossy(&fs_err::read(&path)?).trim().parse::<u32>() {
-            Ok(FORMAT) => Ok(()),
+            Ok(1..=FORMAT) => Ok(()),
             Ok(newer) if newer > FORMAT => Err(Kind::Refused
                 .because(format!(
                     "the home {} has format {newer}, and this skillgate reads {FORMAT}",

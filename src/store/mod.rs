@@ -3,6 +3,7 @@
 //! Invariant: a kill at any moment leaves it whole. Files are replaced by renaming, a change is made
 //! under one exclusive lock, and the next process to open the home finishes what was cut short.
 
+pub mod activity;
 mod config;
 mod credentials;
 mod editor;

@@ -134,5 +134,6 @@ pub fn export(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let snapshot = console.home.snapshot(&request.skill()?)?;
     let is_signed = request.form::<Query>()?.signed;
     let signatures = if is_signed { console.admin.signatures_to_export(&snapshot)? } else { Vec::new() };
-    Ok(Reply::Zip { name: snapshot.name().clone(), bytes: export::zip(&snapshot, &signatures)? })
+    let content = Box::new(std::io::Cursor::new(export::zip(&snapshot, &signatures)?));
+    Ok(Reply::Download { name: format!("{}.zip", snapshot.name()), content })
 }

@@ -107,6 +107,10 @@ impl Console {
             ("connect", page(connect::form).merge(act(connect::submit))),
             ("log", page(log::list)),
             ("log/{run}", page(log::one)),
+            ("log/{run}/files/{index}", page(log::download)),
+            ("log/answers/{sha256}", page(log::answer)),
+            ("log/find", act(log::find_file)),
+            ("log/verify", page(log::verify)),
             ("skills/{skill}", page(skill::show)),
             ("skills/{skill}/file", page(review::file)),
             ("skills/{skill}/environment", page(environment::state)),
@@ -134,6 +138,7 @@ impl Console {
             .layer(DefaultBodyLimit::max(MAX_UPLOAD_BYTES))
             .layer(axum::middleware::from_fn_with_state(self.clone(), gate::guard))
             .with_state(self.clone());
+        tokio::spawn(crate::store::log::keep_expiring(self.home.clone()));
         self.options.quit.run_until_cancelled(axum::serve(listener, router).into_future()).await.transpose()?;
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Turns HTTP into plain calls: a handler takes a [`Request`] and gives a [`Reply`], off the serving thread.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -43,9 +43,10 @@ pub enum Reply {
     Fragment(Markup),
     /// To this address below the console's own.
     Go(String),
-    Zip {
-        name: SkillName,
-        bytes: Vec<u8>,
+    /// A file for the browser to save. It is sent as it is read.
+    Download {
+        name: String,
+        content: Box<dyn Read + Send>,
     },
 }
 
@@ -174,11 +175,21 @@ async fn answer(console: Arc<Console>, handler: Handler, request: Result<Request
             Reply::Page { title, body } => (status, Html(layout::page(&console, &title, &body).0)).into_response(),
             Reply::Fragment(markup) => Html(markup.0).into_response(),
             Reply::Go(place) => Redirect::to(&format!("/{}/{place}", console.token)).into_response(),
-            Reply::Zip { name, bytes } => {
-                let attachment = format!("attachment; filename=\"{name}.zip\"");
-                ([(CONTENT_TYPE, "application/zip"), (CONTENT_DISPOSITION, &attachment)], bytes).into_response()
-            }
+            Reply::Download { name, content } => attachment(&name, content),
         }
     };
     tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+}
+
+fn attachment(name: &str, mut content: Box<dyn Read + Send>) -> Response {
+    // Percent-encoded, no name can end the header or add to it.
+    let name = percent_encoding::utf8_percent_encode(name, percent_encoding::NON_ALPHANUMERIC);
+    let disposition = format!("attachment; filename*=UTF-8''{name}");
+    let blocks = std::iter::from_fn(move || {
+        let mut block = Vec::new();
+        let read = content.by_ref().take(64 << 10).read_to_end(&mut block);
+        read.map(|length| (length > 0).then_some(block)).transpose()
+    });
+    let body = axum::body::Body::from_stream(futures_util::stream::iter(blocks));
+    ([(CONTENT_TYPE, "application/octet-stream"), (CONTENT_DISPOSITION, &disposition)], body).into_response()
 }

@@ -126,8 +126,8 @@ def test_the_log_has_each_act_and_each_run_in_full(console, page):
     expect(page.locator("tbody td:nth-child(3)")).to_have_text(["run", "run", "approve", "add"])
     expect(page.locator("tbody .badge")).to_have_text(["exit", "ok"])
     page.get_by_role("link", name="Run ").last.click()
-    for text in ["pay.csv", "report.json", "printed to stdout", "printed to stderr"]:
-        expect(page.locator("#for-you")).to_contain_text(text)
+    for part, text in [("facts", "pay.csv"), ("result", "report.json"), ("for-you", "printed to stderr")]:
+        expect(page.locator(f"#{part}")).to_contain_text(text)
 
 
 def test_the_original_stands_beside_what_the_model_gets(console, page):

@@ -112,7 +112,7 @@ def least_usage(pid):
 
 def read_traces(world):
     """What each script that started said of itself, whether or not it was allowed to finish."""
-    said = (json.loads(details)["stderr"].split() for details in read_tree(world.home / "logs").values())
+    said = (json.loads(details)["stderr"].split() for details in read_tree(world.home / "output").values())
     return [Trace(words[0], words[1], list(map(float, words[2:]))) for words in said if words]
 
 

@@ -5,8 +5,8 @@ use crate::support::{World, files_in, read, write};
 #[test]
 fn a_newer_format_and_a_foreign_folder_are_left_alone() {
     let world = World::with("", "done()");
-    write(world.home.join("format"), "2\n");
-    world.run(&[]).fails("refused").says("format 2").says("Upgrade");
+    write(world.home.join("format"), "3\n");
+    world.run(&[]).fails("refused").says("format 3").says("Upgrade");
     write(world.work.join("taxes.pdf"), "mine");
     world.cli(&["list", "--home", "work"]).fails("refused").says("not a skillgate home");
     assert_eq!(files_in(&world.work), ["taxes.pdf"]);

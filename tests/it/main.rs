@@ -38,6 +38,8 @@ mod links;
 mod load;
 mod locking;
 mod log;
+mod log_calls;
+mod log_chain;
 mod long_runs;
 mod manifest;
 mod mask_rule;

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use skillgate::runtime::python;
 
+use crate::log_chain::{head, head_by_the_manual, verify};
 use crate::support::{World, files_in, read, write};
 
 #[derive(Deserialize)]
@@ -94,4 +95,29 @@ fn its_pending_update_can_be_reviewed_and_rolled_back_and_pruning_keeps_edits() 
     let pruned = world.cli(&["prune", "--older-than", "0", "--json"]).json();
     assert_eq!([&pruned["versions"], &pruned["environments"]], [2, 0], "the revoked version and the declined update");
     assert!(files_in(world.home.join("versions")).iter().any(|file| file.ends_with("notes.md")));
+}
+
+#[test]
+fn its_log_is_sealed_as_it_is_and_never_expires() {
+    let world = format_1();
+    let (path, records) = (world.home.join("log.jsonl"), files_in(world.home.join("logs")));
+    let old = read(&path);
+    write(world.home.join("config.toml"), "keep_output_days = 0");
+    verify(&world).ok().says("Nothing is chained yet");
+    world.cli(&["disable", "updated"]).ok();
+    assert_eq!(head_by_the_manual(&world), Some(head(&world)));
+    assert_eq!(files_in(world.home.join("logs")), records);
+
+    let sealed = read(&path);
+    assert!(sealed.starts_with(&old));
+    write(&path, sealed.replacen("\"add\"", "\"edit\"", 1));
+    verify(&world).fails("changed").says("entry 1 was edited");
+    write(&path, sealed);
+    let record = world.home.join("logs").join(&records[0]);
+    let whole = read(&record);
+    write(&record, format!("{whole} "));
+    verify(&world).fails("changed").says("the record of run").says("was edited");
+    write(&record, whole);
+    world.cli(&["remove", "sums", "--delete-output"]).ok().says("Deleted the output of 1 run");
+    verify(&world).ok();
 }

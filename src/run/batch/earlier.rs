@@ -3,21 +3,19 @@
 //! Invariant: a file counts as done only if it and all its outputs have the bytes that the log says.
 
 use std::collections::{HashMap, HashSet};
-use std::io;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use walkdir::WalkDir;
 
 use crate::approval::ApprovedScript;
 use crate::error::Result;
+use crate::run::delivered::digest_of_folder;
 use crate::run::folders::OUT;
 use crate::run::inputs::digest_of;
 use crate::run::patterns::Match;
 use crate::run::runner::Runner;
-use crate::skill::{Digest, is_litter};
+use crate::skill::Digest;
 use crate::store::log::{self, Action, LoggedFile, Outcome, Position, RunId};
-use crate::text;
 
 pub struct Done {
     pub run: RunId,
@@ -74,22 +72,9 @@ impl Runner {
     pub(super) fn has_its_outputs(&self, done: &Done) -> bool {
         done.outputs.iter().all(|output| {
             let Ok(path) = self.folders.locate(&output.name, "").map(|found| found.path()) else { return false };
-            let digest = if path.is_file() { digest_of(&path) } else { digest_of_folder(&path) };
+            let digest =
+                if path.is_file() { digest_of(&path) } else { digest_of_folder(&path, |_, file| digest_of(file)) };
             digest.is_ok_and(|digest| digest == output.sha256)
         })
     }
-}
-
-/// As it is logged for a folder that was delivered whole.
-fn digest_of_folder(folder: &Path) -> io::Result<Digest> {
-    let mut digests = Vec::new();
-    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy())) {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            let below = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-            digests.push((text::with_slashes(&below.to_string_lossy()), digest_of(entry.path())?));
-        }
-    }
-    Ok(Digest::of_tree(&digests))
 }

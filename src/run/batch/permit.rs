@@ -101,8 +101,10 @@ impl Runner {
         require_unchanged(&terms, &run.approved, run.arguments.settings()).map_err(NoRun::Stopped)?;
         // The next file may well be as it was.
         require_same_inputs(&run, &terms, &sha256).map_err(NoRun::Refused)?;
-        run.batch = Some(BatchPart { in_log, folders: self.folders.delivering_into(&folder), placeholders });
-        Ok(Attempt::Ready(Box::new(run.confirm(consent).map_err(NoRun::Stopped)?)))
+        let folders = self.folders.delivering_into(&folder);
+        run.delivered_to = folders.for_the_log();
+        run.batch = Some(BatchPart { in_log, folders, placeholders });
+        Ok(Attempt::Ready(Box::new(run.confirm(consent, terms.attribution.clone()).map_err(NoRun::Stopped)?)))
     }
 }
 

@@ -15,7 +15,7 @@ use crate::run::question::{ManyFiles, Question};
 use crate::run::runner::Runner;
 use crate::skill::Digest;
 use crate::skill::manifest::{Arguments, INPUTS, Inputs, Script};
-use crate::store::log::{LoggedFile, RunId, Via};
+use crate::store::log::{Attribution, LoggedFile, RunId, Via};
 use crate::text;
 
 const MAX_FILES: usize = 10_000;
@@ -32,6 +32,8 @@ pub struct Each {
 pub(super) struct Terms {
     pub id: RunId,
     pub via: Via,
+    /// Set when the batch is confirmed.
+    pub attribution: Attribution,
     pub approved: ApprovedScript,
     /// With the first file in the place of each.
     pub arguments: Arguments,
@@ -94,8 +96,9 @@ impl PreparedBatch {
             && (approved.needs_confirmation() || others.iter().any(|input| input.draft.is_some()))
     }
 
-    pub fn confirm(self, consent: Consent) -> Result<ConfirmedBatch> {
+    pub fn confirm(mut self, consent: Consent, attribution: Attribution) -> Result<ConfirmedBatch> {
         consent.require(self.needs_confirmation(), &self.terms.approved)?;
+        self.terms.attribution = attribution;
         Ok(ConfirmedBatch { batch: self, consent })
     }
 }
@@ -142,7 +145,7 @@ impl Runner {
                 text::count(changed, "file")
             ));
         }
-        let terms = Terms { id, via, approved, arguments, open, others, job };
+        let terms = Terms { id, via, attribution: Attribution::default(), approved, arguments, open, others, job };
         Ok(PreparedBatch { terms, pattern: each.pattern, files, warnings })
     }
 

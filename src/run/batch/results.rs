@@ -20,7 +20,9 @@ use crate::run::record::Told;
 use crate::run::runner::Runner;
 use crate::run::settings::settings_of;
 use crate::run::shown_names::ShownNames;
-use crate::store::log::{self, Action, Entry, InBatch, LoggedFile, Outcome, RunDetails, RunId};
+use crate::store::log::{
+    self, Action, DeliveredTo, Entry, InBatch, LoggedFile, Outcome, OutputState, RunDetails, RunId,
+};
 use crate::store::{Home, Lock};
 use crate::text;
 
@@ -32,6 +34,7 @@ pub struct Batch {
     watch: Mutex<ApprovalWatch>,
     report: Mutex<ProgressReport>,
     destination: Destination,
+    delivered_to: DeliveredTo,
     /// The folder for each row's outputs.
     folders: Vec<PathBuf>,
     inputs: Vec<LoggedFile>,
@@ -84,6 +87,7 @@ impl Runner {
             watch: Mutex::new(watch),
             report: Mutex::new(report),
             destination: Destination::at(&path),
+            delivered_to: self.folders.delivering_into(&own_name).for_the_log(),
             folders,
             inputs,
             folder: self.folders.name_of_output(&own_name),
@@ -154,8 +158,10 @@ impl Batch {
         let Terms { id, arguments, open, .. } = &*self.terms;
         let (inputs, outputs) = (self.inputs.clone(), report.into_iter().collect());
         let settings = arguments.settings().names().cloned().collect();
-        let run = log::Run { id: id.clone(), outcome, inputs, outputs, placeholders: 0, settings };
-        let mut parameters = arguments.values();
+        let destination = Some(self.delivered_to.clone());
+        let run = log::Run { id: id.clone(), outcome, inputs, outputs, placeholders: 0, settings, destination };
+        let (mut parameters, mut as_written) = (arguments.values(), arguments.values_as_written());
+        as_written.shift_remove(&open.name);
         parameters.shift_remove(&open.name);
         let details = RunDetails {
             entry: Entry { run: Some(run), ..self.log_entry() },
@@ -170,13 +176,19 @@ impl Batch {
             undelivered: Vec::new(),
             stdout: String::new(),
             stderr: String::new(),
+            output: OutputState::Kept,
         };
-        log::record_run(home, id, &details)
+        log::record_run(home, id, details, as_written)
     }
 
     fn log_entry(&self) -> Entry {
         let (snapshot, script) = (self.approved().snapshot(), self.approved().script());
         let entry = Entry::about(Action::Batch, snapshot.name(), Some(snapshot.digest()));
-        Entry { scripts: vec![script.name.clone()], via: Some(self.terms.via), ..entry }
+        Entry {
+            scripts: vec![script.name.clone()],
+            via: Some(self.terms.via),
+            attribution: self.terms.attribution.clone(),
+            ..entry
+        }
     }
 }

@@ -18,7 +18,8 @@ use super::view::{ModelView, RunResult, Subject};
 use crate::error::{Error, Result};
 use crate::mask::Placeholders;
 use crate::run::{Attempt, Batch, Consent, Details, Each, NoRun, Permit, Standing};
-use crate::store::log::Outcome;
+use crate::store::activity::Stage;
+use crate::store::log::{Decision, How, Outcome};
 
 /// Calls that wait for a skill's state look for it every 10 ms, and have no queue. This pause lets one of them in.
 const PAUSE_BETWEEN_RUNS_WITH_STATE: Duration = Duration::from_millis(25);
@@ -53,19 +54,23 @@ impl Session {
         channel: impl ConfirmationChannel,
     ) -> Result<ModelView<RunResult>> {
         let (cancel, _place) = (request.cancel.clone(), self.take_place_in_line()?);
+        let activity = self.show_activity(&request.id, &request.target.id(), Some(&request.id));
         let prepare = move |session: &Self| {
             let cancel = request.cancel.clone();
             session.runner.prepare_batch(session.admit_call(request)?, each, &cancel)
         };
         let prepared = self.limited(&self.preparing, prepare).await?;
         let consent = if prepared.has_nothing_to_run() {
+            self.note_decision(Decision::NotAsked, How::NothingToRun);
             Consent::NotAsked
         } else {
             self.runner.expect_a_call(prepared.approved());
             let (is_needed, question) = (prepared.needs_confirmation(), self.runner.question_about(&prepared));
-            self.consent_to(is_needed, || question, &channel, &cancel).await?
+            self.consent_to(is_needed, || question, &channel, &activity, &cancel).await?
         };
-        let confirmed = prepared.confirm(consent)?;
+        self.note_that_decision_covers_a_batch();
+        let confirmed = prepared.confirm(consent, self.attribution())?;
+        activity.enter(Stage::Running);
         let slots = usize::from(self.home.config()?.max_parallel_runs());
         let (batch, permits) = self.blocking(move |session| session.runner.begin(confirmed)).await?;
 
@@ -115,8 +120,7 @@ impl Session {
             let answer = match answer {
                 Ok(answer) => answer,
                 Err(NoRun::Refused(error)) => {
-                    session.log_refusal(Subject::Script(batch.approved().id()), &error, Some(in_log));
-                    Err(error)
+                    Err(session.log_refusal(Subject::Script(batch.approved().id()), error, Some(in_log)))
                 }
                 Err(NoRun::Stopped(error)) => {
                     batch.mark(row, Standing::NotRun, Some(&Details::default()));
@@ -151,13 +155,18 @@ impl Session {
             // It waits here, where it keeps no other call from being prepared.
             tokio::time::sleep(TRY_AGAIN_AFTER).await;
         };
+        let activity = self.show_activity(confirmed.id(), &running.batch.approved().id(), Some(running.batch.id()));
+        activity.enter(Stage::WaitingForSlot);
         let place = running.places.clone().acquire_owned().await.ok();
         let on_progress = |progress| {
             if matches!(progress, Progress::Running) {
                 running.batch.mark(row, Standing::Started, None);
             }
         };
-        let view = self.run_confirmed(confirmed, &running.cancel, on_progress, place).await.map_err(NoRun::Stopped)?;
+        let view = self
+            .run_confirmed(confirmed, &running.cancel, &activity, on_progress, place)
+            .await
+            .map_err(NoRun::Stopped)?;
         match view.ok_or_else(NoRun::settings_changed)?.into_answer().map_err(|error| NoRun::of(error, &running.cancel))
         {
             Ok(result) => Ok(Ok(result)),
@@ -184,8 +193,11 @@ impl Session {
         let mut answer = tally.into_answer(batch, report.as_ref().err(), &self.runner.shown_names());
         let told = super::disclose::told(&mut answer, self.runner.placeholders(), Some(batch.id()));
         let recorded = batch.record(&self.home, fault.map_or(Outcome::Ok, Outcome::Failed), report.ok(), told);
-        if let (Ok(result), Err(error)) = (&mut answer, recorded) {
-            result.warnings.push(format!("The end of the batch is not in the log: {}.", error.kind()));
+        if let Err(error) = recorded {
+            super::disclose::add_note(
+                &mut answer,
+                format!("The end of the batch is not in the log: {}.", error.kind()),
+            );
         }
         ModelView::of_logged(answer)
     }

@@ -1,20 +1,25 @@
 //! What the log says about one act, one refusal or one run.
 
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::attribution::Attribution;
 use crate::error::{Error, Kind, Result};
 use crate::skill::{Digest, ScriptName, SkillName, checked_string};
 use crate::store::Source;
 use crate::text;
 
 const RUN_ID_DIGITS: usize = 12;
+/// Only the line of an entry that deleted something holds this.
+pub(super) const DELETION_KEY: &str = "\"deleted_before\":";
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct RunId(String);
 checked_string!(RunId);
@@ -72,6 +77,13 @@ pub enum Action {
     Refuse,
     /// A person let the model read a delivered file.
     Release,
+    /// A call that ran nothing and was answered, such as `list_files`.
+    Call,
+    Prune,
+    /// Output was deleted because its time was up.
+    Expire,
+    /// A person deleted the kept output of one skill.
+    DeleteOutput,
 }
 serde_plain::derive_display_from_serialize!(Action);
 
@@ -98,12 +110,8 @@ pub enum Origin {
 }
 
 impl Origin {
-    pub fn of(source: Source, home: &std::path::Path) -> Self {
-        if std::path::Path::new(&source.location).starts_with(home) {
-            Self::Home(source)
-        } else {
-            Self::Outside(source)
-        }
+    pub fn of(source: Source, home: &Path) -> Self {
+        if Path::new(&source.location).starts_with(home) { Self::Home(source) } else { Self::Outside(source) }
     }
 
     pub fn source(&self) -> &Source {
@@ -121,11 +129,13 @@ pub struct Entry {
     pub skill: Option<SkillName>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scripts: Vec<ScriptName>,
-    /// What a refused call asked for, if that was not a script.
+    /// What a call asked for, if that was not a script.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<Via>,
+    #[serde(flatten)]
+    pub attribution: Attribution,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<Digest>,
     /// For people: the source of an `add`, the terms of an `approve`, the names of a `set`, or the word of a refusal.
@@ -145,6 +155,23 @@ pub struct Entry {
     /// The file of a release.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub released: Option<LoggedFile>,
+    /// What the model was told, if that is short and the call was neither a run nor refused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
+    /// In place of a long `answer`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer_sha256: Option<Digest>,
+    /// Of a run's two files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record_sha256: Option<Digest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_sha256: Option<Digest>,
+    /// The output of the runs before this moment was deleted: those of `skill`, or else all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deleted_before: Option<Timestamp>,
+    /// Its place in the chain, which it gets when it is appended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub number: Option<u64>,
 }
 
 impl Entry {
@@ -164,6 +191,13 @@ impl Entry {
             run: None,
             batch: None,
             released: None,
+            attribution: Attribution::default(),
+            answer: None,
+            answer_sha256: None,
+            record_sha256: None,
+            output_sha256: None,
+            deleted_before: None,
+            number: None,
         }
     }
 
@@ -175,9 +209,38 @@ impl Entry {
         self.skill.as_ref() == Some(skill)
     }
 
+    /// How a run or a refused call ended.
+    pub fn outcome(&self) -> Option<Outcome> {
+        match &self.run {
+            Some(run) => Some(run.outcome),
+            None if self.action == Action::Refuse => {
+                Some(Outcome::Failed(serde_plain::from_str(self.note.as_deref()?).unwrap_or(Kind::Refused)))
+            }
+            None => None,
+        }
+    }
+
+    /// Every file that it names: inputs, outputs, or the one released.
+    pub fn files(&self) -> impl Iterator<Item = &LoggedFile> {
+        self.run.iter().flat_map(|run| run.inputs.iter().chain(&run.outputs)).chain(&self.released)
+    }
+
+    pub(super) fn deleted_output_of(&self, run: &Self) -> bool {
+        self.deleted_before.is_some_and(|before| run.at < before)
+            && self.skill.as_ref().is_none_or(|skill| run.is_about(skill))
+    }
+
+    /// A record of format 1 holds its run's output, and goes with it.
+    pub(super) fn deleted_record_of(&self, run: &Self) -> bool {
+        let is_of_format_1 = run.record_sha256.is_none();
+        self.deleted_output_of(run)
+            && (self.action == Action::Prune || self.action == Action::DeleteOutput && is_of_format_1)
+    }
+
     /// Such as `payroll/check, export` or `list_files`.
     pub fn subject(&self) -> String {
         match &self.skill {
+            Some(_) if self.tool.is_some() => self.tool.clone().unwrap_or_default(),
             Some(skill) if self.scripts.is_empty() => skill.to_string(),
             Some(skill) => format!("{skill}/{}", text::list(&self.scripts)),
             None => self.tool.clone().unwrap_or_default(),
@@ -205,7 +268,9 @@ pub struct InBatch {
 }
 
 pub fn user_name() -> String {
-    whoami::username().unwrap_or_else(|_| "unknown".to_owned())
+    // Looking it up reads the system's list of users, which would take longer than an append.
+    static NAME: LazyLock<String> = LazyLock::new(|| whoami::username().unwrap_or_else(|_| "unknown".to_owned()));
+    NAME.clone()
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -220,6 +285,24 @@ pub struct Run {
     /// The names of the parameters whose values it got from the settings.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub settings: Vec<String>,
+    /// Format 1 did not note it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub destination: Option<DeliveredTo>,
+}
+
+/// The folder that a run's files went to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeliveredTo {
+    pub folder: String,
+    /// What stands for that folder at the start of each output's name, such as `out:`.
+    pub prefix: String,
+}
+
+impl DeliveredTo {
+    pub fn path_of(&self, output: &LoggedFile) -> PathBuf {
+        let below = output.name.strip_prefix(&self.prefix).unwrap_or(&output.name);
+        Path::new(&self.folder).join(below).components().collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -277,6 +360,32 @@ pub struct Undelivered {
     pub reason: String,
 }
 
+/// Whether the part of a run's details that holds the user's values is still there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OutputState {
+    #[default]
+    Kept,
+    Expired,
+    Deleted,
+    Missing,
+    Changed,
+}
+
+impl OutputState {
+    /// What to say in place of the output.
+    pub fn explanation(self) -> Option<String> {
+        let fate = match self {
+            Self::Kept => return None,
+            Self::Expired => "has expired and was deleted",
+            Self::Deleted => "was deleted at a person's request",
+            Self::Missing => "is missing, though it had not expired and the log shows no deletion",
+            Self::Changed => "was edited after the run, and is not shown",
+        };
+        Some(format!("This run's output (what the script printed, and the masked values) {fate}."))
+    }
+}
+
 /// Everything about one run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunDetails {
@@ -301,4 +410,7 @@ pub struct RunDetails {
     pub undelivered: Vec<Undelivered>,
     pub stdout: String,
     pub stderr: String,
+    /// Found out when the run is read.
+    #[serde(skip_deserializing)]
+    pub output: OutputState,
 }

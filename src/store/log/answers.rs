@@ -1,0 +1,36 @@
+//! Keeps what a model was told by a call that is no run.
+//!
+//! A short answer stands in its entry. A long one is a file named by its hash, so one that is given again takes no room.
+
+use std::io::{self, Write};
+
+use super::entry::Entry;
+use super::{chain, paths};
+use crate::error::{Kind, Result};
+use crate::skill::Digest;
+use crate::store::{Home, create_private_folder, if_exists};
+
+const MAX_BYTES_IN_A_LINE: usize = 500;
+
+pub fn append_with_answer(home: &Home, entry: Entry, answer: String) -> io::Result<()> {
+    if answer.len() <= MAX_BYTES_IN_A_LINE {
+        return chain::append(home, &Entry { answer: Some(answer), ..entry });
+    }
+    let digest = Digest::of(answer.as_bytes());
+    let path = paths::answer(home, &digest);
+    if !path.exists() {
+        let folder = path.parent().unwrap_or(home.root());
+        create_private_folder(folder)?;
+        // Several processes may be giving this answer, so each writes a file of its own first.
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(answer.as_bytes())?;
+        file.persist(&path)?;
+    }
+    chain::append(home, &Entry { answer_sha256: Some(digest), ..entry })
+}
+
+pub fn long_answer(home: &Home, digest: &Digest) -> Result<String> {
+    let bytes = if_exists(fs_err::read(paths::answer(home, digest)))?.filter(|bytes| Digest::of(bytes) == *digest);
+    let bytes = bytes.ok_or_else(|| Kind::Changed.because(format!("the answer {digest} was deleted or changed")))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

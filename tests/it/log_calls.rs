@@ -1,0 +1,151 @@
+//! Every call is in the log with its client and its confirmation, can be found there, and shows while it is under way.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::support::{Client, World, assert_fails, eventually, text_of, write};
+
+fn last(world: &World) -> Value {
+    world.log().pop().unwrap()
+}
+
+#[test]
+fn a_look_up_is_logged_with_its_client_and_its_answer() {
+    let world = World::with("inputs: {}", "done()");
+    for number in 0..40 {
+        write(world.work.join(format!("file-{number}.csv")), "x");
+    }
+    let mut client = world.serve(&[]);
+    client.initialize("2025-11-25");
+    for (tool, arguments) in [
+        ("list_files", json!({})),
+        ("list_skills", json!({})),
+        ("read_skill", json!({"skill": "t"})),
+        ("draft_input", json!({"name": "a.txt", "text": "hello"})),
+    ] {
+        let (told, entry) = (client.call(tool, &arguments), last(&world));
+        assert_eq!([&entry["action"], &entry["tool"], &entry["answer"]], ["call", tool, text_of(&told)]);
+        assert_eq!(entry["client"], json!({"name": "test", "version": "1"}));
+    }
+    let told = client.request("resources/read", json!({"uri": "skill://t/SKILL.md"}));
+    let logged: Value = serde_json::from_str(last(&world)["answer"].as_str().unwrap()).unwrap();
+    assert_eq!(logged, told["result"]["contents"][0]);
+
+    let claim = json!({"name": format!("\u{1b}[2J{}", "x".repeat(5000)), "version": "2"});
+    let call = json!({"name": "list_files", "_meta": {"io.modelcontextprotocol/clientInfo": claim}});
+    world.serve(&[]).request("tools/call", call);
+    let entry = last(&world);
+    assert_eq!(entry["client"]["name"].as_str().unwrap().chars().count(), 100);
+    write(world.home.join(format!("answers/{}.txt", entry["answer_sha256"].as_str().unwrap())), "forged");
+    world.cli(&["log", "--verify"]).fails("changed").says("the answer of entry 3 was edited");
+}
+
+#[test]
+fn each_way_of_confirming_is_told_apart() {
+    let world = World::with("inputs: {}", "done()");
+    write(world.work.join("a.csv"), "x");
+    let arguments = json!({"inputs": ["a.csv"]});
+    let is = |decision: &str, how: &str| {
+        assert_eq!(last(&world)["confirmation"], json!({"decision": decision, "how": how}));
+    };
+    world.run(&["-i", "a.csv"]).ok();
+    is("confirmed", "terminal");
+    let mut client = world.serve(&[]);
+    client.confirmed("t__main", &arguments);
+    is("confirmed", "client_question");
+    let asked = client.call("t__main", &arguments);
+    client.request("tools/call", Client::retry("t__main", &arguments, &asked, &json!({"action": "decline"})));
+    is("declined", "client_question");
+    client.confirmed("run_for_each", &json!({"skill": "t", "script": "main", "files": "*.csv"}));
+    assert!(world.log().iter().rev().take(3).all(|entry| entry["confirmation"]["for_batch"] == true));
+    world.serve(&["--agent", "--script", "t/main"]).call("t__main", &arguments);
+    is("not_asked", "agent");
+    world.approve("t", &["--no-confirm"]).ok();
+    client.call("t__main", &arguments);
+    is("not_asked", "no_confirm");
+}
+
+#[test]
+fn a_call_that_cannot_be_logged_says_so() {
+    let world = World::with("", "done()");
+    let mut client = world.serve(&[]);
+    assert_ne!(client.call("list_files", &json!({}))["isError"], true);
+    std::fs::remove_file(world.home.join("log.lock")).unwrap();
+    std::fs::create_dir(world.home.join("log.lock")).unwrap();
+    assert_fails(&client.call("list_files", &json!({})), "refused");
+    assert!(text_of(&client.confirmed("t__main", &json!({}))).contains("is not in the log"));
+}
+
+#[test]
+fn filters_find_runs() {
+    let code = "import os; open('out/Löhne.txt', 'w').write(os.urandom(9).hex()); done()";
+    let world = World::with("inputs: {}, outputs: {extensions: [.txt]}", code);
+    write(world.work.join("staff.csv"), "x");
+    world.run(&["-i", "staff.csv"]).ok();
+    world.run(&["-i", "staff.csv"]).ok();
+    world.cli(&["run", "missing/main"]).fails("not_approved");
+    std::fs::rename(world.work.join("Löhne-2.txt"), world.work.join("renamed")).unwrap();
+    for (options, numbers) in [
+        ("--file work/renamed", &[4][..]),
+        ("--file löhne.txt", &[3]),
+        ("--file staff.csv", &[3, 4]),
+        ("--file aff.csv", &[]),
+        ("--file staff.csv -n 1", &[4]),
+        ("--search LÖHNE-2", &[4]),
+        ("--search outputs", &[]),
+        ("--outcome ok", &[3, 4]),
+        ("--outcome failed", &[5]),
+        ("--outcome not_approved", &[5]),
+        ("--skill t --since yesterday", &[1, 2, 3, 4]),
+        ("--since 2999-01-01", &[]),
+        ("-n 0", &[]),
+    ] {
+        let found = world.cli(&["log", "--json"].into_iter().chain(options.split(' ')).collect::<Vec<_>>()).json();
+        let found: Vec<_> = found.as_array().unwrap().iter().map(|entry| entry["number"].as_u64().unwrap()).collect();
+        assert_eq!(found, numbers, "{options}");
+    }
+    world.cli(&["log", "--since", "soon"]).says("is not a time");
+}
+
+#[test]
+fn follow_prints_each_new_entry() {
+    let world = World::with("", "done()");
+    let mut follower = world.command(&["log", "--follow", "--json", "-n", "1"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(follower.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let first = lines.next().unwrap();
+    world.run(&[]).ok();
+    let second = lines.next().unwrap();
+    follower.kill().unwrap();
+    follower.wait().unwrap();
+    assert!(first.contains(r#""action":"approve""#) && second.contains(r#""action":"run""#), "{first}\n{second}");
+}
+
+#[test]
+fn status_shows_what_runs_and_waits_and_nothing_of_a_killed_process() {
+    let world = World::with("state: true", "import time; time.sleep(60)");
+    world.install("other", "", "done()");
+    write(world.home.join("config.toml"), "max_parallel_runs = 1");
+    let stages_become = |expected: &[&str]| {
+        eventually(&format!("the stages are {expected:?}"), || {
+            let calls = world.cli(&["status", "--json"]).json();
+            calls.as_array().unwrap().iter().map(|call| call["stage"].as_str().unwrap()).eq(expected.iter().copied())
+        });
+    };
+    let stages = ["running", "waiting_for_state", "waiting_for_slot", "waiting_for_person"];
+    let mut processes = Vec::new();
+    for script in ["t/main", "t/main", "other/main"] {
+        processes.push(world.command(&["run", script, "--workdir", "work"]).stderr(Stdio::null()).spawn().unwrap());
+        stages_become(&stages[..processes.len()]);
+    }
+    let mut client = world.serve(&[]);
+    client.call("other__main", &json!({}));
+    stages_become(&stages);
+    world.cli(&["status"]).says("waiting for a person");
+    for process in processes.iter_mut().rev().chain([&mut client.process]) {
+        process.kill().unwrap();
+        process.wait().unwrap();
+    }
+    stages_become(&[]);
+}
