@@ -132,9 +132,7 @@ impl ServerHandler for Handler {
 
     async fn get_task(&self, request: GetTaskParams, context: Context) -> Reply<GetTaskResult> {
         let task = GetTaskResult::new(self.server.tasks.get_task(&request.task_id)?);
-        let logged = self.server.session_for(&context).log_answer("tasks/get", &serde_json::Value::Null, &task);
-        logged.map_err(|error| rmcp::ErrorData::internal_error(error.for_model(), None))?;
-        Ok(task)
+        reply::plain(self.server.session_for(&context).retell("tasks/get", task))
     }
 
     async fn update_task(&self, request: UpdateTaskParams, _: Context) -> Reply<()> {

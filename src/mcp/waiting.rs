@@ -5,9 +5,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use rmcp::RoleServer;
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, CreateTaskResult, InputRequest, ProgressNotificationParam,
-};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, CreateTaskResult, InputRequest, ProgressNotificationParam};
 use rmcp::service::RequestContext;
 use rmcp::task_manager::{TaskContext, TaskExit, TaskOptions};
 use serde_json::json;
@@ -80,7 +78,7 @@ impl Server {
             }
             if Some(next) == self.detach_after {
                 self.detached.keep(&run);
-                return self.logged(reply::structured(Session::pending(run.id(), &stage.words())), &run, call, context);
+                return self.pending(&run, &stage, call, context);
             }
             if let Some(token) = context.meta.get_progress_token().filter(|_| !run.is_batch()) {
                 let progress = ProgressNotificationParam::new(token, ticks.into()).with_message(stage.words());
@@ -89,27 +87,32 @@ impl Server {
         }
         // Giving up on one wait does not end a run that the model was told goes on.
         if was_detached {
-            return self.logged(
-                reply::structured(Session::pending(run.id(), &run.stage().words())),
-                &run,
-                call,
-                context,
-            );
+            return self.pending(&run, &run.stage(), call, context);
         }
         run.cancellation().cancel();
         reply::answer(run.result().await, false).into()
     }
 
     /// Logs an answer that the run's own entry does not account for: that it is pending, or its result fetched later.
-    fn logged(
+    fn log_of(
         &self,
-        result: CallToolResult,
         run: &RunHandle,
         call: &CallToolRequestParams,
         context: &RequestContext<RoleServer>,
-    ) -> CallToolResponse {
+    ) -> impl FnOnce(&str) -> Result<()> {
         let (session, asked) = (self.session_for(context), json!({"run": run.id()}));
-        reply::logged_or_marked(result, |told| session.log_answer(&call.name, &asked, &told)).into()
+        move |told| session.log_answer(&call.name, &asked, &told)
+    }
+
+    fn pending(
+        &self,
+        run: &RunHandle,
+        stage: &Stage,
+        call: &CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> CallToolResponse {
+        let result = reply::structured(Session::pending(run.id(), &stage.words()));
+        reply::logged_or_marked(result, self.log_of(run, call, context)).into()
     }
 
     /// Gives the client the run's result, or else its question.
@@ -123,7 +126,11 @@ impl Server {
         if let Stage::Done(answer) = stage {
             let is_awaited = matches!(call.name.parse(), Ok(BuiltIn::WaitForRun));
             let result = reply::answer(answer, is_awaited);
-            return if is_awaited { self.logged(result, &run, call, context) } else { result.into() };
+            return if is_awaited {
+                reply::logged_or_marked(result, self.log_of(&run, call, context)).into()
+            } else {
+                result.into()
+            };
         }
         let Some((question, answer)) = run.take_question() else {
             let error = Kind::NotConfirmed

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::folders::Folders;
-use super::inputs::{Inputs, Share};
+use super::inputs::{Input, Inputs, Share};
 use super::names;
 use super::question::Question;
 use super::run_folder::{self, RunFolder};
@@ -110,7 +110,7 @@ impl PreparedRun {
     pub(super) fn log_entry(&self, outcome: Outcome, outputs: Vec<LoggedFile>) -> Entry {
         let snapshot = self.approved.snapshot();
         let action = if self.approved.is_trial() { Action::Try } else { Action::Run };
-        let inputs = self.inputs.named.iter().map(|input| input.file.clone()).collect();
+        let inputs = self.inputs.named.iter().map(Input::for_the_log).collect();
         let (id, placeholders) = (self.id().clone(), self.secrets.len());
         let settings = self.arguments.settings().names().cloned().collect();
         let destination = Some(self.delivered_to.clone());

@@ -38,7 +38,7 @@ def pay(console):
 
 def open_the_run(console):
     console.press("Run")
-    run = json.loads(console.skillgate("log", "-n", "1", "--json"))[0]["run"]
+    run = json.loads(console.skillgate("log", "--skill", "greeter", "-n", "1", "--json"))[0]["run"]
     console.open(f"log/{run['id']}")
     return run["id"]
 

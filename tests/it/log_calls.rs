@@ -72,8 +72,8 @@ fn a_call_that_cannot_be_logged_says_so() {
     let world = World::with("", "done()");
     let mut client = world.serve(&[]);
     assert_ne!(client.call("list_files", &json!({}))["isError"], true);
-    std::fs::remove_file(world.home.join("log.lock")).unwrap();
-    std::fs::create_dir(world.home.join("log.lock")).unwrap();
+    std::fs::remove_file(world.home.join("log.jsonl")).unwrap();
+    std::fs::create_dir(world.home.join("log.jsonl")).unwrap();
     assert_fails(&client.call("list_files", &json!({})), "refused");
     assert!(text_of(&client.confirmed("t__main", &json!({}))).contains("is not in the log"));
 }
@@ -81,7 +81,7 @@ fn a_call_that_cannot_be_logged_says_so() {
 #[test]
 fn filters_find_runs() {
     let code = "import os; open('out/Löhne.txt', 'w').write(os.urandom(9).hex()); done()";
-    let world = World::with("inputs: {}, outputs: {extensions: [.txt]}", code);
+    let world = World::with("inputs: {}\noutputs: {extensions: [.txt]}", code);
     write(world.work.join("staff.csv"), "x");
     world.run(&["-i", "staff.csv"]).ok();
     world.run(&["-i", "staff.csv"]).ok();
@@ -148,4 +148,19 @@ fn status_shows_what_runs_and_waits_and_nothing_of_a_killed_process() {
         process.wait().unwrap();
     }
     stages_become(&[]);
+}
+
+#[test]
+fn each_wait_for_a_run_is_logged_as_it_was_answered() {
+    let world = World::with("", "import time; time.sleep(2); done()");
+    world.approve("t", &["--no-confirm"]).ok();
+    let mut client = world.serve(&["--detach-after", "1"]);
+    let mut answer = client.call("t__main", &json!({}));
+    let mut told = vec![json!(text_of(&answer))];
+    while let Some(run) = answer["structuredContent"].get("pending").cloned() {
+        answer = client.call("wait_for_run", &json!({"run": run}));
+        told.push(json!(text_of(&answer)));
+    }
+    let calls = world.log().into_iter().filter(|entry| entry["action"] == "call");
+    assert_eq!(calls.map(|entry| entry["answer"].clone()).collect::<Vec<_>>(), told);
 }

@@ -1,9 +1,10 @@
 //! Prints entries as they are read, so that a log of any length takes the same memory.
 
 use std::fmt::Write;
+use std::io::Write as _;
 use std::time::Duration;
 
-use crate::cli::terminal::{self, say};
+use crate::cli::terminal;
 use crate::error::Result;
 use crate::store::Home;
 use crate::store::log::{self, Action, Entry, Filter, Position};
@@ -27,7 +28,7 @@ pub fn print(home: &Home, filter: &Filter, last: Option<usize>, as_json: bool) -
             return Ok(());
         }
         if as_json {
-            say(&format!("{held_back}{}", if count == 0 { "" } else { "," }));
+            print_line(&format!("{held_back}{}", if count == 0 { "" } else { "," }));
             held_back = format!("  {}", json_of(home, entry, true)?.replace('\n', "\n  "));
         } else {
             table.add(&entry);
@@ -36,10 +37,10 @@ pub fn print(home: &Home, filter: &Filter, last: Option<usize>, as_json: bool) -
         Ok(())
     })?;
     match (as_json, count) {
-        (true, 0) => say("[]"),
-        (true, _) => say(&format!("{held_back}\n]")),
-        (false, 0) if log::end(home)? == Position::default() => say("Nothing has happened in this home yet."),
-        (false, 0) => say("No entry matches."),
+        (true, 0) => print_line("[]"),
+        (true, _) => print_line(&format!("{held_back}\n]")),
+        (false, 0) if log::end(home)? == Position::default() => print_line("Nothing has happened in this home yet."),
+        (false, 0) => print_line("No entry matches."),
         (false, _) => table.flush(),
     }
     Ok(())
@@ -53,7 +54,7 @@ pub fn follow(home: &Home, filter: &Filter, last: Option<usize>, as_json: bool) 
     loop {
         position = log::for_each(home, filter, position, |entry| {
             if as_json {
-                say(&json_of(home, entry, false)?);
+                print_line(&json_of(home, entry, false)?);
             } else {
                 table.add(&entry);
             }
@@ -61,6 +62,17 @@ pub fn follow(home: &Home, filter: &Filter, last: Option<usize>, as_json: bool) 
         })?;
         table.flush();
         std::thread::sleep(LOOK_EVERY);
+    }
+}
+
+/// `text` is safe to show already. When its reader goes, as `head` does, there is nothing left to do.
+fn print_line(text: &str) {
+    if let Err(error) = writeln!(std::io::stdout(), "{text}") {
+        let has_reader_gone = error.kind() == std::io::ErrorKind::BrokenPipe;
+        if !has_reader_gone {
+            terminal::report(&error.into());
+        }
+        std::process::exit(i32::from(!has_reader_gone));
     }
 }
 
@@ -106,7 +118,7 @@ impl Table {
             lines.push((line + &details).trim_end().to_owned());
         }
         if !lines.is_empty() {
-            say(&lines.join("\n"));
+            print_line(&lines.join("\n"));
         }
     }
 }

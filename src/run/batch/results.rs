@@ -16,6 +16,7 @@ use crate::approval::{ApprovalWatch, ApprovedScript};
 use crate::error::Result;
 use crate::run::confirm::Consent;
 use crate::run::destination::Destination;
+use crate::run::inputs::Input;
 use crate::run::record::Told;
 use crate::run::runner::Runner;
 use crate::run::settings::settings_of;
@@ -60,7 +61,7 @@ impl Runner {
         let (terms, path) = (Arc::new(terms), self.folders.output().join(&own_name));
 
         let inputs = files.iter().filter(|file| file.done_earlier.is_none()).filter_map(MatchedFile::for_the_log);
-        let inputs = inputs.chain(terms.others.iter().map(|input| input.file.clone())).collect();
+        let inputs = inputs.chain(terms.others.iter().map(Input::for_the_log)).collect();
         let folders = files.iter().map(|file| path.join(&file.folder.text)).collect();
         let (mut rows, mut permits, mut shown_names) = (Vec::new(), Vec::new(), self.shown_names());
         for (row, MatchedFile { shown, name, hashed, folder, done_earlier }) in files.into_iter().enumerate() {

@@ -38,6 +38,14 @@ pub struct Input {
 }
 
 impl Input {
+    /// A draft is logged as the model wrote it. The hash of the filled text would let someone guess a short value.
+    pub fn for_the_log(&self) -> LoggedFile {
+        let Some(written) = self.draft.as_ref().map(|draft| draft.written.as_bytes()) else { return self.file.clone() };
+        LoggedFile { sha256: Digest::of(written), bytes: written.len() as u64, ..self.file.clone() }
+    }
+}
+
+impl Input {
     /// What a planned input becomes once its digest and size are known.
     pub(super) fn of(planned: &Planned, sha256: Digest, bytes: u64, copy: PathBuf, folders: &Folders) -> Self {
         let as_written = Some(planned.written.clone()).filter(|written| *written != planned.name);

@@ -93,22 +93,22 @@ impl Check<'_> {
         }
     }
 
-    fn line(&mut self, line: &[u8]) -> io::Result<()> {
+    fn line(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.verdict.entries += 1;
-        let (place, entry) = (self.verdict.entries, read::parse(self.home, line));
+        let (place, entry) = (self.verdict.entries, read::parse(self.home, bytes));
         let run = entry.as_ref().and_then(|entry| entry.run.as_ref());
         let of_run = run.map(|run| format!(" (run {})", run.id)).unwrap_or_default();
         if let Some(run) = run {
             self.unclaimed_records.remove(&run.id);
         }
         let sealed = usize::try_from(place - 1).ok().and_then(|index| self.seal.lines.get(index));
-        match (Link::of(line), sealed) {
+        match (Link::of(bytes), sealed) {
             _ if !self.has_chain => return Ok(()),
-            (None, Some(sealed)) if *sealed == Digest::of(line) => {}
+            (None, Some(sealed)) if *sealed == Digest::of(bytes) => {}
             (_, Some(_)) if self.verdict.head.is_none() => {
                 self.report(format!("entry {place}{of_run} was edited, moved or removed after it was sealed"));
             }
-            (Some(link), _) => self.link(link, line, &of_run)?,
+            (Some(link), _) => self.link(link, bytes, &of_run)?,
             (None, _) => {
                 self.report(format!("entry {place}{of_run} is damaged, or was not written by skillgate"));
                 self.last_hash = None;
@@ -117,9 +117,9 @@ impl Check<'_> {
         entry.map_or(Ok(()), |entry| self.files_of(&entry))
     }
 
-    fn link(&mut self, link: Link, line: &[u8], of_run: &str) -> io::Result<()> {
+    fn link(&mut self, link: Link, bytes: &[u8], of_run: &str) -> io::Result<()> {
         let (number, due) = (link.number, self.last_number.saturating_add(1));
-        if !link.fits(line) {
+        if !link.fits(bytes) {
             self.report(format!("entry {due}{of_run} was edited"));
             (self.last_number, self.last_hash, self.verdict.head) = (due, None, Some(link.hash));
             return Ok(());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
+use super::result::plain_name;
 use crate::error::{Kind, Result};
 use crate::skill::Digest;
 use crate::store::activity::{self, UnderWay};
@@ -106,7 +107,7 @@ fn search_forms(console: &Console, search: &Search) -> Result<Markup> {
                 label.field.wide { "Search" input type="search" name="words" value=(search.words) placeholder="A file's name, a run, a person"; }
                 label.field { "Skill" input name="skill" value=(search.skill) list="skill-names" placeholder="Any"; }
                 datalist #skill-names { @for name in console.home.skill_names()? { option value=(name) {} } }
-                label.field { "Since" input name="since" value=(search.since) placeholder="2026-03-31, 2h, today"; }
+                label.field { "Since" input name="since" value=(search.since) placeholder="A date, or 2h"; }
                 label.field {
                     "Outcome"
                     select name="outcome" { @for (value, words) in OUTCOMES { option value=(value) selected[search.outcome == value] { (words) } } }
@@ -164,7 +165,7 @@ fn files(verb: &str, files: &[log::LoggedFile], search: &Search) -> Markup {
     files.sort_by_cached_key(|file| {
         (file.sha256.as_str() != search.content, !file.name.to_lowercase().contains(&words))
     });
-    let names = text::list(files.iter().take(MAX_FILES_IN_A_ROW).map(|file| &file.name));
+    let names = text::list(files.iter().take(MAX_FILES_IN_A_ROW).map(|file| plain_name(file)));
     html! {
         @if !files.is_empty() {
             .hint { (verb) " " (visible(&names)) @if files.len() > MAX_FILES_IN_A_ROW { " and " (files.len() - MAX_FILES_IN_A_ROW) " more" } }

@@ -69,7 +69,7 @@ fn result(details: &RunDetails, run: &Run) -> Markup {
                     .choice {
                         span { (file_facts(file)) }
                         @if run.destination.is_some() {
-                            a.button.small href={ "log/" (run.id) "/files/" (index) } aria-label={ "Download " (text::line(&file.name)) } { "Download" }
+                            a.button.small href={ "log/" (run.id) "/files/" (index) } aria-label={ "Download " (text::line(plain_name(file))) } { "Download" }
                         }
                     }
                 }
@@ -100,7 +100,8 @@ fn facts(details: &RunDetails, run: &Run) -> Markup {
                 @if let Some(digest) = &entry.digest {
                     dt { "Version" } dd { code title=(digest) { (digest.short()) } @if entry.action == Action::Try { ", an author's trial that nobody approved" } }
                 }
-                dt { "Outcome" } dd { (run.outcome) @if let Some(code) = details.exit_code { ", exit code " (code) } }
+                dt { "Outcome" } dd { (run.outcome) }
+                @if let Some(code) = details.exit_code { dt { "Exit code" } dd { (code) } }
                 dt { "Destination" } dd { (visible(run.destination.as_ref().map_or(UNKNOWN, |destination| &destination.folder))) }
                 @for file in &run.inputs { dt { "Input" } dd { (file_facts(file)) } }
             }
@@ -156,8 +157,13 @@ fn plain(value: &Value) -> Markup {
     }
 }
 
+/// Without the prefix by which a model names the output folder.
+pub(super) fn plain_name(file: &LoggedFile) -> &str {
+    file.name.strip_prefix("out:").unwrap_or(&file.name)
+}
+
 fn file_facts(file: &LoggedFile) -> Markup {
-    html! { (visible(&file.name)) " " span.hint title={ "SHA-256 " (file.sha256) } { (text::size(file.bytes)) ", " (file.sha256.short()) } }
+    html! { (visible(plain_name(file))) " " span.hint title={ "SHA-256 " (file.sha256) } { (text::size(file.bytes)) ", " (file.sha256.short()) } }
 }
 
 /// A result on several lines. A failure's text stays as it is.
