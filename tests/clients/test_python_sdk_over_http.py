@@ -1,6 +1,7 @@
 """The official Python SDK over HTTP, in both protocol eras."""
 
 import asyncio
+import json
 from contextlib import asynccontextmanager
 
 import httpx2
@@ -63,6 +64,9 @@ def test_clients_of_both_eras_at_once_each_answer_their_own_question(skillgate, 
     assert "Example Bakery" in (skillgate.work / "sepa-2099-01-07.xml").read_text(encoding="utf-8")
     seen = wire.read_text(encoding="utf-8")
     assert "1339.90" in seen and [cell for cell in private_cells if cell in seen] == []
+    calls = [entry for entry in json.loads(skillgate("log", "--json")) if entry.get("via") == "mcp"]
+    assert sorted(call["confirmation"]["decision"] for call in calls) == ["confirmed"] * 2 + ["declined"] * 2
+    assert [call["client"]["name"] for call in calls] == ["mcp"] * 4
 
 
 @pytest.mark.parametrize("mode", VERSIONS)

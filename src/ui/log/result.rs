@@ -57,6 +57,8 @@ fn result(details: &RunDetails, run: &Run) -> Markup {
             @if let Some(Answer { summary, warnings, metrics }) = &answer {
                 p.summary { (visible(summary)) }
                 @for warning in warnings { p.notice.warn.warning { strong { "Warning: " } (for_a_page(warning)) } }
+                // The exit code stands among the facts below.
+                @let metrics = metrics.iter().filter(|(name, value)| *name != "exit_code" || **value != serde_json::json!(details.exit_code));
                 dl.metrics { @for (name, value) in metrics { dt { (visible(&name.replace('_', " "))) } dd { (plain(value)) } } }
             } @else {
                 // The word in front is for a model.
