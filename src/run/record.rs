@@ -46,6 +46,7 @@ impl DeliveredRun {
             stdout,
             stderr: String::from_utf8_lossy(&stderr).into_owned(),
             output: OutputState::Kept,
+            record_edited: false,
         };
         log::record_run(home, run.id(), details, run.arguments.values_as_written())
     }

@@ -79,10 +79,12 @@ fn a_runs_files_are_covered() {
         let whole = read(&path);
         write(&path, whole.replace("4711", "9711").replace("summary", "forged"));
         verify(&world).fails("changed").says(&format!("the {what} of run {id} was edited"));
+        world.cli(&["log", &id]).ok().says("was edited after the run");
         fs::remove_file(&path).unwrap();
         verify(&world).fails("changed").says(&format!("the {what} of run {id} is missing"));
         write(&path, whole);
         verify(&world).ok();
+        assert_eq!((&world.last_run()["record_edited"], &world.last_run()["output"]), (&json!(false), &json!("kept")));
     }
     fs::copy(record, world.home.join("logs/0123456789ab.json")).unwrap();
     verify(&world).fails("changed").says("run 0123456789ab has no entry");

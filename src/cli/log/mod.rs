@@ -136,6 +136,9 @@ pub fn unmasked(details: &RunDetails) -> Option<String> {
 pub fn print_run(details: &RunDetails) {
     let entry = &details.entry;
     terminal::styled(terminal::BOLD, &entry.subject());
+    if let Some(doubt) = details.doubt() {
+        terminal::styled(terminal::RED, doubt);
+    }
     field("when", &format!("{} by {}, {} ms", local_time(entry.at), entry.who(), details.milliseconds));
     if let Some(client) = &entry.attribution.client {
         field("client", &client.to_string());

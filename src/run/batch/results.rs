@@ -178,6 +178,7 @@ impl Batch {
             stdout: String::new(),
             stderr: String::new(),
             output: OutputState::Kept,
+            record_edited: false,
         };
         log::record_run(home, id, details, as_written)
     }

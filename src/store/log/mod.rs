@@ -13,6 +13,7 @@ mod paths;
 mod read;
 mod records;
 mod retention;
+mod run_details;
 mod seal;
 mod since;
 mod upgrade;
@@ -21,10 +22,7 @@ mod verify;
 pub use answers::{append_with_answer, long_answer};
 pub use attribution::{Attribution, Client, Confirmation, Decision, How};
 pub use chain::append;
-pub use entry::{
-    Action, DeliveredTo, Entry, HostDecision, InBatch, LoggedFile, Origin, Outcome, OutputState, Run, RunDetails,
-    RunId, Undelivered, Via, user_name,
-};
+pub use entry::{Action, DeliveredTo, Entry, InBatch, LoggedFile, Origin, Outcome, Run, RunId, Via, user_name};
 pub use filter::{Filter, OutcomeFilter};
 pub use lines::{Position, end};
 pub use read::{
@@ -32,5 +30,6 @@ pub use read::{
 };
 pub use records::{details, record_run};
 pub use retention::{Doomed, expire, keep_expiring, older_than, output_of};
+pub use run_details::{HostDecision, OutputState, RunDetails, Undelivered};
 pub use since::parse_since;
 pub use verify::{Verdict, verify};

@@ -8,8 +8,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::entry::{Action, DELETION_KEY, Entry, OutputState, RunDetails, RunId, Undelivered};
-use super::{chain, paths, read, upgrade};
+use super::entry::{Action, DELETION_KEY, Entry, RunId};
+use super::run_details::{OutputState, RunDetails, Undelivered};
+use super::{chain, paths, read, seal, upgrade};
 use crate::error::{Kind, Result};
 use crate::skill::Digest;
 use crate::store::{Home, create_private_folder, if_exists, read_json, rename};
@@ -81,13 +82,24 @@ fn write(path: &Path, value: &impl Serialize) -> io::Result<Digest> {
 }
 
 pub fn details(home: &Home, id: &RunId) -> Result<RunDetails> {
-    let mut record: Option<RunDetails> = read_json(&paths::record(home, id), HINT)?;
-    let new_record = paths::new_record(home, id);
-    if record.is_none() && new_record.exists() && read::entry_of_run(home, id)?.is_some() {
-        record = read_json(&new_record, HINT)?;
-    }
-    let mut details =
-        record.ok_or_else(|| Kind::BadInput.because(format!("this home has no details of run {id}")).hint(HINT))?;
+    let entry = read::entry_of_run(home, id)?;
+    // After a kill, a record that the log names may still have its first name.
+    let places = [Some(paths::record(home, id)), entry.as_ref().map(|_| paths::new_record(home, id))];
+    let place = places.into_iter().flatten().find(|place| place.exists());
+    let missing = || {
+        Kind::BadInput
+            .because(format!("this home has no details of run {id}"))
+            .hint(HINT)
+            .on_a_page("The Log page lists the runs.")
+    };
+    let place = place.ok_or_else(missing)?;
+    let mut details: RunDetails = read_json(&place, HINT)?.ok_or_else(missing)?;
+    let vouched_for = match entry.and_then(|entry| entry.record_sha256) {
+        Some(digest) => Some(digest),
+        None => seal::read(home)?.records.remove(id),
+    };
+    let found = Digest::of(&fs_err::read(&place)?);
+    details.record_edited = vouched_for.is_some_and(|digest| digest != found);
     upgrade::upgrade(&mut details.entry, home.root());
     // A record of format 1 holds its output itself.
     let Some(digest) = &details.entry.output_sha256 else { return Ok(details) };

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::store::log::{self, Action, LoggedFile, Outcome, Run, RunDetails, Via};
 use crate::text;
 use crate::ui::Console;
-use crate::ui::layout::{visible, when};
+use crate::ui::layout::{Tone, notice, visible, when};
 use crate::ui::request::{Reply, Request};
 
 /// The answer to a run that succeeded. That of a failure is plain text.
@@ -31,6 +31,7 @@ pub fn one(console: &Arc<Console>, request: &Request) -> Result<Reply> {
 
 pub fn run(details: &RunDetails) -> Markup {
     html! {
+        @if let Some(doubt) = details.doubt() { (notice(Tone::Bad, doubt)) }
         @if let Some(run) = &details.entry.run { (result(details, run)) (facts(details, run)) }
         .split {
             section.card #for-model {
