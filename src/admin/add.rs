@@ -2,15 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{Admin, Build, Candidate};
+use super::{Admin, Build, Candidate, require_version};
 use crate::approval::{Act, Signatures, Signed};
 use crate::error::Result;
 use crate::skill::{Files, LockFile, lock_file, manifest, package_list};
-use crate::store::log::{Action, Entry, Origin};
+use crate::store::log::{self, Action, Entry, Origin};
 use crate::store::{Editor, Record, Snapshot, Source};
-
-/// A file that was made here for a skill that came without it.
-pub type Addition = (&'static str, Vec<u8>);
 
 pub struct Added {
     /// The version that is now installed.
@@ -44,7 +41,7 @@ impl Installed {
 impl Admin {
     /// The manifest and lock files that were made for the installed version, if `update` needs them too. Each comes
     /// with its path, and the manifest is first.
-    pub fn adopted_for(&self, update: &Snapshot) -> Result<Vec<(String, Vec<u8>)>> {
+    pub(super) fn adopted_for(&self, update: &Snapshot) -> Result<Vec<(String, Vec<u8>)>> {
         let Ok(installed) = self.home.snapshot(update.name()) else { return Ok(Vec::new()) };
         let entries = &installed.skill().manifest.scripts;
         let is_namesake =
@@ -74,13 +71,49 @@ impl Admin {
 
     /// Installs a version, and records what the policy approves of it.
     pub fn add(&self, candidate: &Candidate, additions: &[(String, Vec<u8>)], source: &Source) -> Result<Added> {
-        let received = &candidate.snapshot;
         self.home.policy()?;
-        let snapshot = candidate.with(additions)?;
+        self.install_candidate(&Editor::open(&self.home)?, candidate, additions, source)
+    }
+
+    /// Gives the installed version the manifest and lock files that were made for it, as if it had been added so.
+    pub fn adopt(&self, shown: &Snapshot, additions: &[(String, Vec<u8>)]) -> Result<Added> {
+        self.home.policy()?;
         let editor = Editor::open(&self.home)?;
+        require_version(&editor, shown.name(), Some(shown.digest()))?;
+        let record = self.home.record(shown.name())?;
+        let as_added = record.selection().filter(|_| record.last_added.as_ref() == Some(shown.digest()));
+        let candidate = Candidate::of_installed(shown, as_added);
+        match record.source.as_ref().filter(|_| as_added.is_some()) {
+            Some(source) => self.install_candidate(&editor, &candidate, additions, source),
+            // It holds a person's edits, which must not go on record as its source's.
+            None => self.install_edit(&editor, candidate.with(additions)?),
+        }
+    }
+
+    pub(super) fn install_edit(&self, editor: &Editor, snapshot: Snapshot) -> Result<Added> {
+        let installed = self.record_edit(editor, &snapshot)?;
+        Ok(Added { build: self.build_if_approved(&snapshot)?, snapshot, installed })
+    }
+
+    pub(super) fn record_edit(&self, editor: &Editor, snapshot: &Snapshot) -> Result<Installed> {
+        let installed = install(editor, snapshot, &self.home.record(snapshot.name())?)?;
+        if installed != Installed::Unchanged {
+            log::append(&self.home, &Entry::about(Action::Edit, snapshot.name(), Some(snapshot.digest())))?;
+        }
+        Ok(installed)
+    }
+
+    pub(super) fn install_candidate(
+        &self,
+        editor: &Editor,
+        candidate: &Candidate,
+        additions: &[(String, Vec<u8>)],
+        source: &Source,
+    ) -> Result<Added> {
+        let (received, snapshot) = (&candidate.snapshot, candidate.with(additions)?);
         let record = self.home.record(snapshot.name())?;
-        self.file_signatures(&editor, candidate)?;
-        let installed = install(&editor, &snapshot, &record)?;
+        self.file_signatures(editor, candidate)?;
+        let installed = install(editor, &snapshot, &record)?;
         let mut updated = Record {
             source: Some(source.clone()),
             last_added: Some(snapshot.digest().clone()),
@@ -97,14 +130,14 @@ impl Admin {
             let entry = Entry::about(action, snapshot.name(), Some(snapshot.digest()));
             let origin = Origin::of(source.clone(), self.home.root());
             let entry = Entry { note: Some(source.to_string()), origin: Some(origin), ..entry };
-            self.commit(&editor, snapshot.name(), &updated, &entry)?;
+            self.commit(editor, snapshot.name(), &updated, &entry)?;
         }
-        self.approve_by_policy(&editor, &snapshot)?;
+        self.approve_by_policy(editor, &snapshot)?;
         Ok(Added { build: self.build_if_approved(&snapshot)?, snapshot, installed })
     }
 
     /// For a version that is not installed again. Its source may have gained a revocation all the same.
-    pub fn take_signatures(&self, candidate: &Candidate) -> Result<()> {
+    pub(super) fn take_signatures(&self, candidate: &Candidate) -> Result<()> {
         self.file_signatures(&Editor::open(&self.home)?, candidate)
     }
 

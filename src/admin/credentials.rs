@@ -19,8 +19,14 @@ impl Admin {
         skill: &SkillName,
         env: &VariableName,
         hosts: &BTreeSet<Host>,
-        value: Secret,
+        value: String,
     ) -> Result<()> {
+        if value.trim_start().trim_start_matches("export ").starts_with(&format!("{env}=")) {
+            return Err(Kind::BadInput
+                .because(format!("the value starts with `{env}=`"))
+                .hint("Nothing was saved. Give only what comes after that."));
+        }
+        let value = Secret::try_from(value)?;
         let editor = Editor::open(&self.home)?;
         self.home.require_installed(skill)?;
         let mut saved = self.home.saved_credentials(skill)?;

@@ -1,4 +1,4 @@
-//! A person's acts: add, approve, revoke, enable, remove, roll back, save settings and credentials.
+//! A person's acts: add, update, approve, decline, revoke, enable, remove, roll back, save settings and credentials.
 //!
 //! Invariant: nothing in `mcp` can reach this module. Each act is made under the home's lock, and logged.
 
@@ -7,24 +7,29 @@ mod approve;
 mod build;
 pub mod connect;
 mod credentials;
+mod decline;
 pub mod export;
 mod import;
 mod key_search;
+mod proposal;
 mod prune;
 mod rollback;
 pub mod scaffold;
 mod settings;
 mod signing;
 mod state;
+mod update;
 
 use std::path::PathBuf;
 
-use add::install;
-pub use add::{Added, Addition, Installed};
+pub use add::{Added, Installed};
 pub use build::Build;
+pub use decline::{Declined, Fallback};
 pub use import::{Candidate, Found, Import, read_draft, sample_names};
 pub use key_search::key_warnings;
+pub use proposal::Proposal;
 pub use rollback::Restored;
+pub use update::{Update, UpdatePlan};
 
 use crate::approval::{Approvals, changed_meanwhile, script_named};
 use crate::error::{Kind, Result};
@@ -72,7 +77,18 @@ impl Admin {
 
     /// Returns where the skill's files are kept.
     pub fn remove(&self, name: &SkillName) -> Result<Option<PathBuf>> {
+        self.uninstall(&Editor::open(&self.home)?, name)
+    }
+
+    /// Like [`Self::remove`], unless another version has taken the place of `shown`.
+    pub fn remove_shown(&self, name: &SkillName, shown: Option<&Digest>) -> Result<Option<PathBuf>> {
         let editor = Editor::open(&self.home)?;
+        self.home.require_installed(name)?;
+        require_version(&editor, name, shown)?;
+        self.uninstall(&editor, name)
+    }
+
+    fn uninstall(&self, editor: &Editor, name: &SkillName) -> Result<Option<PathBuf>> {
         self.home.require_installed(name)?;
         // The next skill of this name must not find it.
         self.reset_state(name)?;
@@ -102,9 +118,7 @@ impl Admin {
         for (path, _) in snapshot.files().iter() {
             import::require_kept(path)?;
         }
-        if install(&editor, &snapshot, &self.home.record(name)?)? != Installed::Unchanged {
-            log::append(&self.home, &Entry::about(Action::Edit, name, Some(snapshot.digest())))?;
-        }
+        self.record_edit(&editor, &snapshot)?;
         Ok(snapshot)
     }
 
@@ -118,4 +132,10 @@ impl Admin {
         editor.save_record(name, record)?;
         Ok(log::append(&self.home, entry)?)
     }
+}
+
+/// `shown` is `None` if the person was shown no skill of this name, or one that could not be read.
+fn require_version(editor: &Editor, name: &SkillName, shown: Option<&Digest>) -> Result<()> {
+    let installed = editor.snapshot(name).ok();
+    if installed.as_ref().map(Snapshot::digest) == shown { Ok(()) } else { Err(changed_meanwhile(name)) }
 }

@@ -1,8 +1,8 @@
 //! Puts an approved version back, with what the record said about its source.
 
-use super::Admin;
 use super::add::{Installed, install};
-use crate::approval::trusted;
+use super::{Admin, require_version};
+use crate::approval::{changed_meanwhile, trusted};
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, SkillName};
 use crate::store::log::{self, Action, Entry, Position};
@@ -28,20 +28,35 @@ impl Admin {
                 .because(format!("no version of {name} has been approved"))
                 .hint(format!("`skillgate show {name}` says what it needs.")));
         };
+        self.restore(&editor, name, digest)
+    }
+
+    /// Like [`Self::rollback`], unless that would no longer go from `shown` to `target`.
+    pub fn rollback_shown(&self, name: &SkillName, shown: Option<&Digest>, target: Digest) -> Result<Restored> {
+        let (editor, record) = self.edit(name)?;
+        require_version(&editor, name, shown)?;
+        if trusted::version_to_restore(&self.home, name, &record, shown).as_ref() != Some(&target) {
+            return Err(changed_meanwhile(name));
+        }
+        self.restore(&editor, name, target)
+    }
+
+    pub(super) fn restore(&self, editor: &Editor, name: &SkillName, digest: Digest) -> Result<Restored> {
+        let record = self.home.record(name)?;
         let snapshot = self.home.kept_snapshot(name, &digest).ok_or_else(|| {
             Kind::Refused
                 .because(format!("the kept copy of {name} {} is missing or was edited", digest.short()))
                 .hint("Add that version again from its source.")
         })?;
         let restored = self.record_as_of(name, &digest, &record)?;
-        let installed = install(&editor, &snapshot, &record)?;
+        let installed = install(editor, &snapshot, &record)?;
         if installed != Installed::Unchanged {
-            self.commit(&editor, name, &restored, &Entry::about(Action::Rollback, name, Some(&digest)))?;
+            self.commit(editor, name, &restored, &Entry::about(Action::Rollback, name, Some(&digest)))?;
         }
         let elsewhere = record.approvals.iter().filter(|(_, approval)| approval.digest != digest);
         let changed = text::list(elsewhere.map(|(script, _)| script));
         let warning = if !trusted::is_approved(&self.home, &snapshot).unwrap_or(true) {
-            Some(format!("No approval of this version holds any more; `skillgate show {name}` says why."))
+            Some("No approval of this version holds any more, so its scripts do not run.".to_owned())
         } else if changed.is_empty() {
             None
         } else {

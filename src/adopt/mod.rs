@@ -8,6 +8,7 @@ mod neighbours;
 mod npm;
 mod packages;
 mod reading;
+mod wishes;
 
 use std::collections::BTreeSet;
 
@@ -18,6 +19,7 @@ pub use packages::{Locked, Wanted, lock};
 use reading::{Entry, Reading};
 use serde::Deserialize;
 use serde_json::json;
+pub use wishes::{LockFiles, Wishes};
 
 use crate::error::Result;
 use crate::runtime::node::discovery;

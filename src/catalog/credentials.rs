@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Catalog;
 use crate::error::Result;
 use crate::skill::SkillName;
-use crate::skill::manifest::{Host, VariableName};
+use crate::skill::manifest::{Credential, Host, Script, VariableName};
 use crate::text;
 
 /// An element of `credential --json`.
@@ -49,6 +49,17 @@ impl CredentialEntry {
 }
 
 impl Catalog {
+    /// None if the saved ones cannot be read, which the script's offer reports.
+    pub(super) fn missing_credentials(&self, skill: &SkillName, script: &Script) -> Vec<VariableName> {
+        if script.credentials.is_empty() {
+            return Vec::new();
+        }
+        let Ok(saved) = self.home.saved_credentials(skill) else { return Vec::new() };
+        let is_given =
+            |wanted: &Credential| saved.get(&wanted.env).is_some_and(|one| one.hosts().contains(&wanted.host));
+        script.credentials.iter().filter(|wanted| !is_given(wanted)).map(|wanted| wanted.env.clone()).collect()
+    }
+
     /// Those that the installed version asks for, approved or not, and then those that are only saved.
     pub fn credentials(&self, skill: &SkillName) -> Result<Vec<CredentialEntry>> {
         let installed = self.home.snapshot(skill)?;

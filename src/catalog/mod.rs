@@ -1,6 +1,7 @@
 //! What is installed, and what may run. It reads the home and cannot change it.
 
 mod credentials;
+mod state;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 pub use credentials::{CredentialEntry, CredentialStatus};
 use serde::Serialize;
 use serde_json::Value;
+pub use state::KeptState;
 use walkdir::WalkDir;
 
 use crate::approval::{Approvals, ApprovedScript, Review, Reviewers, SignatureProblem, Status, trusted};
@@ -15,7 +17,7 @@ use crate::environment::{self, State};
 use crate::error::{Error, Kind, Result};
 use crate::run::{check_ready, settings_of};
 use crate::runtime;
-use crate::skill::manifest::{Script, Settings};
+use crate::skill::manifest::{Script, Settings, VariableName};
 use crate::skill::{Digest, ScriptId, ScriptName, SkillName};
 use crate::store::{Home, MACHINE_FILE, Mode, Record, Snapshot};
 
@@ -47,6 +49,8 @@ pub struct ScriptEntry {
     pub signature_problem: Option<SignatureProblem>,
     /// The script as it would run, or why it would not.
     pub offer: Result<Offer>,
+    /// Those that it asks for, and that nobody has given for its hosts.
+    pub missing_credentials: Vec<VariableName>,
 }
 
 impl ScriptEntry {
@@ -142,6 +146,11 @@ impl Catalog {
     pub fn read(&self, name: SkillName) -> Entry {
         let mut problems = Vec::new();
         let snapshot = self.home.snapshot(&name).map_err(|error| problems.push(error.to_string())).ok();
+        // Before the scripts: if a build ends in between, no script is said to wait for an environment that is ready.
+        let environment = snapshot
+            .as_ref()
+            .and_then(|snapshot| runtime::environment(&self.home, snapshot))
+            .map(|wanted| wanted.state());
         let mut record = None;
         let mut scripts = Vec::new();
         if let Some(snapshot) = &snapshot {
@@ -161,13 +170,10 @@ impl Catalog {
                         .and_then(|approvals| approvals.signature_problem(&script.name))
                         .cloned(),
                     offer: admitted.and_then(|approved| self.offer_of(approved)),
+                    missing_credentials: self.missing_credentials(&name, script),
                 });
             }
         }
-        let environment = snapshot
-            .as_ref()
-            .and_then(|snapshot| runtime::environment(&self.home, snapshot))
-            .map(|wanted| wanted.state());
         let record = record.unwrap_or_else(|| self.home.record(&name).unwrap_or_default());
         let served = snapshot.as_ref().and_then(|installed| trusted::version_to_serve(&self.home, installed).ok()?);
         Entry { name, snapshot, record, served, problems, environment, scripts }

@@ -1,19 +1,19 @@
 use super::adopt::{self as adoption, Guesses};
 use super::terminal::{self, say};
 use super::{progress, review};
-use crate::admin::{Added, Admin, Candidate, Found, Import, Installed, key_warnings};
+use crate::admin::{Added, Admin, Candidate, Found, Import, Proposal, key_warnings};
 use crate::adopt::Neighbours;
 use crate::approval::{Review, SignatureProblem, Signatures, Status};
 use crate::catalog::{Catalog, Entry};
 use crate::error::{Kind, Result};
 use crate::skill::manifest::{self, Manifest};
 use crate::skill::{SkillName, lock_file};
-use crate::store::{Home, Mode, Record, Snapshot};
+use crate::store::{Home, Mode, Snapshot};
 use crate::{adopt, text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A ZIP file, a folder, a git URL, OWNER/REPO on GitHub, or sample:NAME
+    /// A ZIP file, a folder, a SKILL.md by itself, a git URL, OWNER/REPO on GitHub, or sample:NAME
     source: String,
     /// The branch, tag or commit of a git repository
     #[arg(long = "ref", value_name = "REF")]
@@ -46,7 +46,8 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     let mut added = Vec::new();
     for copies in &skills {
         let outcome = import.read(copies, args.rename.as_ref(), &added).and_then(|candidate| {
-            install(home, &import, &candidate, args, may_ask).map(|()| candidate.snapshot.name().clone())
+            let name = candidate.snapshot.name().clone();
+            install(home, &import, candidate, args, may_ask).map(|()| name)
         });
         match outcome {
             Ok(name) => added.push(name),
@@ -68,53 +69,44 @@ fn open(source: &str, reference: Option<&str>) -> Result<Import> {
     Import::open(&address, reference).map_err(|error| error.and_then_say("If you meant a folder, check its path."))
 }
 
-fn install(home: &Home, import: &Import, candidate: &Candidate, args: &Args, may_ask: bool) -> Result<()> {
-    let (admin, name) = (Admin::new(home), candidate.snapshot.name());
-    let (before, record) = (home.snapshot(name).ok(), home.record(name)?);
-    let mut additions = admin.adopted_for(&candidate.snapshot)?;
-    let is_kept = !additions.is_empty();
+fn install(home: &Home, import: &Import, candidate: Candidate, args: &Args, may_ask: bool) -> Result<()> {
+    let admin = Admin::new(home);
+    let mut proposal = admin.propose(candidate, import.source())?;
+    let (name, received) = (proposal.name(), &proposal.candidate.snapshot);
     let question = format!("{name} has scripts but no manifest. Draft one by reading them?");
-    let is_adopting = adopt::is_adoptable(candidate.snapshot.files())
-        && (args.adopt || !is_kept && may_ask && terminal::confirm(&question)?);
+    let is_adopting = adopt::is_adoptable(received.files())
+        && (args.adopt || !proposal.keeps_manifest && may_ask && terminal::confirm(&question)?);
     if is_adopting {
         say(&format!("Reading the scripts of {name}."));
         let neighbours = match import.local_folder() {
-            Some(root) => Neighbours::around(&root.join(&candidate.folder)),
+            Some(root) => Neighbours::around(&root.join(&proposal.candidate.folder)),
             None => Neighbours::among(import.packed_paths()),
         };
-        complete(home, &candidate.snapshot, &neighbours, &args.guesses, &mut additions)?;
+        let mut additions = proposal.additions().to_vec();
+        complete(home, received, &neighbours, &args.guesses, &mut additions)?;
+        proposal = proposal.with_additions(additions)?;
     }
-    let added = admin.add(candidate, &additions, import.source())?;
-    if let Some(before) = before.filter(|_| added.installed != Installed::Unchanged) {
-        say_what_became_of_the_manifest(&before, &record, candidate, is_kept.then_some(&added.snapshot));
-    }
+    let added = admin.accept(&proposal)?;
+    say_what_became_of_the_manifest(&proposal);
     say(&added.installed.report(&added.snapshot));
-    finish(home, candidate, &added, is_adopting)
+    if proposal.replaces_only_instructions {
+        say("  Only SKILL.md was read, and the skill's other files stay. To replace them too, name the folder.");
+    } else if proposal.candidate.is_lone_file {
+        say("  Only SKILL.md was read. To add the files beside it too, name its folder.");
+    }
+    finish(home, &proposal.candidate, &added, is_adopting)
 }
 
-/// `before` and its `record` are what was replaced. `with_kept` is the new version, if it took over their manifest.
-pub fn say_what_became_of_the_manifest(
-    before: &Snapshot,
-    record: &Record,
-    candidate: &Candidate,
-    with_kept: Option<&Snapshot>,
-) {
-    if let Some(snapshot) = with_kept {
-        terminal::print(&review::file_changes(&Review::between(Some(before.clone()), snapshot)));
+pub fn say_what_became_of_the_manifest(accepted: &Proposal) {
+    if accepted.keeps_manifest && accepted.replaces_something() {
+        terminal::print(&review::file_changes(&Review::between(accepted.installed.clone(), &accepted.next)));
         say(
             "\nThe adopted manifest is kept. Check that it fits the changes above; `add --adopt` locks the packages afresh.",
         );
         say("A new script gets no tool until you add it to the manifest; `add --adopt` names those that it lacks.");
-        return;
     }
-    if !before.files().has_manifest() {
-        return;
-    }
-    let name = before.name();
-    if !candidate.snapshot.files().has_manifest() {
-        terminal::warn(&format!("{name}: this version has no manifest, and the previous one does not apply to it"));
-    } else if !record.came_with_manifest {
-        terminal::warn(&format!("{name}: this version has a manifest of its own, which replaces the one made here"));
+    if let Some(warning) = accepted.manifest_warning() {
+        terminal::warn(&format!("{}: {warning}", accepted.name()));
     }
 }
 
@@ -166,13 +158,12 @@ fn complete(
         additions.push((manifest::FILE.to_owned(), draft.manifest.clone().into_bytes()));
     }
     let again = "repeat this command with --adopt";
-    if let Some((name, lock)) = adoption::lock(home, received.files(), &draft, &python, guesses, again)? {
-        additions.retain(|(kept, _)| ![lock_file::FILE, lock_file::OTHER_FILE].contains(&kept.as_str()));
-        additions.push((name.to_owned(), lock));
-    }
-    for (name, lock) in adoption::lock_npm(home, received.files(), &draft, guesses, again)? {
-        additions.retain(|(kept, _)| *kept != name);
-        additions.push((name, lock));
+    let is_python_lock = |path: &str| [lock_file::FILE, lock_file::OTHER_FILE].contains(&path);
+    for wishes in draft.wishes(received.files(), &python) {
+        for (path, lock) in adoption::lock(home, received.files(), &wishes, guesses, again)? {
+            additions.retain(|(kept, _)| *kept != path && !(is_python_lock(kept) && is_python_lock(&path)));
+            additions.push((path, lock));
+        }
     }
     Ok(())
 }

@@ -2,11 +2,10 @@ use std::path::PathBuf;
 
 use super::progress::with_progress;
 use super::terminal::{self, say};
-use crate::admin::{Addition, read_draft, scaffold};
-use crate::adopt::{self, Draft, HostOffer, Locked, LockedFromNpm, Neighbours, Skipped, Wanted};
+use crate::admin::{read_draft, scaffold};
+use crate::adopt::{self, Draft, HostOffer, LockFiles, Neighbours, Skipped, Wanted, Wishes};
 use crate::error::{Error, Kind, Result};
-use crate::skill::manifest::{self, PythonRequirement};
-use crate::skill::{Files, LockFile, package_list};
+use crate::skill::{Files, manifest};
 use crate::store::{Home, folder};
 use crate::text;
 
@@ -44,7 +43,7 @@ pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
     // The other installed skills are no part of this one's repository.
     let neighbours = if is_installed { Neighbours::default() } else { Neighbours::around(folder) };
     let mut draft = adopt::draft(home, files, &neighbours)?;
-    if has_manifest && !needs_lock(files, &draft) && draft.npm_packages.is_empty() {
+    if has_manifest && draft.wishes(files, &draft.python).is_empty() {
         return Err(folder::already_there(&path)
             .hint("Move it away to get a new draft. `skillgate lock DIR` changes the packages."));
     }
@@ -65,23 +64,15 @@ pub fn run(home: &Home, Args { folder, guesses }: &Args) -> Result<()> {
     let python = snapshot.skill().manifest.python.as_ref().unwrap_or(&draft.python);
     let again = format!("skillgate adopt {}", folder.display());
     let try_again = |error: Error| error.detail(format!("`{again}` tries the packages again"));
-    let write = |name: &str, text: &[u8]| {
-        folder::write_new(&folder.join(name), text).map(|()| say(&format!("Wrote {}.", folder.join(name).display())))
-    };
-    if let Some((name, text)) = lock(home, files, &draft, python, guesses, &again).map_err(try_again)? {
-        write(name, &text)?;
-    }
-    for (name, text) in lock_npm(home, files, &draft, guesses, &again).map_err(try_again)? {
-        write(&name, &text)?;
+    for wishes in draft.wishes(files, python) {
+        for (name, text) in lock(home, files, &wishes, guesses, &again).map_err(try_again)? {
+            folder::write_new(&folder.join(&name), &text)?;
+            say(&format!("Wrote {}.", folder.join(&name).display()));
+        }
     }
     let then = if is_installed { format!("approve {}", snapshot.name()) } else { format!("add {}", folder.display()) };
     say(&format!("Next: skillgate check {}, then skillgate {then}", folder.display()));
     Ok(())
-}
-
-/// Even an empty lock file is needed beside a requirements.txt that is not one.
-pub fn needs_lock(files: &Files, draft: &Draft) -> bool {
-    !LockFile::is_in(files) && (!draft.packages.is_empty() || LockFile::find(files).is_some())
 }
 
 pub fn report(draft: &Draft) -> Result<()> {
@@ -130,49 +121,19 @@ pub fn offer_hosts(draft: &mut Draft, guesses: &Guesses) -> Result<()> {
     Ok(())
 }
 
-/// The lock file and its name, unless none is needed or the guesses wait for a yes. `again` is the command that
-/// would give one.
+/// The files that pin these packages, by their paths. None while the guesses wait for a yes; `again` is the command
+/// that would give one.
 pub fn lock(
     home: &Home,
     files: &Files,
-    draft: &Draft,
-    python: &PythonRequirement,
-    guesses: &Guesses,
-    again: &str,
-) -> Result<Option<Addition>> {
-    if !needs_lock(files, draft) {
-        return Ok(None);
-    }
-    let Some(wanted) = confirmed(&draft.packages, guesses, again)? else { return Ok(None) };
-    let Locked { text, left_out } = with_progress(|progress| adopt::lock(home, python, &wanted, progress))?;
-    warn_of_left_out(&left_out);
-    Ok(Some((package_list::file_for_lock(files), text.into_bytes())))
-}
-
-/// The same for npm packages, which have a lock file in each folder with a package.json.
-pub fn lock_npm(
-    home: &Home,
-    files: &Files,
-    draft: &Draft,
+    wishes: &Wishes,
     guesses: &Guesses,
     again: &str,
 ) -> Result<Vec<(String, Vec<u8>)>> {
-    let Some(node) = &draft.node else { return Ok(Vec::new()) };
-    let mut made = Vec::new();
-    for (folder, packages) in &draft.npm_packages {
-        let Some(wanted) = confirmed(packages, guesses, again)?.filter(|wanted| !wanted.is_empty()) else { continue };
-        let LockedFromNpm { files, left_out } =
-            with_progress(|progress| adopt::lock_npm(home, node, files, folder, &wanted, progress))?;
-        warn_of_left_out(&left_out);
-        made.extend(files);
-    }
-    Ok(made)
-}
-
-fn warn_of_left_out(packages: &[(Wanted, Error)]) {
-    for (Wanted { requirement, origin, .. }, why) in packages {
-        terminal::warn(&format!("{requirement} is left out, though {origin}: {}", why.cause()));
-    }
+    let Some(wanted) = confirmed(wishes.packages, guesses, again)? else { return Ok(Vec::new()) };
+    let LockFiles { files, warnings } = with_progress(|progress| wishes.lock(home, files, &wanted, progress))?;
+    terminal::warn_of_each(&warnings);
+    Ok(files)
 }
 
 /// `None` if there are guesses and nobody to ask.

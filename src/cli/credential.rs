@@ -5,7 +5,7 @@ use crate::admin::Admin;
 use crate::catalog::{Catalog, CredentialEntry, CredentialStatus};
 use crate::error::{Error, Kind, Result};
 use crate::skill::SkillName;
-use crate::store::{Home, Secret};
+use crate::store::Home;
 use crate::text;
 
 /// Far more than a value may have, so that a whole file piped in by mistake is refused without being read.
@@ -49,12 +49,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     }
     let hosts = text::list(&entry.hosts);
     let value = read_value(&format!("{env} for {skill}, to be sent only to {hosts} (typing is hidden)"))?;
-    if value.trim_start().trim_start_matches("export ").starts_with(&format!("{env}=")) {
-        return Err(Kind::BadInput
-            .because(format!("the value starts with `{env}=`"))
-            .hint("Nothing was saved. Give only what comes after that."));
-    }
-    Admin::new(home).give_credential(skill, &entry.env, &entry.hosts, Secret::try_from(value)?)?;
+    Admin::new(home).give_credential(skill, &entry.env, &entry.hosts, value)?;
     say(&format!("Saved {env} for {skill}. It is sent only to {hosts}, over HTTPS, and the scripts get a stand-in."));
     Ok(())
 }

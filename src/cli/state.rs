@@ -1,5 +1,6 @@
 use super::terminal::say;
 use crate::admin::Admin;
+use crate::catalog::{Catalog, KeptState};
 use crate::error::Result;
 use crate::skill::SkillName;
 use crate::store::Home;
@@ -23,15 +24,12 @@ pub fn run(home: &Home, Args { skill, reset }: &Args) -> Result<()> {
         }
         return Ok(());
     }
-    let state = home.state_of(skill);
-    // Taking the turn finishes a change that a kill cut short.
-    drop(home.state_of(skill).try_turn()?);
-    if state.current().exists() {
-        say(&format!("The state of {skill} is in {}", state.current().display()));
-    } else {
-        say(&format!("{skill} has no state."));
+    let KeptState { current, set_aside } = Catalog::new(home).state(skill)?;
+    match current {
+        Some(folder) => say(&format!("The state of {skill} is in {}", folder.display())),
+        None => say(&format!("{skill} has no state.")),
     }
-    for aside in state.set_aside_so_far()? {
+    for aside in set_aside {
         say(&format!("Set aside: {}", aside.display()));
     }
     Ok(())

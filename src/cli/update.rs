@@ -3,12 +3,11 @@ use serde_json::{Value, json};
 
 use super::add;
 use super::terminal::{self, say};
-use crate::admin::{Admin, Candidate, Import, Installed};
+use crate::admin::{Admin, Import, Installed, Proposal, Update, UpdatePlan};
 use crate::approval::{PermissionChange, Review};
 use crate::error::{Error, Kind, Result};
 use crate::skill::SkillName;
-use crate::store::log::Origin;
-use crate::store::{Home, Record, Snapshot, Source};
+use crate::store::{Home, Source};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -23,26 +22,11 @@ pub struct Args {
     json: bool,
 }
 
-/// What to do about a skill, going by its record alone.
-enum Plan {
-    Fetch { source: Source, reference: Option<String> },
-    Pinned { commit: String },
-    NoSource { why: &'static str },
-}
-
 /// The skills that one fetch serves.
 struct Group {
     source: Source,
     reference: Option<String>,
     skills: Vec<SkillName>,
-}
-
-/// An installed skill beside what its source has now.
-struct Update {
-    installed: Snapshot,
-    record: Record,
-    source: Source,
-    candidate: Candidate,
 }
 
 struct Updater<'a> {
@@ -81,47 +65,23 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     }
 }
 
-fn plan(home: &Home, name: &SkillName) -> Result<Plan> {
-    let record = home.record(name)?;
-    let reference = record.selection().and_then(|selection| selection.reference.clone());
-    let Some(source) = record.source else {
-        return Ok(Plan::NoSource { why: "it was made in the console or by hand" });
-    };
-    if !Import::can_reopen(&source) {
-        return Ok(Plan::NoSource { why: "it was uploaded to the console" });
-    }
-    if let Origin::Home(_) = Origin::of(source.clone(), home.root()) {
-        return Ok(Plan::NoSource { why: "it was added from a copy in skillgate's home" });
-    }
-    // Git takes no fewer than four digits for a commit, so a branch named `1` or `dev` is none.
-    let names_it = |commit: &&String| {
-        reference
-            .as_ref()
-            .is_some_and(|reference| reference.len() >= 4 && commit.starts_with(&reference.to_lowercase()))
-    };
-    if let Some(commit) = source.commit.as_ref().filter(names_it) {
-        return Ok(Plan::Pinned { commit: commit.clone() });
-    }
-    Ok(Plan::Fetch { source, reference })
-}
-
 impl Updater<'_> {
     /// Reports the skills for which there is nothing to fetch, and returns the others.
     fn group_by_source(&mut self, names: &[SkillName]) -> Vec<Group> {
         let mut groups = IndexMap::new();
         for name in names {
-            match plan(self.home, name) {
-                Ok(Plan::Fetch { source, reference }) => {
+            match Admin::new(self.home).plan_update(name) {
+                Ok(UpdatePlan::Fetch { source, reference }) => {
                     // A clone can be the source of one skill as a folder, and of another as a repository.
                     let key = (source.location.clone(), source.commit.is_some(), reference.clone());
                     let group = groups.entry(key).or_insert(Group { source, reference, skills: Vec::new() });
                     group.skills.push(name.clone());
                 }
-                Ok(Plan::Pinned { commit }) => {
+                Ok(UpdatePlan::Pinned { commit }) => {
                     self.say(&format!("{name} is pinned to the commit {commit}. `add` with another --ref moves it."));
                     self.rows.push(json!({"name": name, "status": "pinned"}));
                 }
-                Ok(Plan::NoSource { why }) => self.pass_over(name, why),
+                Ok(UpdatePlan::NoSource { why }) => self.pass_over(name, why),
                 Err(error) => self.fail(std::slice::from_ref(name), error),
             }
         }
@@ -150,35 +110,36 @@ impl Updater<'_> {
             Err(error) => return self.fail(skills, error),
         };
         for name in skills {
-            let outcome = Update::read(self.home, &import, name)
-                .and_then(|update| if self.args.check { self.check(&update) } else { update.install(self.home) });
+            let outcome = Admin::new(self.home).read_update(&import, name).and_then(|update| {
+                if self.args.check {
+                    self.check(&update);
+                    Ok(())
+                } else {
+                    install(self.home, &update)
+                }
+            });
             if let Err(error) = outcome {
                 self.fail(std::slice::from_ref(name), error);
             }
         }
     }
 
-    fn check(&mut self, update: &Update) -> Result<()> {
+    fn check(&mut self, update: &Update) {
         let (admin, name) = (Admin::new(self.home), update.installed.name());
-        let next = if update.keeps_edits() {
-            update.installed.clone()
-        } else {
-            update.candidate.with(&admin.adopted_for(&update.candidate.snapshot)?)?
-        };
-        let is_new = next.digest() != update.installed.digest();
-        let review = Review::between(Some(update.installed.clone()), &next);
-        let (files, new_signatures) = (review.file_changes(), admin.count_new_signatures(&update.candidate));
+        let (proposal, next, is_new) = (&update.proposal, update.next(), update.is_new());
+        let review = Review::between(Some(update.installed.clone()), next);
+        let (files, new_signatures) = (review.file_changes(), admin.count_new_signatures(&proposal.candidate));
         if self.args.json {
             self.rows.push(json!({
                 "name": name, "status": if is_new { "available" } else { "up_to_date" },
                 "digest": update.installed.digest(), "new_digest": next.digest(),
-                "commit": update.recorded_commit(), "new_commit": update.source.commit,
-                "has_edits": update.has_edits(), "new_signatures": new_signatures,
+                "commit": recorded_commit(proposal), "new_commit": proposal.source.commit,
+                "has_edits": proposal.has_edits(), "new_signatures": new_signatures,
                 "permissions": review.permission_changes(),
                 "files": files.iter().map(|file| json!({"path": file.path, "change": file.change})).collect::<Vec<_>>(),
-                "warnings": update.candidate.warnings,
+                "warnings": proposal.candidate.warnings,
             }));
-            return Ok(());
+            return;
         }
         if is_new {
             say(&format!(
@@ -186,22 +147,21 @@ impl Updater<'_> {
                 update.installed.digest().short(),
                 next.digest().short()
             ));
-            update.say_commits();
+            say_commits(proposal);
             for file in &files {
                 terminal::field(&file.change.to_string(), &file.path);
             }
             print_permissions(&review);
-            if update.has_edits() {
+            if proposal.has_edits() {
                 say("  The installed copy has your edits. It would be kept whole among the home's versions.");
             }
         } else {
-            update.say_up_to_date();
+            say_up_to_date(update);
         }
         if new_signatures > 0 {
             say(&format!("  An update would bring {}.", text::count(new_signatures, "new signed statement")));
         }
-        add::warn_of(&update.candidate);
-        Ok(())
+        add::warn_of(&proposal.candidate);
     }
 
     /// A repository that cannot be fetched is reported once for all its skills.
@@ -234,59 +194,36 @@ fn print_permissions(review: &Review) {
     }
 }
 
-impl Update {
-    /// An installed copy that cannot be read is not replaced, since its adopted manifest could not be carried over.
-    fn read(home: &Home, import: &Import, name: &SkillName) -> Result<Self> {
-        let (installed, record) = (home.snapshot(name)?, home.record(name)?);
-        let candidate = import.read_again(&installed, &record)?;
-        Ok(Self { installed, record, source: import.source().clone(), candidate })
+fn install(home: &Home, update: &Update) -> Result<()> {
+    let proposal = &update.proposal;
+    let Some(added) = Admin::new(home).update(update)? else {
+        say_up_to_date(update);
+        add::warn_of(&proposal.candidate);
+        return Ok(());
+    };
+    if added.installed == Installed::Unchanged {
+        say_up_to_date(update);
+    } else {
+        add::say_what_became_of_the_manifest(proposal);
+        say(&added.installed.report(&added.snapshot));
+        say_commits(proposal);
     }
+    add::finish(home, &proposal.candidate, &added, false)
+}
 
-    fn has_edits(&self) -> bool {
-        self.record.last_added.as_ref() != Some(self.installed.digest())
-    }
+fn say_up_to_date(update: &Update) {
+    let reference = update.proposal.candidate.reference.as_ref();
+    let with = reference.map_or(String::new(), |reference| format!(" with its ref {}", text::quoted(reference)));
+    let edits = if update.keeps_edits() { " Your edits stay." } else { "" };
+    say(&format!("{} is up to date{with}.{edits}", update.installed.name()));
+}
 
-    /// If the source has nothing new, installing it again would only undo a person's edits.
-    fn keeps_edits(&self) -> bool {
-        let received = self.record.selection().and_then(|selection| selection.received.as_ref());
-        self.has_edits() && received.or(self.record.last_added.as_ref()) == Some(self.candidate.snapshot.digest())
-    }
+fn recorded_commit(proposal: &Proposal) -> Option<&String> {
+    proposal.record.source.as_ref()?.commit.as_ref()
+}
 
-    fn install(&self, home: &Home) -> Result<()> {
-        let admin = Admin::new(home);
-        if self.keeps_edits() {
-            admin.take_signatures(&self.candidate)?;
-            self.say_up_to_date();
-            add::warn_of(&self.candidate);
-            return Ok(());
-        }
-        let adopted = admin.adopted_for(&self.candidate.snapshot)?;
-        let added = admin.add(&self.candidate, &adopted, &self.source)?;
-        if added.installed == Installed::Unchanged {
-            self.say_up_to_date();
-        } else {
-            let with_kept = (!adopted.is_empty()).then_some(&added.snapshot);
-            add::say_what_became_of_the_manifest(&self.installed, &self.record, &self.candidate, with_kept);
-            say(&added.installed.report(&added.snapshot));
-            self.say_commits();
-        }
-        add::finish(home, &self.candidate, &added, false)
-    }
-
-    fn say_up_to_date(&self) {
-        let reference = self.candidate.reference.as_ref();
-        let with = reference.map_or(String::new(), |reference| format!(" with its ref {}", text::quoted(reference)));
-        let edits = if self.keeps_edits() { " Your edits stay." } else { "" };
-        say(&format!("{} is up to date{with}.{edits}", self.installed.name()));
-    }
-
-    fn recorded_commit(&self) -> Option<&String> {
-        self.record.source.as_ref()?.commit.as_ref()
-    }
-
-    fn say_commits(&self) {
-        if let (Some(before), Some(after)) = (self.recorded_commit(), &self.source.commit) {
-            terminal::field("commit", &format!("{before:.12} to {after:.12}"));
-        }
+fn say_commits(proposal: &Proposal) {
+    if let (Some(before), Some(after)) = (recorded_commit(proposal), &proposal.source.commit) {
+        terminal::field("commit", &format!("{before:.12} to {after:.12}"));
     }
 }

@@ -27,7 +27,7 @@ pub use home::Home;
 pub use lock::Lock;
 pub use masked_names::{MaskedNames, Note};
 pub use policy::{MACHINE_FILE, Policy};
-pub use record::{Approval, Record, Source};
+pub use record::{Approval, Record, Selection, Source};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub use settings::SavedValues;

@@ -8,7 +8,7 @@ use crate::environment::State;
 use crate::store::log::Outcome;
 
 /// Where a whole skill stands: the first of these that is true of it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SkillStanding {
     Disabled,
     HasProblems,
@@ -42,18 +42,29 @@ impl SkillStanding {
     pub fn needs_a_person(self) -> bool {
         matches!(self, Self::HasProblems | Self::Changed | Self::AwaitsReview)
     }
+
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Disabled => "disabled",
+            Self::HasProblems => "has problems",
+            Self::Changed => "changed",
+            Self::AwaitsReview => "awaits review",
+            Self::Approved => "approved",
+            Self::Revoked => "revoked",
+            Self::InstructionsOnly => "instructions only",
+        }
+    }
 }
 
 pub fn skill(entry: &Entry) -> Markup {
-    match SkillStanding::of(entry) {
-        SkillStanding::Disabled => badge(Tone::Quiet, "disabled"),
-        SkillStanding::HasProblems => badge(Tone::Bad, "has problems"),
-        SkillStanding::Changed => badge(Tone::Warn, "changed"),
-        SkillStanding::AwaitsReview => badge(Tone::Warn, "awaits review"),
-        SkillStanding::Approved => badge(Tone::Good, "approved"),
-        SkillStanding::Revoked => badge(Tone::Bad, "revoked"),
-        SkillStanding::InstructionsOnly => badge(Tone::Quiet, "instructions only"),
-    }
+    let standing = SkillStanding::of(entry);
+    let tone = match standing {
+        SkillStanding::Approved => Tone::Good,
+        SkillStanding::Changed | SkillStanding::AwaitsReview => Tone::Warn,
+        SkillStanding::HasProblems | SkillStanding::Revoked => Tone::Bad,
+        SkillStanding::Disabled | SkillStanding::InstructionsOnly => Tone::Quiet,
+    };
+    badge(tone, standing.words())
 }
 
 pub fn script(standing: Standing) -> Markup {

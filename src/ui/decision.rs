@@ -19,6 +19,13 @@ pub fn form(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
     let is_unasked = |one: &ScriptEntry| {
         one.status == Status::Approved && entry.record.approvals.get(&one.id.script).is_some_and(|it| it.no_confirm)
     };
+    // Once some scripts of this version are approved, the others were left out on purpose.
+    let is_decided = entry.scripts.iter().any(|one| one.status == Status::Approved);
+    let is_ticked = |one: &ScriptEntry| match entry.standing_of(one) {
+        Standing::Approved => true,
+        Standing::Revoked => false,
+        Standing::Changed | Standing::NotApproved => needs_signatures || !is_decided,
+    };
     html! {
         @if needs_signatures && is_text_only || entry.scripts.iter().any(|one| one.signature_problem.is_some()) {
             h2 { "Approval takes two people here" }
@@ -36,7 +43,8 @@ pub fn form(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
                     (layout::shown(digest))
                     @for one in open {
                         .choice role="group" aria-label=(one.id.script) {
-                            label { input type="checkbox" name="script" value=(one.id.script) checked[entry.standing_of(one) != Standing::Revoked]; strong { (one.id.script) } }
+                            input type="hidden" name="listed" value=(one.id.script);
+                            label { input type="checkbox" name="script" value=(one.id.script) checked[is_ticked(one)]; strong { (one.id.script) } }
                             @if !one.script.network.is_denied() { span.hint { "Always confirmed, since it can send your data out" } }
                             @else if !needs_signatures {
                                 label { input type="checkbox" name="no_confirm" value=(one.id.script) checked[is_unasked(one)]; "Run without confirmation" }
@@ -46,6 +54,7 @@ pub fn form(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
                     p.actions {
                         button.primary { "Approve version " (digest.short()) }
                         span.hint { "Any later change to a file needs a new approval." }
+                        @if is_decided && !needs_signatures { span.hint { "An approved script that you untick is revoked." } }
                     }
                 }
             }))

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::layout::{self, visible};
 use super::request::{Reply, Request};
-use super::{Console, badges};
+use super::{Console, badges, script_card};
 use crate::approval::Status;
 use crate::catalog::Entry;
 use crate::environment::State;
@@ -25,12 +25,33 @@ pub fn show(entry: &Entry) -> Markup {
                 _ => {},
             }
             @if is_approved && !is_building {
-                (layout::form(&format!("skills/{}/rebuild", entry.name), &html! { button.small { "Rebuild" } }))
+                (layout::form(&format!("skills/{}/rebuild", entry.name), &html! {
+                    @if let Some(snapshot) = &entry.snapshot { (layout::shown(snapshot.digest())) }
+                    button.small { "Rebuild" }
+                }))
             }
         }
     }
 }
 
+/// For the skill's row in the list.
+pub fn in_brief(entry: &Entry) -> Markup {
+    let poll =
+        (entry.environment == Some(State::Building)).then(|| format!("skills/{}/environment?brief=yes", entry.name));
+    html! { span data-poll=[poll] { "environment " (badges::environment(entry)) } }
+}
+
+/// The answer to a poll. It holds all that a build can change on the page, so that no two parts disagree.
 pub fn state(console: &Arc<Console>, request: &Request) -> Result<Reply> {
-    Ok(Reply::Fragment(show(&console.catalog.entry(&request.skill()?)?)))
+    let entry = console.catalog.entry(&request.skill()?)?;
+    if !request.text("brief").is_empty() {
+        return Ok(Reply::Fragment(in_brief(&entry)));
+    }
+    let saved = console.catalog.settings(&entry.name).unwrap_or_default();
+    Ok(Reply::Fragment(html! {
+        (show(&entry))
+        @for script in &entry.scripts {
+            template data-into=(script_card::offer_id(script)) { (script_card::offer(script, &saved)) }
+        }
+    }))
 }

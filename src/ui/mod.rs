@@ -4,10 +4,14 @@
 #![expect(clippy::unnecessary_wraps, reason = "every handler has the same type")]
 
 mod acts;
+mod add;
+mod adoption;
+mod arrivals;
 mod badges;
 mod catalog;
 mod code;
 mod connect;
+mod credentials;
 mod decision;
 mod editor;
 mod environment;
@@ -16,13 +20,16 @@ mod layout;
 mod log;
 mod markdown;
 mod parameters;
+mod removal;
 mod request;
 mod review;
 mod script_card;
 mod settings;
 mod skill;
+mod state;
 mod try_it;
 
+use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -37,10 +44,12 @@ use request::{MAX_UPLOAD_BYTES, act, page};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::admin::Admin;
 use crate::admin::connect::UserFolders;
+use crate::admin::{Admin, Import};
+use crate::adopt::Neighbours;
 use crate::catalog::Catalog;
 use crate::error::{Kind, Result};
+use crate::skill::SkillName;
 use crate::store::Home;
 
 pub struct Options {
@@ -53,6 +62,9 @@ pub struct Console {
     home: Home,
     catalog: Catalog,
     admin: Admin,
+    questions: arrivals::Questions,
+    /// What lay around each skill that was added here, for when its scripts are set up.
+    neighbours: Mutex<BTreeMap<SkillName, Arc<Neighbours>>>,
     options: Options,
     port: u16,
     /// The first part of every path. Unlike a cookie, it is not sent to other ports of this machine.
@@ -72,10 +84,13 @@ impl Console {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|error| {
             Kind::Refused.because(format!("port {port} cannot be opened: {error}")).hint("Leave out --port.")
         })?;
+        Import::never_ask_on_the_terminal();
         let console = Self {
             home: home.clone(),
             catalog: Catalog::new(home),
             admin: Admin::new(home),
+            questions: arrivals::Questions::default(),
+            neighbours: Mutex::default(),
             options,
             port: listener.local_addr()?.port(),
             token: secret(),
@@ -102,7 +117,8 @@ impl Console {
         let asset = |kind: &'static str, text: &'static str| get(async move || ([(CONTENT_TYPE, kind)], text));
         let handlers = [
             ("", page(catalog::show)),
-            ("add", act(catalog::add)),
+            ("add", act(add::submit)),
+            ("add/{question}", page(arrivals::show).merge(act(arrivals::answer))),
             ("new", page(editor::new_form).merge(act(editor::create))),
             ("connect", page(connect::form).merge(act(connect::submit))),
             ("log", page(log::list)),
@@ -116,6 +132,13 @@ impl Console {
             ("skills/{skill}/rollback", act(acts::rollback)),
             ("skills/{skill}/rebuild", act(acts::rebuild)),
             ("skills/{skill}/active", act(acts::set_active)),
+            ("skills/{skill}/update", act(add::check_for_update)),
+            ("skills/{skill}/adopt", page(adoption::form).merge(act(adoption::submit))),
+            ("skills/{skill}/decline", page(removal::ask_to_decline).merge(act(removal::decline))),
+            ("skills/{skill}/remove", page(removal::ask_to_remove).merge(act(removal::remove))),
+            ("skills/{skill}/credentials/{env}", act(credentials::give)),
+            ("skills/{skill}/credentials/{env}/delete", act(credentials::delete)),
+            ("skills/{skill}/reset", act(state::reset)),
             ("skills/{skill}/edit", page(editor::form).merge(act(editor::save))),
             ("skills/{skill}/check", act(editor::check)),
             ("skills/{skill}/attach", act(editor::attach)),
@@ -125,6 +148,7 @@ impl Console {
             ("skills/{skill}/try/{script}", page(try_it::form).merge(act(try_it::run))),
             ("style.css", asset("text/css", include_str!("assets/style.css"))),
             ("script.js", asset("text/javascript", include_str!("assets/script.js"))),
+            ("skills.js", asset("text/javascript", include_str!("assets/skills.js"))),
             ("icon.svg", asset("image/svg+xml", include_str!("assets/icon.svg"))),
         ];
         let add = |router: Router<_>, (path, handler)| router.route(&format!("/{}/{path}", self.token), handler);

@@ -31,8 +31,7 @@ pub fn show(console: &Console, entry: &Entry, snapshot: &Snapshot, saved: &[Sett
         @if entry.is_text_withheld() { (notice(Tone::Quiet, "Models do not get this version's text until it is approved.")) }
         @for warning in skill.warnings() { (notice(Tone::Quiet, warning)) }
         @if adopt::is_adoptable(snapshot.files()) {
-            @let folder = console.home.skill_folder(&entry.name);
-            (notice(Tone::Quiet, &format!("Its scripts have no manifest, so none can run. `skillgate adopt {}` drafts one.", folder.display())))
+            (notice(Tone::Quiet, "Its scripts cannot run yet. “Set up its scripts”, above, is the next step."))
         }
         dl.card {
             dt { "Digest" } dd { code { (snapshot.digest()) } }

@@ -6,9 +6,10 @@ use super::badges;
 use super::layout::{self, marked, visible};
 use crate::approval::{Status, Topic, permissions};
 use crate::catalog::{Entry, ScriptEntry, Setting};
+use crate::text;
 
 pub fn show(entry: &Entry, one: &ScriptEntry, saved: &[Setting]) -> Markup {
-    let ScriptEntry { id, script, status, signature_problem, offer } = one;
+    let ScriptEntry { id, script, status, signature_problem, .. } = one;
     let approval = entry.record.approvals.get(&id.script).filter(|_| *status == Status::Approved);
     html! {
         section.card {
@@ -38,10 +39,34 @@ pub fn show(entry: &Entry, one: &ScriptEntry, saved: &[Setting]) -> Markup {
                         "by " (visible(&approval.by)) " on " (layout::when(approval.at)) ", "
                         (if approval.no_confirm { "runs without confirmation" } else { "confirmed before each run" })
                     }
-                    @if let Err(why) = offer { dt { "Not offered" } dd { (visible(&why.to_string())) } }
                 }
                 @if let Some(why) = signature_problem { dt { "Signatures" } dd { (visible(&format!("It {why}. {}.", why.next_step(&id.skill)))) } }
             }
+            .offer id=(offer_id(one)) { (offer(one, saved)) }
+        }
+    }
+}
+
+pub fn offer_id(one: &ScriptEntry) -> String {
+    format!("offer-{}", one.id.script)
+}
+
+/// Why an approved script cannot run, with the way to what it lacks.
+pub fn offer(one: &ScriptEntry, saved: &[Setting]) -> Markup {
+    let Some(why) = one.offer.as_ref().err().filter(|_| one.status == Status::Approved) else { return html! {} };
+    let unfit = saved.iter().filter(|setting| setting.script == one.id.script && setting.problem.is_some());
+    let unfit = text::list(unfit.map(|setting| &setting.name));
+    let settings_page = format!("skills/{}/settings", one.id.skill);
+    html! {
+        p.notice.warn {
+            strong { "It cannot run now. " }
+            @if !one.missing_credentials.is_empty() {
+                "It needs " (text::list(&one.missing_credentials)) ". "
+                a href={ (settings_page) "#credentials" } { "Give the credential" }
+            } @else if !unfit.is_empty() {
+                "What is saved for " (visible(&unfit)) " does not fit this version. "
+                a href=(settings_page) { "Change what is saved" }
+            } @else { (visible(&layout::sentence(why))) }
         }
     }
 }

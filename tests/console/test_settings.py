@@ -51,14 +51,15 @@ def test_a_saved_value_leaves_the_form_until_it_is_unset(console, page):
     expect(console.field("account")).to_be_visible()
 
 
-def test_values_get_their_types_and_a_wrong_one_is_refused(console):
+def test_values_get_their_types_and_a_wrong_one_is_refused(console, page):
     console.field("tags").fill("<b>one</b>\ntwo")
     console.press("Save tags")
     console.field("loud").select_option("false")
     console.press("Save loud")
     console.field("account").fill("none")
-    console.press("Save account")
+    page.get_by_role("button", name="Save account").click()
     expect(console.alert).to_contain_text("does not match")
+    console.open("skills/greeter/settings")
     expect(console.field("tags")).to_have_value("<b>one</b>\ntwo")
     assert saved(console) == {"tags": ["<b>one</b>", "two"], "loud": False}
 
@@ -68,7 +69,7 @@ def test_a_value_that_an_update_has_no_place_for_can_be_unset(console):
     console.install(approved=True)
     console.open("skills/greeter")
     assert "does not fit this version" in console.text()
-    console.follow("Settings")
+    console.follow("Change what is saved")
     expect(console.alert).to_contain_text("no such parameter")
     console.press("Unset account")
     assert saved(console) == {}

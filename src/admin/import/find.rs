@@ -53,7 +53,7 @@ impl Import {
     /// Every folder with a SKILL.md file, each before those inside it.
     pub(super) fn skill_folders(&self) -> Vec<String> {
         let mut all = match &self.contents {
-            Contents::Sample(_) => vec![String::new()],
+            Contents::Loaded(_) => vec![String::new()],
             Contents::Folder(root) => skill_folders_under(root),
             Contents::Packed(container) => container.skill_folders(),
         };
@@ -73,7 +73,7 @@ impl Import {
 
     fn holds_only_links(&self, folder: &str) -> bool {
         match &self.contents {
-            Contents::Sample(_) => false,
+            Contents::Loaded(_) => false,
             Contents::Folder(root) => std::fs::read_dir(root.join(folder))
                 .is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(|entry| entry.path().is_symlink()))),
             Contents::Packed(container) => container.under(folder).iter().all(|member| member.kind != MemberKind::File),

@@ -1,4 +1,4 @@
-//! Reads skills from a ZIP, a folder, a git repository or the built-in samples.
+//! Reads skills from a ZIP, a folder, a lone SKILL.md, a git repository or the built-in samples.
 //!
 //! Invariant: nothing from the source is executed, and each skill is read whole or refused on its own.
 
@@ -28,7 +28,7 @@ use super::scaffold::SCHEMA_FILE;
 use crate::approval::{Act, Signed};
 use crate::error::{Kind, Result};
 use crate::skill::{Digest, Files, INSTRUCTIONS_FILE, Skill, SkillName, SkillPath, is_litter};
-use crate::store::{Snapshot, Source};
+use crate::store::{Selection, Snapshot, Source};
 use crate::text;
 
 /// In a skill's folder, though no part of the skill or its digest.
@@ -46,18 +46,21 @@ pub struct Import {
     /// The branch, tag or commit that was asked for.
     reference: Option<String>,
     contents: Contents,
+    is_lone_file: bool,
     /// What an update has found out about the source, for the next skill that it looks for there.
     all_folders: OnceCell<Vec<String>>,
     identities: OnceCell<Vec<(String, SkillName, Digest)>>,
 }
 
 enum Contents {
-    Sample(Files),
+    /// A sample, or a SKILL.md that was named without its folder.
+    Loaded(Files),
     Folder(PathBuf),
     Packed(Box<dyn Container>),
 }
 
 /// A skill as it was read, not yet installed.
+#[derive(Clone)]
 pub struct Candidate {
     pub snapshot: Snapshot,
     pub warnings: Vec<String>,
@@ -67,9 +70,24 @@ pub struct Candidate {
     pub folder: String,
     /// The branch, tag or commit that was asked for.
     pub reference: Option<String>,
+    /// Whether the source was a SKILL.md by itself.
+    pub is_lone_file: bool,
 }
 
 impl Candidate {
+    /// An installed version, as it was picked from its source.
+    pub(super) fn of_installed(snapshot: &Snapshot, selection: Option<&Selection>) -> Self {
+        let Selection { folder, reference, .. } = selection.cloned().unwrap_or_default();
+        let (warnings, signatures) = (Vec::new(), Vec::new());
+        Self { snapshot: snapshot.clone(), warnings, signatures, folder, reference, is_lone_file: false }
+    }
+
+    #[must_use]
+    pub fn renamed(&self, name: SkillName) -> Self {
+        let snapshot = Snapshot::of_source(name, self.snapshot.files().clone(), self.snapshot.left_out().to_vec());
+        Self { snapshot, ..self.clone() }
+    }
+
     /// The version that it makes with these files added.
     pub fn with(&self, additions: &[(String, Vec<u8>)]) -> Result<Snapshot> {
         additions.iter().try_fold(self.snapshot.clone(), |snapshot, (path, bytes)| {
@@ -111,7 +129,16 @@ pub fn read_draft(path: &Path) -> Result<Snapshot> {
 impl Import {
     fn new(source: Source, root_name: String, contents: Contents) -> Self {
         let (all_folders, identities) = (OnceCell::new(), OnceCell::new());
-        Self { source, root_name, within: String::new(), reference: None, contents, all_folders, identities }
+        Self {
+            source,
+            root_name,
+            within: String::new(),
+            reference: None,
+            contents,
+            is_lone_file: false,
+            all_folders,
+            identities,
+        }
     }
 
     /// The GitHub address that `owner/repo` is short for, unless there is such a path.
@@ -122,7 +149,7 @@ impl Import {
     /// With a `reference`, a local folder is read as a repository too.
     pub fn open(source: &str, reference: Option<&str>) -> Result<Self> {
         if let Some(name) = source.strip_prefix(SAMPLE_PREFIX).filter(|_| reference.is_none()) {
-            return Ok(Self::new(Source::at(source), name.to_owned(), Contents::Sample(samples::files(name)?)));
+            return Ok(Self::new(Source::at(source), name.to_owned(), Contents::Loaded(samples::files(name)?)));
         }
         if Address::is_url(source) {
             return Self::repository(Address::parse(source), reference);
@@ -147,14 +174,14 @@ impl Import {
     }
 
     fn local(source: &str) -> Result<Self> {
-        let mut path = dunce::canonicalize(source).map_err(|error| {
+        let path = dunce::canonicalize(source).map_err(|error| {
             let samples = sample_names().join(", sample:");
             Kind::BadInput
                 .because(format!("{} cannot be opened: {error}", text::quoted(source)))
                 .hint(format!("Name a folder, a ZIP file, a git URL, or a sample: sample:{samples}."))
         })?;
         if path.is_file() && path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(INSTRUCTIONS_FILE)) {
-            path.pop();
+            return Self::lone_file(&path);
         }
         let root_name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let source = Source::at(&path.to_string_lossy());
@@ -163,10 +190,26 @@ impl Import {
         Ok(Self::new(source, root_name, contents))
     }
 
-    /// For a copy of a file, which should be on record under the original's name.
-    #[must_use]
-    pub fn named(self, location: &str) -> Self {
-        Self { source: Source::at(location), ..self }
+    /// Nothing beside it is read: a SKILL.md in someone's downloads lies among files that are no part of any skill.
+    fn lone_file(path: &Path) -> Result<Self> {
+        let mut files = Files::default();
+        files.insert(INSTRUCTIONS_FILE.parse()?, fs_err::File::open(path)?)?;
+        let root_name = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+        let import = Self::new(Source::at(&path.to_string_lossy()), root_name, Contents::Loaded(files));
+        Ok(Self { is_lone_file: true, ..import })
+    }
+
+    /// The copy of a file or folder, which goes on record under the original's name.
+    pub fn uploaded(copy: &Path, name: &str) -> Result<Self> {
+        let import = Self::local(&copy.to_string_lossy())?;
+        // The folder around a copy is ours, and must not give a skill its name.
+        let root_name = if import.is_lone_file { String::new() } else { import.root_name };
+        Ok(Self { source: Source::at(name), root_name, ..import })
+    }
+
+    /// For a process whose user does not watch its terminal. Git then fails where it would ask for a password there.
+    pub fn never_ask_on_the_terminal() {
+        repository::never_ask_on_the_terminal();
     }
 
     pub fn source(&self) -> &Source {
@@ -186,7 +229,7 @@ impl Import {
 
     fn files(&self, skill_folder: &str) -> Result<SkillFiles> {
         match &self.contents {
-            Contents::Sample(files) => Ok(SkillFiles { files: files.clone(), left_out: Vec::new() }),
+            Contents::Loaded(files) => Ok(SkillFiles { files: files.clone(), left_out: Vec::new() }),
             Contents::Folder(root) => on_disk::read(root, skill_folder),
             Contents::Packed(container) => container.read(skill_folder),
         }
@@ -220,7 +263,7 @@ impl Import {
 
     fn has_folder(&self, folder: &str) -> bool {
         match &self.contents {
-            Contents::Sample(_) => false,
+            Contents::Loaded(_) => false,
             Contents::Folder(root) => root.join(folder).symlink_metadata().is_ok_and(|found| found.is_dir()),
             Contents::Packed(container) => !container.under(folder).is_empty(),
         }
@@ -232,7 +275,8 @@ impl Import {
 
     /// `copies` are the folders of one skill, and `earlier` the skills taken already, which it must not replace.
     pub fn read(&self, copies: &[String], rename: Option<&SkillName>, earlier: &[SkillName]) -> Result<Candidate> {
-        let skill_folder = copies.first().filter(|folder| !folder.is_empty()).unwrap_or(&self.root_name);
+        let whole = if self.is_lone_file { &self.source.location } else { &self.root_name };
+        let skill_folder = copies.first().filter(|folder| !folder.is_empty()).unwrap_or(whole);
         self.candidate(copies, rename, earlier)
             .map_err(|error| error.about(format!("{} was not added", text::quoted(skill_folder))))
     }
@@ -245,8 +289,9 @@ impl Import {
                 .because(format!("another skill in the source is also named {}", snapshot.name()))
                 .hint("Add it alone, with --skill PATH --as NAME."));
         }
-        let reference = self.reference.clone();
-        self.with_signatures(Candidate { snapshot, warnings, signatures: Vec::new(), folder, reference }, copies)
+        let (reference, is_lone_file) = (self.reference.clone(), self.is_lone_file);
+        let candidate = Candidate { snapshot, warnings, signatures: Vec::new(), folder, reference, is_lone_file };
+        self.with_signatures(candidate, copies)
     }
 }
 

@@ -7,6 +7,7 @@ use std::cell::{OnceCell, RefCell};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use tempfile::TempDir;
 
@@ -21,6 +22,13 @@ const LOCATORS: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"];
 
 const FETCH: [&str; 4] = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
+
+/// Whether a person watches this process's terminal, and so can give git a password there.
+static MAY_ASK: AtomicBool = AtomicBool::new(true);
+
+pub fn never_ask_on_the_terminal() {
+    MAY_ASK.store(false, Ordering::Relaxed);
+}
 
 pub struct Repository {
     pub commit: String,
@@ -97,6 +105,9 @@ fn git(folder: &Path) -> Command {
     let mut git = process::command("git");
     git.envs(process::variables(|name| !LOCATORS.contains(&name))).env("GIT_DIR", folder);
     git.env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file");
+    if !MAY_ASK.load(Ordering::Relaxed) {
+        git.env("GIT_TERMINAL_PROMPT", "0").env("SSH_ASKPASS_REQUIRE", "force");
+    }
     git.args(["--no-replace-objects", "-c", "gc.auto=0", "-c", "maintenance.auto=false"]);
     git
 }

@@ -54,6 +54,8 @@ pub enum Action {
     Disable,
     Remove,
     Rollback,
+    /// A person turned down a version that waited for approval. The rollback or removal has an entry of its own.
+    Decline,
     /// A person saved values for a script's parameters. The entry has their names only.
     Set,
     Unset,

@@ -6,22 +6,6 @@ async function replace(target, address, options) {
   if (response.ok) target.innerHTML = await response.text();
 }
 
-const picker = document.querySelector("[data-submit]");
-if (picker) {
-  const zone = picker.closest("label");
-  picker.addEventListener("change", () => picker.form.requestSubmit());
-  document.addEventListener("dragover", (event) => {
-    event.preventDefault();
-    zone.classList.add("over");
-  });
-  document.addEventListener("dragleave", () => zone.classList.remove("over"));
-  document.addEventListener("drop", (event) => {
-    event.preventDefault();
-    picker.files = event.dataTransfer.files;
-    picker.form.requestSubmit();
-  });
-}
-
 async function followBuild() {
   const building = document.querySelector("[data-poll]");
   if (!building) return;

@@ -1,0 +1,68 @@
+"""A skill without a manifest, from its ZIP to its removal, with no terminal."""
+
+from driver import skill, upload, zipped
+from playwright.sync_api import expect
+
+TABLE = """import argparse
+import csv
+
+from tabulate import tabulate
+
+parser = argparse.ArgumentParser(description="Makes a table of a CSV file")
+parser.add_argument("source")
+parser.add_argument("--output", default="table.md")
+arguments = parser.parse_args()
+with open(arguments.source) as source, open(arguments.output, "w") as output:
+    output.write(tabulate(csv.reader(source), headers="firstrow", tablefmt="github"))
+"""
+RATES = 'import urllib.request\n\nprint(urllib.request.urlopen("https://rates.test.org/today").read())\n'
+
+
+def add(console, files):
+    console.open()
+    console.pick("greeter.zip", zipped({"greeter/SKILL.md": skill()["SKILL.md"], **files}))
+    console.follow("Set up its scripts")
+
+
+def test_from_a_zip_to_a_result_and_removal(console, page):
+    add(console, {"greeter/scripts/table.py": TABLE})
+    page.get_by_role("group", name="tabulate").get_by_label("Use it").check()
+    console.press("Set up and review")
+    assert "tabulate==" in console.text()
+    console.press("Approve")
+    expect(page.locator("#environment .badge")).to_have_text("ready", timeout=120_000)
+
+    console.follow("Try it")
+    console.field("source").set_input_files(upload("pay.csv", b"name,pay\nAda,9000\n"))
+    console.press("Run")
+    assert "| Ada" in (console.output / "table.md").read_text()
+
+    console.open("skills/greeter")
+    console.follow("Remove")
+    console.press("Remove greeter")
+    assert console.names() == []
+    assert (console.output / "table.md").exists()
+
+
+def test_no_guess_is_taken_without_an_answer(console, page):
+    add(console, {"greeter/scripts/table.py": TABLE, "greeter/scripts/rates.py": RATES})
+    expect(page.get_by_role("radio", checked=True)).to_have_count(0)
+    expect(page.get_by_label("Let rates reach")).not_to_be_checked()
+    page.get_by_label("Leave it out").check()
+    console.press("Set up and review")
+    expect(console.status.filter(has_text="You left out tabulate")).to_be_visible()
+    assert "tabulate" not in console.installed("requirements.txt").read_text()
+    expect(page.get_by_label("without confirmation")).to_have_count(2)
+
+
+def test_a_ticked_host_is_allowed(console, page):
+    add(console, {"greeter/scripts/rates.py": RATES})
+    page.get_by_label("Let rates reach").check()
+    console.press("Set up and review")
+    expect(page.get_by_role("group", name="rates")).to_contain_text("Always confirmed")
+
+
+def test_a_module_beside_the_skill_is_not_taken_for_a_package(console, page):
+    add(console, {"greeter/scripts/table.py": TABLE, "shared/tabulate.py": "tabulate = str\n"})
+    expect(page.get_by_role("heading", name="Set up the scripts")).to_be_visible()
+    expect(page.get_by_role("group", name="tabulate")).to_have_count(0)
