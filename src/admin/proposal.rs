@@ -80,7 +80,10 @@ impl Admin {
         let surroundings = with_other_files.filter(|_| candidate.is_lone_file);
         let (next, additions) = if let Some(files) = surroundings {
             let text = candidate.snapshot.files().get_in_any_case(INSTRUCTIONS_FILE).unwrap_or_default();
-            (Snapshot::of(name.clone(), files.with(INSTRUCTIONS_FILE, text)?), Vec::new())
+            // The installed file keeps its spelling.
+            let mut paths = files.iter().map(|(path, _)| path.as_str());
+            let path = paths.find(|path| path.eq_ignore_ascii_case(INSTRUCTIONS_FILE)).unwrap_or("SKILL.md");
+            (Snapshot::of(name.clone(), files.with(path, text)?), Vec::new())
         } else {
             let additions = self.adopted_for(&candidate.snapshot)?;
             (candidate.with(&additions)?, additions)

@@ -15,7 +15,7 @@ use super::{Console, acts};
 use crate::admin::{Found, Import, UpdatePlan, sample_names};
 use crate::adopt::Neighbours;
 use crate::error::{Error, Kind, Result};
-use crate::skill::{INSTRUCTIONS_FILE, SkillName};
+use crate::skill::SkillName;
 use crate::text;
 
 /// The skills of one form wait in memory until the person has chosen among them.
@@ -119,7 +119,7 @@ fn open_upload(request: &Request, place: &str) -> Result<Import> {
         error
             .kind()
             .because(format!("{name} was not added: {cause}"))
-            .hint(format!("Drop a skill's whole folder, its ZIP file, or a {INSTRUCTIONS_FILE} by itself."))
+            .hint("Drop a skill's whole folder, its ZIP file, or a SKILL.md by itself.")
     })
 }
 

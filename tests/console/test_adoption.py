@@ -1,5 +1,6 @@
 """A skill without a manifest, from its ZIP to its removal, with no terminal."""
 
+import pytest
 from driver import skill, upload, zipped
 from playwright.sync_api import expect
 
@@ -62,7 +63,8 @@ def test_a_ticked_host_is_allowed(console, page):
     expect(page.get_by_role("group", name="rates")).to_contain_text("Always confirmed")
 
 
-def test_a_module_beside_the_skill_is_not_taken_for_a_package(console, page):
-    add(console, {"greeter/scripts/table.py": TABLE, "shared/tabulate.py": "tabulate = str\n"})
+@pytest.mark.parametrize(("beside", "guesses"), [("shared/other.py", 1), ("shared/paymath.py", 0)])
+def test_a_module_beside_the_skill_is_not_taken_for_a_package(console, page, beside, guesses):
+    add(console, {"greeter/scripts/table.py": TABLE.replace("from tabulate", "from paymath"), beside: "x = 1\n"})
     expect(page.get_by_role("heading", name="Set up the scripts")).to_be_visible()
-    expect(page.get_by_role("group", name="tabulate")).to_have_count(0)
+    expect(page.get_by_role("group", name="paymath")).to_have_count(guesses)

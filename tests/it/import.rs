@@ -108,6 +108,32 @@ fn unsafe_members_are_refused_by_name_and_nothing_is_installed() {
     world.add(&zip_of(&world, &[("t/SKILL.md", &text)])).ok();
 }
 
+#[test]
+fn a_skill_md_that_is_named_alone_brings_nothing_that_lies_beside_it() {
+    let world = World::new();
+    let lone = world.root.join("downloads/SKILL.md");
+    write(&lone, skill_md("t"));
+    write(world.root.join("downloads/payroll.csv"), "Ada,9000");
+    world.add(&lone).ok().says("Only SKILL.md was read");
+    world.cli(&["update", "t"]).ok().says("up to date");
+    assert_eq!(files_in(world.installed("t")), ["SKILL.md"]);
+
+    world.add(&world.root.join("downloads")).ok();
+    assert_eq!(files_in(world.installed("t")), ["SKILL.md", "payroll.csv"]);
+}
+
+#[test]
+fn a_skill_md_that_is_named_alone_replaces_only_itself() {
+    let world = World::new();
+    world.add(&world.source("t", "", "")).ok();
+    let (before, lone) = (files_in(world.installed("t")), world.root.join("downloads/SKILL.md"));
+    let text = skill_md("t") + "New words.\n";
+    write(&lone, &text);
+    world.add(&lone).ok().says("other files stay");
+    assert_eq!(files_in(world.installed("t")), before);
+    assert_eq!(crate::support::read(world.installed("t/SKILL.md")), text);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_special_file_in_a_folder_is_refused() {

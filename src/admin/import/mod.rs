@@ -193,7 +193,7 @@ impl Import {
     /// Nothing beside it is read: a SKILL.md in someone's downloads lies among files that are no part of any skill.
     fn lone_file(path: &Path) -> Result<Self> {
         let mut files = Files::default();
-        files.insert(INSTRUCTIONS_FILE.parse()?, fs_err::File::open(path)?)?;
+        files.insert(path.file_name().unwrap_or_default().to_string_lossy().parse()?, fs_err::File::open(path)?)?;
         let root_name = path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
         let import = Self::new(Source::at(&path.to_string_lossy()), root_name, Contents::Loaded(files));
         Ok(Self { is_lone_file: true, ..import })
