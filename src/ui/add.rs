@@ -34,7 +34,7 @@ pub fn forms() -> Markup {
                 p.actions {
                     label.button.picker { "Choose a folder" input #skill-folder type="file" name="folder" webkitdirectory; }
                 }
-                (working("Reading the files."))
+                (layout::working("Reading the files."))
             }))
             (layout::form("add", &html! {
                 label.field {
@@ -45,7 +45,7 @@ pub fn forms() -> Markup {
                     label.field { span { "Branch, tag or commit " span.hint { "(optional)" } } input name="reference"; }
                     button { "Fetch" }
                 }
-                (working("Fetching the repository."))
+                (layout::working("Fetching the repository."))
             }))
         }
         (layout::form("add", &html! {
@@ -55,11 +55,6 @@ pub fn forms() -> Markup {
             }
         }))
     }
-}
-
-/// Shown only while its form is being sent.
-pub fn working(words: &str) -> Markup {
-    html! { p.working aria-live="polite" { progress {} " " (words) } }
 }
 
 /// What the sources of one form hold.

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::layout::{self, Tone, notice, visible};
 use super::request::{Reply, Request};
-use super::{Console, acts, add};
+use super::{Console, acts};
 use crate::admin::Import;
 use crate::adopt::{self, Draft, HostOffer, LockFiles, Neighbours, Skipped, Wanted, Wishes};
 use crate::error::{Kind, Result};
@@ -52,7 +52,7 @@ pub fn form(console: &Arc<Console>, request: &Request) -> Result<Reply> {
                 @for (list, wishes) in wishes.iter().enumerate() { (packages(list, wishes)) }
                 (hosts(&draft.offers))
                 p.actions { button.primary { "Set up and review" } }
-                (add::working("Looking up the packages and fixing their versions. This can take a minute."))
+                (layout::working("Looking up the packages and fixing their versions. This can take a minute."))
             }))
         }
     };

@@ -21,8 +21,10 @@ use crate::text;
 
 /// Older questions are forgotten, since each holds its skills' files.
 const MAX_QUESTIONS: usize = 4;
-/// How many characters a list of files may take in a message.
+/// How many characters a list of names may take in a message.
 const MAX_LISTED: usize = 300;
+/// More skills than this are reported in one sentence.
+const MAX_REPORTS: usize = 8;
 
 pub struct Arrival {
     pub proposal: Proposal,
@@ -120,6 +122,7 @@ fn choose_among(action: &str, arrivals: &[Arrival]) -> Markup {
                 }
             }
             p.actions { button.primary { "Add the ticked skills" } a.button href="." { "Cancel" } }
+            (layout::working("Adding the skills."))
         }))
     }
 }
@@ -202,7 +205,13 @@ pub fn install(console: &Arc<Console>, arrivals: &[&Arrival]) -> Result<Reply> {
     for failure in &failures {
         console.tell(Tone::Bad, layout::sentence(failure));
     }
-    console.tell(Tone::Good, added.iter().map(|(_, report)| report.as_str()).collect::<Vec<_>>().join("\n"));
+    let message = if added.len() <= MAX_REPORTS {
+        added.iter().map(|(_, report)| report.as_str()).collect::<Vec<_>>().join("\n")
+    } else {
+        let names = text::cut(&text::list(added.iter().map(|(name, _)| name)), MAX_LISTED);
+        format!("{} are installed now: {names}", text::count(added.len(), "skill"))
+    };
+    console.tell(Tone::Good, message);
     Ok(if let [(only, _)] = &added[..] { Reply::to_skill(only) } else { Reply::Go(String::new()) })
 }
 

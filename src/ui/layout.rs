@@ -113,6 +113,11 @@ pub fn form(action: &str, content: &Markup) -> Markup {
     html! { form method="post" enctype="multipart/form-data" action=(action) { (content) } }
 }
 
+/// Shown only while its form is being sent.
+pub fn working(words: &str) -> Markup {
+    html! { p.working aria-live="polite" { progress {} " " (words) } }
+}
+
 /// Ties a form to the version that the page shows.
 pub fn shown(digest: &Digest) -> Markup {
     html! { input type="hidden" name="digest" value=(digest); }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::layout::{self, Tone, notice, visible};
 use super::request::{Reply, Request};
-use super::{Console, add, badges, review};
+use super::{Console, badges, review};
 use crate::admin::UpdatePlan;
 use crate::adopt;
 use crate::approval::{Status, trusted};
@@ -49,7 +49,7 @@ fn buttons(console: &Console, entry: &Entry) -> Markup {
             @if let Ok(UpdatePlan::Fetch { .. }) = console.admin.plan_update(name) {
                 (layout::form(&format!("{place}/update"), &html! {
                     button { "Check for an update" }
-                    (add::working("Checking its source."))
+                    (layout::working("Checking its source."))
                 }))
             }
             (layout::form(&format!("{place}/active"), &html! {

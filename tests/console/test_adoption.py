@@ -68,3 +68,11 @@ def test_a_module_beside_the_skill_is_not_taken_for_a_package(console, page, bes
     add(console, {"greeter/scripts/table.py": TABLE.replace("from tabulate", "from paymath"), beside: "x = 1\n"})
     expect(page.get_by_role("heading", name="Set up the scripts")).to_be_visible()
     expect(page.get_by_role("group", name="paymath")).to_have_count(guesses)
+
+
+def test_locking_shows_that_it_is_working(console, page):
+    add(console, {"greeter/scripts/rates.py": RATES})
+    working = page.get_by_text("Looking up the packages")
+    expect(working).to_be_hidden()
+    with page.expect_navigation():
+        assert working.evaluate("it => { it.closest('form').requestSubmit(); return it.checkVisibility() }")
