@@ -95,7 +95,6 @@ fn replace_one(action: &str, proposal: &Proposal) -> Markup {
 
 fn choose_among(action: &str, arrivals: &[Arrival]) -> Markup {
     html! {
-        script src="skills.js" defer {}
         h1 { "Choose the skills to add" }
         p.lead { "Nothing has been added yet." }
         (layout::form(action, &html! {

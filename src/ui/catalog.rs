@@ -23,7 +23,6 @@ pub fn show(console: &Arc<Console>, _: &Request) -> Result<Reply> {
         standings.insert(standing);
     }
     let body = html! {
-        script src="skills.js" defer {}
         h1 { "Skills" }
         p.lead { "A script runs only in the exact version that a person approved." }
         (add::forms())

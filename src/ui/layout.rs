@@ -41,6 +41,7 @@ pub fn page(console: &Console, title: &str, body: &Markup) -> Markup {
                 link rel="stylesheet" href="style.css";
                 link rel="icon" href="icon.svg";
                 script src="script.js" defer {}
+                script src="skills.js" defer {}
             }
             body {
                 header {

@@ -18,7 +18,6 @@ pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let entry = console.catalog.entry(&request.skill()?)?;
     let saved = console.catalog.settings(&entry.name);
     let body = html! {
-        script src="skills.js" defer {}
         .head { h1 { (entry.name) " " (badges::skill(&entry)) } (buttons(console, &entry)) }
         @for snapshot in entry.snapshot.iter() { p.lead { (visible(snapshot.skill().description())) } }
         @for problem in &entry.problems { (notice(Tone::Bad, problem)) }
