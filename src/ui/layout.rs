@@ -43,6 +43,7 @@ pub fn page(console: &Console, title: &str, body: &Markup) -> Markup {
                 link rel="icon" href="icon.svg";
                 script src="forms.js" defer {}
                 script src="script.js" defer {}
+                script src="skills.js" defer {}
             }
             body {
                 header {
@@ -128,6 +129,11 @@ pub fn badge(tone: Tone, words: impl Display) -> Markup {
 /// After Back, a browser would put what was entered earlier beside the digest of a newer version. `autocomplete` stops it.
 pub fn form(action: &str, content: &Markup) -> Markup {
     html! { form method="post" action=(action) autocomplete="off" { (content) } }
+}
+
+/// Shown only while its form is being sent.
+pub fn working(words: &str) -> Markup {
+    html! { p.working aria-live="polite" { progress {} " " (words) } }
 }
 
 /// Ties a form to the version that the page shows.
