@@ -65,7 +65,7 @@ impl Admin {
     pub fn revocation_warning(&self, snapshot: &Snapshot) -> Option<String> {
         let name = snapshot.name();
         Signatures::is_contested(&self.home, snapshot.digest()).ok()?.then(|| {
-            format!("there is a signed revocation of this version of {name}; `skillgate show {name}` says whose")
+            format!("there is a signed revocation of this version of {name}; its review says whose")
         })
     }
 

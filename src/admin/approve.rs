@@ -31,7 +31,7 @@ impl Admin {
                     online.name,
                     text::list(online.network.hosts())
                 ))
-                .hint("Approve it without --no-confirm."));
+                .hint("Approve it without --no-confirm.").on_a_page("Untick its \"Run without confirmation\"."));
         }
         Ok(chosen.into_iter().map(|script| script.name.clone()).collect())
     }
@@ -44,7 +44,7 @@ impl Admin {
         if scripts.is_empty() && served.is_some_and(|served| served.digest() == snapshot.digest()) {
             return Err(Kind::Refused
                 .because(format!("{name} declares no scripts, so there is nothing to approve"))
-                .hint("Its instructions are served as they are. `skillgate add SOURCE --adopt` drafts the skill-scripts.yaml that declares scripts."));
+                .hint("Its instructions are served as they are. `skillgate add SOURCE --adopt` drafts the skill-scripts.yaml that declares scripts.").on_a_page("Its instructions are served as they are."));
         }
         if self.home.policy()?.mode != Mode::TwoParty {
             return Ok(());
@@ -172,7 +172,7 @@ impl Admin {
                 if let Some(rival) = rivals.find(|rival| rival.tool_name() == tool && !is_renamed(rival)) {
                     return Err(Kind::Refused
                         .because(format!("{name}/{script} would be the tool {tool}, and so is {rival}"))
-                        .hint("Rename the script, or add the skill under another name with --as."));
+                        .hint("Rename the script, or add the skill under another name with --as.").on_a_page("Rename the script in the editor, or add the skill again under another name."));
                 }
             }
         }

@@ -48,7 +48,7 @@ impl Admin {
         if !Approvals::of(&self.home, &snapshot)?.has_any() {
             return Err(Kind::NotApproved
                 .because(format!("this version of {name} is not approved"))
-                .hint(format!("`skillgate approve {name}` builds its environment too.")));
+                .hint(format!("`skillgate approve {name}` builds its environment too.")).on_a_page("Approving it builds its environment too."));
         }
         Ok(Build { environment: runtime::environment(&self.home, &snapshot), replaces_a_ready_one: true })
     }

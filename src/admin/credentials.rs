@@ -42,7 +42,7 @@ impl Admin {
         if saved.remove(env).is_none() {
             return Err(Kind::BadInput
                 .because(format!("no credential of that name is saved for {skill}"))
-                .hint(format!("Nothing was changed. `skillgate credential {skill}` lists them.")));
+                .hint(format!("Nothing was changed. `skillgate credential {skill}` lists them.")).on_a_page("Nothing was changed."));
         }
         editor.save_credentials(skill, &saved)?;
         self.log_credential(Action::RemoveCredential, skill, env.to_string())

@@ -26,7 +26,7 @@ impl Admin {
             self.home.require_installed(name)?;
             return Err(Kind::Refused
                 .because(format!("no version of {name} has been approved"))
-                .hint(format!("`skillgate show {name}` says what it needs.")));
+                .hint(format!("`skillgate show {name}` says what it needs.")).on_a_page("Its page says what it needs."));
         };
         self.restore(&editor, name, digest)
     }

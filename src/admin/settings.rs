@@ -36,7 +36,7 @@ impl Admin {
         if let Some(name) = names.iter().find(|name| !of_script.contains_key(*name)) {
             return Err(Kind::BadInput
                 .because(format!("{id} has no setting named {}", text::quoted(name)))
-                .hint("Nothing was changed. `skillgate settings` lists what is saved."));
+                .hint("Nothing was changed. `skillgate settings` lists what is saved.").on_a_page("Nothing was changed."));
         }
         of_script.retain(|name, _| !names.contains(name));
         self.commit_settings(&editor, Action::Unset, id, saved, names)

@@ -34,7 +34,7 @@ impl Admin {
         }
         Err(Kind::NotApproved
             .because(format!("this version of {} has no author's signature", snapshot.name()))
-            .hint(format!("Its author must first run `skillgate sign {} --key FILE`.", snapshot.name())))
+            .hint(format!("Its author must first run `skillgate sign {} --key FILE`.", snapshot.name())).on_a_page("Its author must sign it first."))
     }
 
     pub(super) fn sign_approval(

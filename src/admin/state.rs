@@ -13,7 +13,7 @@ impl Admin {
         let turn = self.home.state_of(name).try_turn()?.ok_or_else(|| {
             Kind::Busy
                 .because(format!("a script of {name} is running with its state"))
-                .hint(format!("Try again when it has ended. `skillgate disable {name}` stops it."))
+                .hint(format!("Try again when it has ended. `skillgate disable {name}` stops it.")).on_a_page("Try again when it has ended. Disabling the skill stops it.")
         })?;
         let aside = turn.set_aside()?;
         if aside.is_some() {

@@ -75,7 +75,7 @@ impl State {
 fn unusable(skill: &SkillName, error: &io::Error) -> Error {
     Kind::NotReady
         .because(format!("the state of {skill} cannot be read or saved: {}", error.kind()))
-        .hint(format!("`skillgate state {skill}` shows where it is, and `--reset` sets it aside."))
+        .hint(format!("`skillgate state {skill}` shows where it is, and `--reset` sets it aside.")).on_a_page("The skill's Settings page shows where it is, and can reset it.")
 }
 
 /// A link is copied as a link and never followed. A pipe or a socket holds nothing, and is left out.

@@ -179,5 +179,5 @@ fn user_variables(user: &str) -> [(String, String); 2] {
 fn failure(step: &str, cause: impl std::fmt::Display) -> Error {
     Kind::Sandbox
         .because(format!("the sandbox failed at {step}: {cause}"))
-        .hint("Nothing runs without it; `skillgate doctor` shows what this machine lacks.")
+        .hint("Nothing runs without it; `skillgate doctor` shows what this machine lacks.").on_a_page("Nothing runs without it. Whoever looks after this computer can find the reason with `skillgate doctor`.")
 }

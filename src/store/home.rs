@@ -184,7 +184,7 @@ impl Home {
         }
         Err(Kind::NotApproved
             .because(format!("no skill named {name} is installed"))
-            .hint("`skillgate list` shows the skills, and `skillgate add SOURCE` installs one."))
+            .hint("`skillgate list` shows the skills, and `skillgate add SOURCE` installs one.").on_a_page("The Skills page shows those that are installed."))
     }
 
     pub fn record(&self, name: &SkillName) -> Result<Record> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use super::Console;
-use super::layout::{self, Tone};
+use super::layout::Tone;
 use super::request::{Reply, Request};
 use crate::admin::{Admin, Build, Installed, Restored, export};
 use crate::approval::{Approvals, Grant, Review, Status, changed_meanwhile};
@@ -49,7 +49,7 @@ pub fn approve(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     require_shown(request, review.snapshot())?;
     if review.snapshot().skill().manifest.scripts.is_empty() {
         let build = console.admin.approve(&review, &Grant { scripts: chosen, no_confirm: false }, None)?;
-        console.tell(Tone::Good, format!("Approved the text at {}.", review.snapshot().digest().short()));
+        request.tell(Tone::Good, format!("Approved the text at {}.", review.snapshot().digest().short()));
         run_in_background(console, build);
         return Ok(Reply::to_skill(&name));
     }
@@ -60,16 +60,17 @@ pub fn approve(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         return Err(Kind::BadInput.because("no script is ticked").hint("Tick the ones to approve."));
     }
     if !chosen.is_empty() {
-        approve_scripts(console, &review, &chosen, &no_confirm)?;
+        approve_scripts(console, request, &review, &chosen, &no_confirm)?;
     }
     if !withdrawn.is_empty() {
-        revoke_scripts(console, &name, &withdrawn)?;
+        revoke_scripts(console, request, &name, &withdrawn)?;
     }
     Ok(Reply::to_skill(&name))
 }
 
 fn approve_scripts(
     console: &Arc<Console>,
+    request: &Request,
     review: &Review,
     chosen: &[ScriptName],
     no_confirm: &[ScriptName],
@@ -85,7 +86,7 @@ fn approve_scripts(
     for grant in &grants {
         build = Some(console.admin.approve(review, grant, None)?);
     }
-    console.tell(Tone::Good, format!("Approved {} at {}.", text::list(chosen), review.snapshot().digest().short()));
+    request.tell(Tone::Good, format!("Approved {} at {}.", text::list(chosen), review.snapshot().digest().short()));
     if let Some(build) = build {
         run_in_background(console, build);
     }
@@ -99,7 +100,7 @@ pub fn run_in_background(console: &Arc<Console>, build: Build) {
         let _done = done;
         // The page shows a recorded failure by itself.
         if let Some(error) = build.run(&|_| {}).err().filter(|_| !build.is_recorded_as_failed()) {
-            console.tell(Tone::Bad, layout::sentence(&error));
+            console.build_failures.lock().push(error);
         }
     });
     let _ = ended.recv_timeout(Duration::from_millis(400));
@@ -122,20 +123,20 @@ pub fn revoke(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     if !console.catalog.entry(&name)?.record.approvals.contains_key(&script) {
         return Err(already(&format!("{script} has no approval any more")));
     }
-    revoke_scripts(console, &name, &[script])?;
+    revoke_scripts(console, request, &name, &[script])?;
     Ok(Reply::to_skill(&name))
 }
 
 /// For a button in a tab that is out of date.
 pub fn already(what_is_so: &str) -> Error {
-    Kind::Changed.because(format!("{what_is_so}, so nothing was done")).hint("Reload this page.")
+    Kind::Changed.because(format!("{what_is_so}, so nothing was done"))
 }
 
-fn revoke_scripts(console: &Console, name: &SkillName, scripts: &[ScriptName]) -> Result<()> {
+fn revoke_scripts(console: &Console, request: &Request, name: &SkillName, scripts: &[ScriptName]) -> Result<()> {
     let revoked = console.admin.revoke(name, scripts)?;
-    console.tell(Tone::Good, format!("Revoked {}. It stops at once, in running servers too.", text::list(revoked)));
+    request.tell(Tone::Good, format!("Revoked {}. It stops at once, in running servers too.", text::list(revoked)));
     if console.home.policy()?.mode == Mode::TwoParty {
-        console.tell(
+        request.tell(
             Tone::Warn,
             format!("That holds on this computer only. For everyone: `skillgate revoke {name} --key KEY_FILE`"),
         );
@@ -150,20 +151,20 @@ pub fn rollback(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     }
     let (name, shown) = (request.skill()?, shown_digest_if_any(request)?);
     let restored = console.admin.rollback_shown(&name, shown.as_ref(), request.form::<Form>()?.target)?;
-    Ok(report_restored(console, &name, restored))
+    Ok(report_restored(request, &name, restored))
 }
 
 pub fn report_restored(
-    console: &Console,
+    request: &Request,
     name: &SkillName,
     Restored { digest, installed, warning }: Restored,
 ) -> Reply {
-    console.tell(Tone::Good, format!("Version {} is back.", digest.short()));
+    request.tell(Tone::Good, format!("Version {} is back.", digest.short()));
     if let Installed::Replaced { kept_at, .. } = installed {
-        console.tell(Tone::Quiet, format!("What it replaced is kept in {}.", kept_at.display()));
+        request.tell(Tone::Quiet, format!("What it replaced is kept in {}.", kept_at.display()));
     }
     if let Some(warning) = warning {
-        console.tell(Tone::Warn, warning);
+        request.tell(Tone::Warn, warning);
     }
     Reply::to_skill(name)
 }

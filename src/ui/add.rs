@@ -80,29 +80,29 @@ pub fn submit(console: &Arc<Console>, request: &Request) -> Result<Reply> {
             Ok(import) => {
                 let mut paths = import.packed_paths();
                 paths.extend(inside.collect::<Vec<_>>());
-                reading.take(console, &import, Neighbours::among(paths))?;
+                reading.take(console, request, &import, Neighbours::among(paths))?;
             }
             Err(error) => reading.refusals.push(error),
         }
     }
     if let Some(sample) = request.form::<Form>()?.sample {
-        reading.take(console, &Import::open(&format!("sample:{sample}"), None)?, Neighbours::default())?;
+        reading.take(console, request, &Import::open(&format!("sample:{sample}"), None)?, Neighbours::default())?;
     }
     if !request.text("address").is_empty() {
         let import = open_address(request.text("address").trim(), request.text("reference").trim())?;
-        reading.take(console, &import, neighbours_in(&import))?;
+        reading.take(console, request, &import, neighbours_in(&import))?;
     }
     let Reading { arrivals, refusals, has_choice, .. } = reading;
     if arrivals.is_empty() {
         return Err(arrivals::as_one(refusals));
     }
     for refusal in &refusals {
-        console.tell(Tone::Bad, layout::sentence(refusal));
+        request.tell(Tone::Bad, layout::sentence(refusal));
     }
     if has_choice || arrivals.iter().any(|arrival| arrival.proposal.replaces_something()) {
         return Ok(arrivals::ask(console, arrivals));
     }
-    arrivals::install(console, &arrivals.iter().collect::<Vec<_>>())
+    arrivals::install(console, request, &arrivals.iter().collect::<Vec<_>>())
 }
 
 fn open_upload(request: &Request, place: &str) -> Result<Import> {
@@ -131,13 +131,13 @@ fn neighbours_in(import: &Import) -> Neighbours {
 
 impl Reading {
     /// A skill that cannot be read is refused by itself. Only too much of them all is an error.
-    fn take(&mut self, console: &Console, import: &Import, neighbours: Neighbours) -> Result<()> {
+    fn take(&mut self, console: &Console, request: &Request, import: &Import, neighbours: Neighbours) -> Result<()> {
         let Found { skills, warning } = import.find(&[]).unwrap_or_else(|error| {
             self.refusals.push(error);
             Found::default()
         });
         if let Some(warning) = warning {
-            console.tell(Tone::Warn, warning);
+            request.tell(Tone::Warn, warning);
         }
         self.has_choice |= skills.len() > 1;
         let neighbours = Arc::new(neighbours);
@@ -180,8 +180,8 @@ pub fn check_for_update(console: &Arc<Console>, request: &Request) -> Result<Rep
     }
     let added = console.admin.update(&update)?;
     let edits = if update.keeps_edits() { " Your edits stay." } else { "" };
-    console.tell(Tone::Good, format!("{name} is up to date.{edits}"));
-    arrivals::warn_of(console, &update.proposal);
+    request.tell(Tone::Good, format!("{name} is up to date.{edits}"));
+    arrivals::warn_of(console, request, &update.proposal);
     if let Some(added) = added {
         acts::run_in_background(console, added.build);
     }

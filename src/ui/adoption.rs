@@ -149,12 +149,12 @@ pub fn submit(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     }
     let added = console.admin.adopt(&snapshot, &additions)?;
     let count = text::count(draft.scripts.len(), "script");
-    console.tell(
+    request.tell(
         Tone::Good,
         format!("Set up {count}. Read below what each may do, and the manifest's lines that are marked as guesses."),
     );
     for warning in all_warnings {
-        console.tell(Tone::Warn, warning);
+        request.tell(Tone::Warn, warning);
     }
     acts::run_in_background(console, added.build);
     Ok(Reply::to_skill(snapshot.name()))

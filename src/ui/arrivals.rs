@@ -169,8 +169,8 @@ pub fn answer(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let chosen: Vec<_> = request.form::<Form>()?.chosen.into_iter().filter_map(|index| arrivals.get(index)).collect();
     let reply = match (&chosen[..], request.text("rename")) {
         ([], _) => return Err(Kind::BadInput.because("no skill is ticked").hint("Tick the ones to add.")),
-        (_, "") => install(console, &chosen)?,
-        ([first, ..], name) => install(console, &[&renamed(console, first, name.trim().parse()?)?])?,
+        (_, "") => install(console, request, &chosen)?,
+        ([first, ..], name) => install(console, request, &[&renamed(console, first, name.trim().parse()?)?])?,
     };
     console.questions.forget(request);
     Ok(reply)
@@ -186,14 +186,14 @@ fn renamed(console: &Console, Arrival { proposal, neighbours }: &Arrival, name: 
 }
 
 /// It is an error only if none could be installed.
-pub fn install(console: &Arc<Console>, arrivals: &[&Arrival]) -> Result<Reply> {
+pub fn install(console: &Arc<Console>, request: &Request, arrivals: &[&Arrival]) -> Result<Reply> {
     let mut names = BTreeSet::new();
     if let Some(twin) = arrivals.iter().map(|arrival| arrival.proposal.name()).find(|name| !names.insert(*name)) {
         return Err(Kind::BadInput.because(format!("two of these skills are named {twin}")).hint("Tick one of them."));
     }
     let (mut added, mut failures) = (Vec::new(), Vec::new());
     for arrival in arrivals {
-        match install_one(console, arrival) {
+        match install_one(console, request, arrival) {
             Ok(report) => added.push((arrival.proposal.name(), report)),
             Err(error) => failures.push(error),
         }
@@ -202,7 +202,7 @@ pub fn install(console: &Arc<Console>, arrivals: &[&Arrival]) -> Result<Reply> {
         return Err(as_one(failures));
     }
     for failure in &failures {
-        console.tell(Tone::Bad, layout::sentence(failure));
+        request.tell(Tone::Bad, layout::sentence(failure));
     }
     let message = if added.len() <= MAX_REPORTS {
         added.iter().map(|(_, report)| report.as_str()).collect::<Vec<_>>().join("\n")
@@ -210,19 +210,23 @@ pub fn install(console: &Arc<Console>, arrivals: &[&Arrival]) -> Result<Reply> {
         let names = text::cut(&text::list(added.iter().map(|(name, _)| name)), MAX_LISTED);
         format!("{} are installed now: {names}", text::count(added.len(), "skill"))
     };
-    console.tell(Tone::Good, message);
+    request.tell(Tone::Good, message);
     Ok(if let [(only, _)] = &added[..] { Reply::to_skill(only) } else { Reply::Go(String::new()) })
 }
 
 /// Returns the sentence that reports it.
-fn install_one(console: &Arc<Console>, Arrival { proposal, neighbours }: &Arrival) -> Result<String> {
+fn install_one(
+    console: &Arc<Console>,
+    request: &Request,
+    Arrival { proposal, neighbours }: &Arrival,
+) -> Result<String> {
     let Added { snapshot, installed, build } =
         console.admin.accept_shown(proposal).map_err(|error| match error.kind() {
             Kind::Changed => error.hint("Add the new version again, to see what it would replace now."),
             _ => error,
         })?;
     console.neighbours.lock().insert(snapshot.name().clone(), neighbours.clone());
-    warn_of(console, proposal);
+    warn_of(console, request, proposal);
     acts::run_in_background(console, build);
     let report = installed.report(&snapshot);
     if installed != Installed::New {
@@ -231,11 +235,11 @@ fn install_one(console: &Arc<Console>, Arrival { proposal, neighbours }: &Arriva
     Ok(format!("{report} It has {}.", text::count(snapshot.files().iter().count(), "file")))
 }
 
-pub fn warn_of(console: &Console, Proposal { candidate, next, .. }: &Proposal) {
+pub fn warn_of(console: &Console, request: &Request, Proposal { candidate, next, .. }: &Proposal) {
     // The skill's page shows its own warnings.
     let of_source = candidate.warnings.iter().filter(|warning| !next.skill().warnings().contains(warning)).cloned();
     for warning in of_source.chain(key_warnings(next.files())).chain(console.admin.revocation_warning(next)) {
-        console.tell(Tone::Warn, format!("{}: {warning}", next.name()));
+        request.tell(Tone::Warn, format!("{}: {warning}", next.name()));
     }
 }
 

@@ -80,6 +80,6 @@ pub fn submit(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     )?;
     let file = client.config_file(&UserFolders { project: dunce::canonicalize(workdir)?, ..user.clone() });
     let connected = connect::connect(client, &file, &launch, if replace { Keep::Nothing } else { Keep::All })?;
-    console.tell(Tone::Good, connected.report(client, &file).join(" "));
+    request.tell(Tone::Good, connected.report(client, &file).join(" "));
     Ok(Reply::Go("connect".into()))
 }

@@ -82,7 +82,7 @@ pub fn give(console: &Arc<Console>, request: &Request) -> Result<Reply> {
             error
         }
     })?;
-    console.tell(Tone::Good, format!("Saved {env}. It is sent only to {}.", text::list(hosts)));
+    request.tell(Tone::Good, format!("Saved {env}. It is sent only to {}.", text::list(hosts)));
     Ok(Reply::Go(format!("skills/{skill}/settings")))
 }
 
@@ -92,6 +92,6 @@ pub fn delete(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         return Err(acts::already(&format!("{env} is not saved any more")));
     }
     console.admin.remove_credential(&skill, &env)?;
-    console.tell(Tone::Good, format!("Deleted {env}."));
+    request.tell(Tone::Good, format!("Deleted {env}."));
     Ok(Reply::Go(format!("skills/{skill}/settings")))
 }

@@ -42,7 +42,6 @@ pub fn page(console: &Console, title: &str, body: &Markup) -> Markup {
                 link rel="stylesheet" href="style.css";
                 link rel="icon" href="icon.svg";
                 script src="forms.js" defer {}
-                script src="script.js" defer {}
                 script src="skills.js" defer {}
             }
             body {
@@ -56,17 +55,12 @@ pub fn page(console: &Console, title: &str, body: &Markup) -> Markup {
                 }
                 main {
                     noscript { (notice(Tone::Bad, "The console's buttons need JavaScript.")) }
-                    #told { (told(console)) }
+                    #told { @for error in console.build_failures.lock().drain(..) { (notice(Tone::Bad, &sentence(&error))) } }
                     (body)
                 }
             }
         }
     }
-}
-
-pub fn told(console: &Console) -> Markup {
-    let messages = std::mem::take(&mut *console.messages.lock());
-    html! { @for (tone, message) in messages { (notice(tone, &message)) } }
 }
 
 /// Why an act was not done.

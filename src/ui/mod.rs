@@ -39,7 +39,6 @@ use axum::Router;
 use axum::extract::DefaultBodyLimit;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
-use layout::Tone;
 use parking_lot::Mutex;
 use request::{MAX_UPLOAD_BYTES, act, page};
 use tokio::net::TcpListener;
@@ -49,7 +48,7 @@ use crate::admin::connect::UserFolders;
 use crate::admin::{Admin, Import};
 use crate::adopt::Neighbours;
 use crate::catalog::Catalog;
-use crate::error::{Kind, Result};
+use crate::error::{Error, Kind, Result};
 use crate::skill::SkillName;
 use crate::store::Home;
 
@@ -72,8 +71,8 @@ pub struct Console {
     token: String,
     /// Good for one redirect to the token, since a browser's arguments are visible to other users.
     ticket: Mutex<Option<String>>,
-    /// For the next page that is shown.
-    messages: Mutex<Vec<(Tone, String)>>,
+    /// Those that no skill's page would show. They appear on the next page.
+    build_failures: Mutex<Vec<Error>>,
 }
 
 fn secret() -> String {
@@ -96,7 +95,7 @@ impl Console {
             port: listener.local_addr()?.port(),
             token: secret(),
             ticket: Mutex::default(),
-            messages: Mutex::default(),
+            build_failures: Mutex::default(),
         };
         Ok((Arc::new(console), listener))
     }
@@ -111,10 +110,6 @@ impl Console {
 
     fn path_of(&self, place: &str) -> String {
         format!("/{}/{place}", self.token)
-    }
-
-    fn tell(&self, tone: Tone, message: impl Into<String>) {
-        self.messages.lock().push((tone, message.into()));
     }
 
     /// Serves until the options' `quit` is cancelled.
@@ -159,7 +154,6 @@ impl Console {
             ("skills/{skill}/unset/{script}", act(settings::unset)),
             ("skills/{skill}/try/{script}", page(try_it::form).merge(act(try_it::run))),
             ("style.css", asset("text/css", include_str!("assets/style.css"))),
-            ("script.js", asset("text/javascript", include_str!("assets/script.js"))),
             ("forms.js", asset("text/javascript", include_str!("assets/forms.js"))),
             ("editor.js", asset("text/javascript", include_str!("assets/editor.js"))),
             ("skills.js", asset("text/javascript", include_str!("assets/skills.js"))),

@@ -57,6 +57,9 @@ fn what_goes_and_stays(console: &Console, name: &SkillName) -> Markup {
                 }
             }
         }
+        @if let Some(output) = console.admin.kept_output(name).ok().filter(|output| output.runs > 0) {
+            p { label { input type="checkbox" name="delete_output"; " Also delete " (output) ". It can hold your data." } }
+        }
     }
 }
 
@@ -67,13 +70,16 @@ fn buttons(name: &SkillName, words: &str) -> Markup {
 pub fn remove(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let name = request.skill()?;
     let kept_at = console.admin.remove_shown(&name, acts::shown_digest_if_any(request)?.as_ref())?;
-    Ok(removed(console, &name, kept_at))
+    removed(console, request, &name, kept_at)
 }
 
-fn removed(console: &Console, name: &SkillName, kept_at: Option<PathBuf>) -> Reply {
+fn removed(console: &Console, request: &Request, name: &SkillName, kept_at: Option<PathBuf>) -> Result<Reply> {
     let kept = kept_at.map(|folder| format!(" Its files are kept in {}.", folder.display()));
-    console.tell(Tone::Good, format!("Removed {name}.{}", kept.unwrap_or_default()));
-    Reply::Go(String::new())
+    request.tell(Tone::Good, format!("Removed {name}.{}", kept.unwrap_or_default()));
+    if !request.text("delete_output").is_empty() {
+        request.tell(Tone::Good, format!("Deleted {}.", console.admin.delete_kept_output(name)?));
+    }
+    Ok(Reply::Go(String::new()))
 }
 
 pub fn ask_to_decline(console: &Arc<Console>, request: &Request) -> Result<Reply> {
@@ -113,7 +119,7 @@ pub fn decline(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     acts::require_shown(request, &snapshot)?;
     let fallback = request.form::<Form>()?.target.map_or(Fallback::Removal, Fallback::Version);
     Ok(match console.admin.decline(&snapshot, &fallback)? {
-        Declined::Restored(restored) => acts::report_restored(console, &name, restored),
-        Declined::Removed { kept_at } => removed(console, &name, kept_at),
+        Declined::Restored(restored) => acts::report_restored(request, &name, restored),
+        Declined::Removed { kept_at } => removed(console, request, &name, kept_at)?,
     })
 }

@@ -1,5 +1,6 @@
 //! Turns HTTP into plain calls: a handler takes a [`Request`] and gives a [`Reply`], off the serving thread.
 
+use std::cell::RefCell;
 use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use maud::{Markup, html};
 use serde::de::DeserializeOwned;
 
 use super::Console;
-use super::layout::{self, NOT_AVAILABLE};
+use super::layout::{self, NOT_AVAILABLE, Tone};
 use crate::error::{Kind, Result};
 use crate::run::{QUIET, Uploads};
 use crate::skill::{ScriptId, SkillName, SkillPath};
@@ -33,6 +34,8 @@ pub struct Request {
     /// Each by its field, with its place among the uploads and the name that it came with.
     files: Vec<(String, String, SkillPath)>,
     pub uploads: Option<Uploads>,
+    /// What the act has to say. It goes out with the reply, and so reaches only the tab that acted.
+    told: RefCell<Vec<Markup>>,
 }
 
 pub enum Reply {
@@ -63,6 +66,10 @@ impl Reply {
 }
 
 impl Request {
+    pub fn tell(&self, tone: Tone, message: impl AsRef<str>) {
+        self.told.borrow_mut().push(layout::notice(tone, message.as_ref()));
+    }
+
     /// The request's values as a typed form. Values that it has no field for are passed over.
     pub fn form<T: DeserializeOwned>(&self) -> Result<T> {
         let unfit = |why: String| Kind::BadInput.because(why).hint("Open the page again, and repeat that.");
@@ -104,7 +111,7 @@ impl Request {
         let too_large =
             |why: String| Kind::BadInput.because(why).hint("A form takes 1 GB and 6,000 files, and a text 4 MB.");
         let broken = |error: axum::extract::multipart::MultipartError| too_large(error.body_text());
-        let mut request = Self { values, files: Vec::new(), uploads: Some(Uploads::new(&console.home)?) };
+        let mut request = Self { values, uploads: Some(Uploads::new(&console.home)?), ..Self::default() };
         while let Some(mut part) = form.next_field().await.map_err(broken)? {
             let (field, mut text) = (part.name().unwrap_or_default().to_owned(), Vec::new());
             let mut file = match part.file_name() {
@@ -164,19 +171,20 @@ pub fn act(handler: Handler) -> MethodRouter<Arc<Console>> {
 
 async fn answer(console: Arc<Console>, handler: Handler, request: Result<Request>, is_act: bool) -> Response {
     let work = move || {
-        let (status, reply) = match request.and_then(|request| handler(&console, &request)) {
-            Ok(reply) => (StatusCode::OK, reply),
-            Err(error) if is_act => (StatusCode::OK, Reply::Stay(layout::failure(&error))),
-            Err(error) => (StatusCode::NOT_FOUND, Reply::page(NOT_AVAILABLE, layout::not_available(&error))),
-        };
-        let told = || layout::told(&console);
+        let (status, reply) =
+            match request.as_ref().map_err(Clone::clone).and_then(|request| handler(&console, request)) {
+                Ok(reply) => (StatusCode::OK, reply),
+                Err(error) if is_act => (StatusCode::OK, Reply::Stay(layout::failure(&error))),
+                Err(error) => (StatusCode::NOT_FOUND, Reply::page(NOT_AVAILABLE, layout::not_available(&error))),
+            };
+        let told = html! { @for notice in request.map(|request| request.told.take()).unwrap_or_default() { (notice) } };
         match reply {
             Reply::Page { title, body } => (status, Html(layout::page(&console, &title, &body).0)).into_response(),
             Reply::Fragment(markup) => Html(markup.0).into_response(),
             // `forms.js` takes the messages along to the next page.
-            Reply::Go(place) if is_act => ([(LOCATION, console.path_of(&place))], Html(told().0)).into_response(),
+            Reply::Go(place) if is_act => ([(LOCATION, console.path_of(&place))], Html(told.0)).into_response(),
             Reply::Go(place) => Redirect::to(&console.path_of(&place)).into_response(),
-            Reply::Stay(why) => (StatusCode::UNPROCESSABLE_ENTITY, Html(html! { (told()) (why) }.0)).into_response(),
+            Reply::Stay(why) => (StatusCode::UNPROCESSABLE_ENTITY, Html(html! { (told) (why) }.0)).into_response(),
             Reply::Download { name, content } => attachment(&name, content),
         }
     };

@@ -127,7 +127,7 @@ pub fn set(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         return Err(Kind::BadInput.because("the field is empty").hint("Give a value, or press Unset."));
     }
     let names = console.admin.set(&id, &values)?;
-    console.tell(Tone::Good, format!("Saved {} for {id}.", text::list(names)));
+    request.tell(Tone::Good, format!("Saved {} for {id}.", text::list(names)));
     Ok(Reply::Go(format!("skills/{}/settings", id.skill)))
 }
 
@@ -135,6 +135,6 @@ pub fn unset(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let (id, name) = (request.script()?, request.text("name"));
     require_shown_value(console, request, &id)?;
     console.admin.unset(&id, &[name.to_owned()])?;
-    console.tell(Tone::Good, format!("Unset {name} for {id}."));
+    request.tell(Tone::Good, format!("Unset {name} for {id}."));
     Ok(Reply::Go(format!("skills/{}/settings", id.skill)))
 }

@@ -61,6 +61,6 @@ pub fn reset(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     console.home.require_installed(&name)?;
     let aside =
         console.admin.reset_state(&name)?.ok_or_else(|| acts::already(&format!("{name} has no state any more")))?;
-    console.tell(Tone::Good, format!("The next run starts with no state. The old one is kept in {}.", aside.display()));
+    request.tell(Tone::Good, format!("The next run starts with no state. The old one is kept in {}.", aside.display()));
     Ok(Reply::Go(format!("skills/{name}/settings")))
 }

@@ -118,7 +118,7 @@ pub fn read_draft(path: &Path) -> Result<Snapshot> {
         _ => {
             return Err(Kind::BadInput
                 .because(format!("{} is not a folder with a SKILL.md file", path.display()))
-                .hint("Name one skill's own folder; `skillgate new NAME` makes one."));
+                .hint("Name one skill's own folder; `skillgate new NAME` makes one.").on_a_page("Give one skill's own folder."));
         }
     };
     let written = Skill::front_matter(&files).ok().and_then(|front_matter| front_matter.name);
@@ -287,7 +287,7 @@ impl Import {
         if earlier.contains(snapshot.name()) {
             return Err(Kind::BadInput
                 .because(format!("another skill in the source is also named {}", snapshot.name()))
-                .hint("Add it alone, with --skill PATH --as NAME."));
+                .hint("Add it alone, with --skill PATH --as NAME.").on_a_page("Drop its folder by itself."));
         }
         let (reference, is_lone_file) = (self.reference.clone(), self.is_lone_file);
         let candidate = Candidate { snapshot, warnings, signatures: Vec::new(), folder, reference, is_lone_file };
@@ -317,6 +317,6 @@ fn name(
     }
     let name = rename.cloned().or(front_matter.name).or_else(|| SkillName::nearest(folder_name));
     let name =
-        name.ok_or_else(|| Kind::BadInput.because("it has no usable name").hint("Give it one with --as NAME."))?;
+        name.ok_or_else(|| Kind::BadInput.because("it has no usable name").hint("Give it one with --as NAME.").on_a_page("Write a name at the top of its SKILL.md."))?;
     Ok((Snapshot::of_source(name, files, left_out), warnings))
 }

@@ -37,7 +37,7 @@ impl FromStr for RunId {
         }
         Err(Kind::BadInput
             .because(format!("{} is not a run id", text::quoted(id)))
-            .hint("`skillgate log` lists the runs."))
+            .hint("`skillgate log` lists the runs.").on_a_page("The Log page lists the runs."))
     }
 }
 

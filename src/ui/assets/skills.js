@@ -2,6 +2,7 @@
 "use strict";
 
 {
+  const POLL_EVERY_MS = 500;
   // The server leaves these out too, but they can be far larger than the skill.
   const NOT_UPLOADED = [".git", "__pycache__"];
   const isUploaded = (path) => !path.split("/").some((part) => NOT_UPLOADED.includes(part));
@@ -99,20 +100,25 @@
     addEventListener("pageshow", apply);
   };
 
-  // Each answer to the poll for a build brings the other parts of the page that depend on it.
-  const placeParts = () => {
-    for (const part of document.querySelectorAll("template[data-into]")) {
-      document.getElementById(part.dataset.into)?.replaceChildren(part.content);
-      part.remove();
+  // The server escapes everything in the fragments that are put into the page here.
+  const followBuilds = async () => {
+    for (let building; (building = document.querySelector("[data-poll]")); ) {
+      await new Promise((resolve) => setTimeout(resolve, POLL_EVERY_MS));
+      const response = await fetch(building.dataset.poll).catch(() => null);
+      if (!response?.ok) return;
+      building.parentElement.innerHTML = await response.text();
+      // The answer brings the other parts of the page that depend on the build.
+      for (const part of document.querySelectorAll("template[data-into]")) {
+        document.getElementById(part.dataset.into)?.replaceChildren(part.content);
+        part.remove();
+      }
     }
   };
 
   const find = (id) => document.getElementById(id);
   if (find("skill-files")) acceptUploads(find("skill-files"), find("skill-folder"));
   if (find("skill-search")) filterSkills(find("skill-search"), find("standing"));
-
-  const poll = document.querySelector("[data-poll]");
-  if (poll) new MutationObserver(placeParts).observe(poll.parentElement, { childList: true });
+  followBuilds();
 
   document.querySelector("[data-tick-new]")?.addEventListener("click", () => {
     for (const box of document.querySelectorAll("[data-new]")) box.checked = true;

@@ -66,18 +66,24 @@ fn with_new_file(files: &Files, request: &Request, content: &[u8]) -> Result<(Fi
 }
 
 /// Saves the skill with these files, and opens one of them.
-fn save(console: &Console, file: &OpenFile, files: Files, done: &str, open: &SkillPath) -> Result<Reply> {
+fn save(
+    console: &Console,
+    request: &Request,
+    file: &OpenFile,
+    files: Files,
+    done: &str,
+    open: &SkillPath,
+) -> Result<Reply> {
     let (name, before) = (file.snapshot.name(), file.snapshot.digest());
     let is_the_same = console.admin.save(name, Some(before), files)?.digest() == before;
-    console
-        .tell(Tone::Good, if is_the_same { "Nothing has changed.".into() } else { format!("{done} {VOIDS_APPROVAL}") });
+    request.tell(Tone::Good, if is_the_same { "Nothing has changed.".into() } else { format!("{done} {VOIDS_APPROVAL}") });
     Ok(Reply::Go(address(name, open)))
 }
 
 pub fn create(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let file = OpenFile::of(console, request)?;
     let (files, path) = with_new_file(file.snapshot.files(), request, b"")?;
-    save(console, &file, files, &format!("Created {path}."), &path)
+    save(console, request, &file, files, &format!("Created {path}."), &path)
 }
 
 pub fn rename(console: &Arc<Console>, request: &Request) -> Result<Reply> {
@@ -85,14 +91,14 @@ pub fn rename(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     file.require_as_shown(request)?;
     let others = file.snapshot.files().without(file.path.as_str())?;
     let (files, path) = with_new_file(&others, request, file.bytes().unwrap_or_default())?;
-    save(console, &file, files, &format!("Renamed {} to {path}.", file.path), &path)
+    save(console, request, &file, files, &format!("Renamed {} to {path}.", file.path), &path)
 }
 
 pub fn delete(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let file = OpenFile::of(console, request)?;
     file.require_as_shown(request)?;
     let others = file.snapshot.files().without(file.path.as_str())?;
-    save(console, &file, others, &format!("Deleted {}.", file.path), &INSTRUCTIONS_FILE.parse()?)
+    save(console, request, &file, others, &format!("Deleted {}.", file.path), &INSTRUCTIONS_FILE.parse()?)
 }
 
 pub fn attach(console: &Arc<Console>, request: &Request) -> Result<Reply> {
@@ -106,5 +112,5 @@ pub fn attach(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         names.push(format!("{path}{replaced}"));
         files = files.with(path, &fs_err::read(request.path_of(upload))?)?;
     }
-    save(console, &file, files, &format!("Attached {}.", text::list(names)), &file.path)
+    save(console, request, &file, files, &format!("Attached {}.", text::list(names)), &file.path)
 }

@@ -72,9 +72,9 @@ pub fn save(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     }
     let (name, before) = (file.snapshot.name(), file.snapshot.digest());
     if console.admin.save(name, Some(before), edited(&file, request)?)?.digest() == before {
-        console.tell(Tone::Good, "Nothing has changed.");
+        request.tell(Tone::Good, "Nothing has changed.");
     } else {
-        console.tell(Tone::Good, format!("Saved. {VOIDS_APPROVAL}"));
+        request.tell(Tone::Good, format!("Saved. {VOIDS_APPROVAL}"));
     }
     Ok(Reply::Go(address(name, &file.path)))
 }
