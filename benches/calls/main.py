@@ -15,6 +15,7 @@ from interfaces import interfaces
 from load import idle, large_calls, many_skills, waiting_calls
 from masking import masked_call, masked_large_input
 from public_skills import node, office, project, state
+from review_pages import review
 from samples import spending_report, tables
 from stdio_client import Client
 from timing import bare, calling, copying_and_hashing, race, timed
@@ -113,6 +114,7 @@ def main() -> None:
         project,
         office,
         interfaces,
+        review,
     ]
     parts = {part.__name__: part for part in [*speed, waiting_calls, large_calls, many_skills, idle]}
     for name in sys.argv[1:] or parts:

@@ -1,9 +1,10 @@
-//! Drafts a manifest and lock files for a skill that has scripts and neither.
+//! Drafts a manifest and lock files for a skill that has scripts and neither, and gives a review its hints.
 //!
 //! Invariant: the skill's scripts are parsed and never run, and even the parser is sandboxed. Nothing is fetched
 //! before [`lock`] or [`lock_npm`], which take the packages that a person has seen. No host is allowed before
 //! [`Draft::allow_hosts`].
 
+mod hints;
 mod neighbours;
 mod npm;
 mod packages;
@@ -11,6 +12,7 @@ mod reading;
 
 use std::collections::BTreeSet;
 
+pub use hints::Hints;
 pub use neighbours::Neighbours;
 use npm::WantedFromNpm;
 pub use npm::{LockedFromNpm, NpmWishes, lock_npm};

@@ -1,7 +1,11 @@
 //! Runs the reader, a Python program, on a copy of the skill in the sandbox.
 
+use std::time::Duration;
+
 use include_dir::{Dir, include_dir};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
 use super::{Neighbours, Skipped, Wanted, WantedFromNpm};
 use crate::error::{Kind, Result};
@@ -14,6 +18,7 @@ use crate::text;
 
 static READER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/adopt/reader");
 const OLDEST_READER: [u64; 3] = [3, 9, 0];
+const DRAFT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What the reader prints.
 #[derive(Deserialize)]
@@ -41,6 +46,17 @@ pub struct Entry {
 }
 
 pub fn read(home: &Home, files: &Files, neighbours: &Neighbours) -> Result<Reading> {
+    run(home, "main.py", files, &json!(neighbours), DRAFT_TIMEOUT)
+}
+
+/// Starts one of the reader's programs with the skill's folder and a file that holds `input`.
+pub fn run<T: DeserializeOwned>(
+    home: &Home,
+    program: &str,
+    files: &Files,
+    input: &Value,
+    timeout: Duration,
+) -> Result<T> {
     // The newest parser knows the most syntax.
     let newest = discovery::installed().max_by_key(|python| python.version);
     let python = newest.filter(|python| python.version >= OLDEST_READER).ok_or_else(|| {
@@ -52,12 +68,12 @@ pub fn read(home: &Home, files: &Files, neighbours: &Neighbours) -> Result<Readi
     [&reader, &work].into_iter().try_for_each(|folder| create_private_folder(folder))?;
     READER.files().try_for_each(|file| fs_err::write(reader.join(file.path()), file.contents()))?;
     let [skill, reader, work] = [skill, reader, work].map(|path| dunce::canonicalize(&path).unwrap_or(path));
-    let names = reader.join("neighbours.json");
-    fs_err::write(&names, serde_json::json!(neighbours).to_string())?;
-    let (main, target) = (reader.join("main.py"), skill.to_string_lossy().into_owned());
-    let arguments = ["-E", "-S", "-B", "-X", "utf8", &main.to_string_lossy(), &target, &names.to_string_lossy()];
+    let given = reader.join("input.json");
+    fs_err::write(&given, input.to_string())?;
+    let (main, target) = (reader.join(program), skill.to_string_lossy().into_owned());
+    let arguments = ["-E", "-S", "-B", "-X", "utf8", &main.to_string_lossy(), &target, &given.to_string_lossy()];
     let readable = [python.readable(), vec![skill, reader]].concat();
-    let job = Job { readable, ..Job::new(&python.executable, &arguments, &work) };
+    let job = Job { readable, timeout, ..Job::new(&python.executable, &arguments, &work) };
     let mut printed = Vec::new();
     let outcome = Sandbox::probe(&home.scratch_folder()?)?.run(&job, &mut printed, &mut || false)?;
     serde_json::from_slice(&printed).ok().filter(|_| outcome.ending == Ending::Exited(0)).ok_or_else(|| {

@@ -5,6 +5,8 @@
 
 mod diff;
 mod gate;
+mod index;
+mod kinds;
 mod permissions;
 mod refusal;
 mod review;
@@ -13,9 +15,12 @@ mod signatures;
 mod statement;
 pub mod trusted;
 mod watch;
+mod words;
 
-pub use diff::{Body, FileChange, Line};
+pub use diff::{Body, Change, FileChange, Line};
 pub use gate::{Approvals, ApprovedScript, Grant, Status};
+pub use index::IndexedFile;
+pub use kinds::FileKind;
 pub use permissions::{PermissionChange, Topic, permissions};
 pub use refusal::{Refusal, changed_meanwhile, require_no_problems, script_named};
 pub use review::Review;
@@ -23,3 +28,4 @@ pub use reviewers::Reviewers;
 pub use signatures::{SignatureProblem, Signatures, WAS_LISTED};
 pub use statement::{Act, NAMESPACE, Signed, Statement};
 pub use watch::ApprovalWatch;
+pub use words::uncut;

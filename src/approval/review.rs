@@ -1,6 +1,8 @@
 //! What a person is shown before approving. Every string here is already safe to display.
 
 use super::diff::{self, FileChange};
+use super::index::{Index, IndexedFile};
+use super::kinds::{FileKind, Kinds};
 use super::permissions::{self, PermissionChange};
 use crate::skill::manifest::{Script, Stdout};
 use crate::skill::{Digest, Files, Language, is_compiled};
@@ -23,6 +25,14 @@ impl Review {
         &self.snapshot
     }
 
+    pub fn base(&self) -> Option<&Snapshot> {
+        self.base.as_ref()
+    }
+
+    pub fn is_update(&self) -> bool {
+        self.base_digest().is_some_and(|base| base != self.snapshot.digest())
+    }
+
     pub fn base_digest(&self) -> Option<&Digest> {
         self.base.as_ref().map(Snapshot::digest)
     }
@@ -31,6 +41,17 @@ impl Review {
         permissions::changes(self.base.as_ref(), &self.snapshot)
     }
 
+    /// Every file of either version, code first.
+    pub fn index(&self) -> Vec<IndexedFile> {
+        Index::between(self.base().map_or(&Files::default(), Snapshot::files), self.snapshot.files()).files()
+    }
+
+    /// The index, with what a person is shown of each file without asking.
+    pub fn contents(&self) -> Vec<(IndexedFile, Option<FileChange>)> {
+        Index::between(self.base().map_or(&Files::default(), Snapshot::files), self.snapshot.files()).with_contents()
+    }
+
+    /// Every change, large data too, in the order of the paths.
     pub fn file_changes(&self) -> Vec<FileChange> {
         diff::between(self.base.as_ref().map_or(&Files::default(), Snapshot::files), self.snapshot.files())
     }
@@ -71,12 +92,25 @@ impl Review {
                 ));
             }
         }
-        let (mut compiled, mut binary) = (Vec::new(), Vec::new());
+        notices.extend(self.notices_on_files());
+        notices
+    }
+
+    fn notices_on_files(&self) -> Vec<String> {
+        let kinds = Kinds::of(self.snapshot.files());
+        let (mut notices, mut compiled, mut archives, mut binary) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        if let Some(path) = kinds.runs_text {
+            notices
+                .push(format!("{} seems to run text as code, so no data file is left out.", text::line(path.as_str())));
+        }
         for (path, bytes) in self.snapshot.files().iter() {
             let shown = text::line(path.as_str());
-            if is_compiled(path, bytes) {
+            let kind = kinds.by_path[path];
+            if kind == FileKind::Compiled || is_compiled(path, bytes) {
                 compiled.push(shown);
-            } else if diff::is_binary(path, bytes) {
+            } else if kind == FileKind::Archive {
+                archives.push(shown);
+            } else if kind == FileKind::Binary {
                 binary.push(shown);
             } else if let Some(notice) =
                 Language::of_script(path, bytes).and_then(|language| language.review_notice(bytes))
@@ -86,6 +120,10 @@ impl Review {
         }
         if !compiled.is_empty() {
             notices.push(format!("Compiled code, which you cannot review here: {}", text::list(compiled)));
+        }
+        if !archives.is_empty() {
+            notices
+                .push(format!("Archives, which can hold code that you cannot review here: {}", text::list(archives)));
         }
         if !binary.is_empty() {
             notices.push(format!(

@@ -4,12 +4,9 @@ use crate::admin::Admin;
 use crate::approval::{Grant, Review};
 use crate::catalog::Catalog;
 use crate::error::{Kind, Result};
-use crate::skill::{ScriptId, ScriptName, SkillName};
+use crate::skill::{ScriptName, SkillName};
 use crate::store::Home;
 use crate::text;
-
-/// Shorter prefixes could be matched on purpose by another version.
-const MIN_DIGEST_DIGITS: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +14,7 @@ pub struct Args {
     /// The scripts to approve [default: all]
     scripts: Vec<ScriptName>,
     /// Approve the version with this digest (32 or more hex digits) without being asked
-    #[arg(long, value_name = "PREFIX", value_parser = digest_prefix)]
+    #[arg(long, value_name = "PREFIX", value_parser = review::digest_prefix)]
     digest: Option<String>,
     /// Let the scripts run without a confirmation each time
     #[arg(long)]
@@ -25,14 +22,6 @@ pub struct Args {
     /// Sign the approval with this SSH key, or the .pub file of one in your agent
     #[arg(long, value_name = "FILE", value_parser = super::paths::expanded)]
     key: Option<std::path::PathBuf>,
-}
-
-fn digest_prefix(written: &str) -> Result<String, String> {
-    let hex = written.trim().trim_start_matches("sha256:").to_ascii_lowercase();
-    if (MIN_DIGEST_DIGITS..=64).contains(&hex.len()) && hex.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-        return Ok(hex);
-    }
-    Err("give 32 to 64 hex digits; `skillgate show SKILL` prints the whole digest".into())
 }
 
 pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm, key }: Args) -> Result<()> {
@@ -48,12 +37,8 @@ pub fn run(home: &Home, Args { skill, scripts, digest, no_confirm, key }: Args) 
         None => admin.check_policy(review.snapshot(), &scripts, &grant)?,
     }
     let actual = review.snapshot().digest();
-    if digest.as_ref().is_some_and(|prefix| !actual.as_str().starts_with(prefix)) {
-        return Err(Kind::Changed
-            .because(format!("{skill} does not have that digest"))
-            .hint(format!("See what is installed with `skillgate diff {skill}` and `skillgate show {skill}`.")));
-    }
-    print_review(&review, &scripts, no_confirm, digest.is_none());
+    review::require_digest(review.snapshot(), digest.as_deref())?;
+    print_review(home, &review, &scripts, no_confirm, digest.is_none());
     review::print_signatures(home, review.snapshot());
     if digest.is_none() {
         ask(&review, &grant, &scripts, key.is_some())?;
@@ -72,24 +57,23 @@ fn subject(skill: &SkillName, scripts: &[ScriptName]) -> String {
     if scripts.is_empty() { format!("the text of {skill}") } else { format!("{skill}/{}", text::list(scripts)) }
 }
 
-/// The diff comes first, so that what is being granted is on the screen beside the question.
-fn print_review(review: &Review, scripts: &[ScriptName], no_confirm: bool, will_ask: bool) {
-    let snapshot = review.snapshot();
-    let (changes, files) = review::changes(review);
+/// Hints take a moment to make, so they are left out once the decision has been made.
+fn print_review(home: &Home, review: &Review, scripts: &[ScriptName], no_confirm: bool, will_ask: bool) {
+    let (lines, extent) = review::whole(review, |name| scripts.contains(name), will_ask.then_some(home));
     if will_ask {
-        terminal::page(&changes)
+        terminal::page(&lines)
     } else {
-        terminal::print(&changes)
+        terminal::print(&lines)
     }
-    say("");
-    review::print_overview(snapshot);
-    terminal::field("changes", &files);
-    for script in snapshot.skill().manifest.scripts.iter().filter(|script| scripts.contains(&script.name)) {
-        review::print_script(&ScriptId { skill: snapshot.name().clone(), script: script.name.clone() }, script);
+    terminal::heading(&format!("To approve: {}", subject(review.snapshot().name(), scripts)));
+    terminal::field("changes", &extent);
+    if !scripts.is_empty() {
         terminal::field("confirm", if no_confirm { "NEVER: a model can run it unasked" } else { "before each run" });
     }
-    say("");
-    review::print_notices(&review.notices_for(|script| scripts.contains(&script.name)));
+    // The top of the review has scrolled away by the time of the question.
+    if will_ask && terminal::is_interactive() {
+        review::print_notices(&review.notices_for(|script| scripts.contains(&script.name)));
+    }
 }
 
 fn ask(review: &Review, grant: &Grant, scripts: &[ScriptName], is_signed: bool) -> Result<()> {

@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::{review, terminal};
+use crate::approval::Review;
 use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::skill::SkillName;
@@ -9,13 +10,17 @@ use crate::store::Home;
 #[derive(clap::Args)]
 pub struct Args {
     skill: SkillName,
+    /// Show the whole skill, as for its first review
+    #[arg(long)]
+    all: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
-    let review = Catalog::new(home).changes(&home.snapshot(&args.skill)?)?;
+    let snapshot = home.snapshot(&args.skill)?;
+    let review = if args.all { Review::between(None, &snapshot) } else { Catalog::new(home).changes(&snapshot)? };
     if args.json {
         terminal::json(&json!({
             "name": args.skill,
@@ -26,8 +31,7 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
             "files": review.file_changes(),
         }));
     } else {
-        terminal::page(&review::changes(&review).0);
-        review::print_notices(&review.notices());
+        terminal::page(&review::whole(&review, |_| true, Some(home)).0);
     }
     Ok(())
 }

@@ -3,23 +3,33 @@ use serde_json::{Map, Value, json};
 use super::review;
 use super::settings::warn_of_problems;
 use super::terminal::{self, field};
+use crate::approval::FileChange;
 use crate::catalog::{Catalog, Entry, ScriptEntry, Setting};
 use crate::environment::State;
-use crate::error::Result;
+use crate::error::{Kind, Result};
 use crate::skill::SkillName;
 use crate::skill::manifest::{Credential, Settings};
 use crate::skill::npm::NpmPackage;
-use crate::store::Home;
+use crate::store::{Home, Snapshot};
 
 #[derive(clap::Args)]
 pub struct Args {
     skill: SkillName,
+    /// Print this file of the skill in full, such as one that a review only lists
+    #[arg(long, value_name = "PATH", conflicts_with = "json")]
+    file: Option<String>,
+    /// Print the file only if the skill has this digest (32 or more hex digits)
+    #[arg(long, value_name = "PREFIX", value_parser = review::digest_prefix, requires = "file")]
+    digest: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(home: &Home, args: &Args) -> Result<()> {
+    if let Some(path) = &args.file {
+        return print_file(&home.snapshot(&args.skill)?, path, args.digest.as_deref());
+    }
     let catalog = Catalog::new(home);
     let entry = catalog.entry(&args.skill)?;
     // If their file is damaged, the warning says so, and the rest is still worth showing.
@@ -75,6 +85,20 @@ pub fn run(home: &Home, args: &Args) -> Result<()> {
     Ok(())
 }
 
+fn print_file(snapshot: &Snapshot, path: &str, digest: Option<&str>) -> Result<()> {
+    review::require_digest(snapshot, digest)?;
+    let skill = snapshot.name();
+    let file = FileChange::whole(snapshot.files(), path).ok_or_else(|| {
+        Kind::BadInput
+            .because(format!("{skill} has no file {}", crate::text::quoted(path)))
+            .hint(format!("`skillgate diff {skill} --all` lists its files."))
+    })?;
+    let mut lines = vec![(terminal::BOLD, format!("{skill} at {}", snapshot.digest()))];
+    review::file_lines(&file, &mut lines);
+    terminal::page(&lines);
+    Ok(())
+}
+
 fn status(entry: &Entry, script: &ScriptEntry) -> String {
     if let Some(why) = &script.signature_problem {
         return format!("{}: it {why}. {}.", entry.standing_of(script), why.next_step(&entry.name));
@@ -100,7 +124,7 @@ fn saved_for(script: &ScriptEntry, settings: &[Setting]) -> Map<String, Value> {
 fn as_json(entry: &Entry, settings: &[Setting]) -> Value {
     let mut shown = json!(entry.summary());
     shown["source"] = json!(entry.record.source);
-    if let Some(skill) = entry.snapshot.as_ref().map(crate::store::Snapshot::skill) {
+    if let Some(skill) = entry.snapshot.as_ref().map(Snapshot::skill) {
         shown["description"] = json!(skill.description());
         shown["warnings"] = json!(skill.warnings());
         shown["python"] = json!(skill.manifest.python.as_ref().map(ToString::to_string));

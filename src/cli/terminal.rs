@@ -64,7 +64,11 @@ pub fn bullets(title: &str, items: &[String]) {
 
 /// A labelled line in a block of them.
 pub fn field(label: &str, value: &str) {
-    say(&format!("  {label:<12}{}", text::line(value)));
+    say(&labelled(label, value));
+}
+
+pub fn labelled(label: &str, value: &str) -> String {
+    format!("  {label:<12}{}", text::line(value))
 }
 
 /// Foreign text behind a bar, so that none of its lines can pass for ours.

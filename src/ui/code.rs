@@ -1,18 +1,28 @@
 //! Shows files and diffs, line by line, with their syntax coloured.
+//!
+//! Invariant: however long a page is, every line is on it as text that the browser can search.
 
+use std::fmt::Write;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use syntect::easy::ScopeRegionIterator;
 use syntect::parsing::{ParseState, ScopeStack, SyntaxSet};
 
 use super::layout::marked;
-use crate::approval::{Body, FileChange, Line};
+use crate::approval::{Body, FileChange, Line, uncut};
 use crate::skill::Language;
+use crate::store::Snapshot;
 use crate::text;
 
-/// Beyond these, colouring would take longer than a person waits.
-const MAX_COLOURED_BYTES: usize = 100 << 10;
+/// A page with more than these has no colours and no element for each line, which a browser would take long to lay out.
+const MAX_TABLE_LINES: usize = 6000;
+const MAX_TABLE_BYTES: usize = 500 << 10;
+/// It has blocks of at most this size instead, and the browser lays out only those in sight.
+const BLOCK_BYTES: usize = 16 << 10;
+/// Beyond these, colouring a page would take longer than a person waits.
+const MAX_COLOURED_BYTES: usize = 150 << 10;
 const MAX_COLOURED_LINE: usize = 1000;
 /// The start of a scope's name, and the class that it gets. The first that fits wins.
 const CLASSES: [(&str, &str); 7] = [
@@ -27,33 +37,59 @@ const CLASSES: [(&str, &str); 7] = [
 
 static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_nonewlines);
 
-pub fn lines_of(file: &FileChange) -> impl Iterator<Item = &Line> {
-    let hunks = if let Body::Hunks(hunks) = &file.body { &hunks[..] } else { &[] };
-    hunks.iter().flatten()
+/// Shows the files of one page, within what a page can afford.
+pub struct Painter<'a> {
+    snapshot: &'a Snapshot,
+    is_long: bool,
+    bytes_to_colour: usize,
 }
 
-/// `whole` is the same file from its first line, since a hunk may begin inside a string. Without it, `file` is whole.
-pub fn show(file: &FileChange, whole: Option<&FileChange>) -> Markup {
-    let hunks = match &file.body {
-        Body::Hunks(hunks) => hunks,
-        Body::Binary { bytes, sha256 } => {
-            return html! { p.binary { "Binary, not shown: " (text::size(*bytes)) ", SHA-256 " code { (sha256) } } };
+impl<'a> Painter<'a> {
+    pub fn for_page<'b>(snapshot: &'a Snapshot, files: impl IntoIterator<Item = &'b FileChange>) -> Self {
+        let (mut lines, mut bytes) = (0, 0);
+        for file in files {
+            lines += file.lines().count();
+            bytes += file.text_bytes();
         }
-    };
-    let coloured = colour(whole.unwrap_or(file)).unwrap_or_default();
+        let is_long = lines > MAX_TABLE_LINES || bytes > MAX_TABLE_BYTES;
+        Self { snapshot, is_long, bytes_to_colour: MAX_COLOURED_BYTES }
+    }
+
+    /// Without `is_diff`, the lines are not marked as added.
+    pub fn show(&mut self, file: &FileChange, is_diff: bool) -> Markup {
+        match &file.body {
+            Body::Binary { bytes, sha256 } => {
+                html! { p.binary { "Binary, not shown: " (text::size(*bytes)) ", SHA-256 " code { (sha256) } } }
+            }
+            Body::Hunks(hunks) if self.is_long => html! { @for hunk in hunks { .hunk { (blocks(hunk, is_diff)) } } },
+            Body::Hunks(hunks) => table(hunks, &self.colours(file).unwrap_or_default(), is_diff),
+        }
+    }
+
+    /// For the whole file from its first line, since a hunk may begin inside a string.
+    fn colours(&mut self, FileChange { file, .. }: &FileChange) -> Option<Vec<Markup>> {
+        let data_format = || [".yaml", ".json"].into_iter().find(|extension| file.has_extension(extension));
+        let extension = Language::of(file).map(Language::extension).or_else(data_format)?;
+        let files = self.snapshot.files();
+        self.bytes_to_colour = self.bytes_to_colour.checked_sub(files.get(file.as_str())?.len())?;
+        colour(&FileChange::whole(files, file.as_str())?, extension.trim_start_matches('.'))
+    }
+}
+
+fn table(hunks: &[Vec<Line>], coloured: &[Markup], is_diff: bool) -> Markup {
     html! {
         table.code {
             @for hunk in hunks {
                 tbody {
                     @for line in hunk {
-                        @let sign = if whole.is_some() || line.sign == '-' { line.sign } else { ' ' };
+                        @let sign = if is_diff { line.sign } else { ' ' };
                         tr.added[sign == '+'].removed[sign == '-'] {
                             th scope="row" { (line.number) }
                             td.sign { (sign) }
                             td {
-                                @match coloured.get(line.number - 1).filter(|_| sign != '-') {
+                                @match coloured.get(line.number - 1).filter(|_| sign != '-' && line.changed_words.is_empty()) {
                                     Some(markup) => (markup),
-                                    None => (marked(&line.text)),
+                                    None => (with_changed_words(line, 0..line.text.len())),
                                 }
                             }
                         }
@@ -64,11 +100,62 @@ pub fn show(file: &FileChange, whole: Option<&FileChange>) -> Markup {
     }
 }
 
-fn colour(whole: &FileChange) -> Option<Vec<Markup>> {
-    let data_format = || [".yaml", ".json"].into_iter().find(|extension| whole.file.has_extension(extension));
-    let extension = Language::of(&whole.file).map(Language::extension).or_else(data_format)?.trim_start_matches('.');
-    let lengths = || lines_of(whole).map(|line| line.text.len());
-    if lengths().sum::<usize>() > MAX_COLOURED_BYTES || lengths().any(|length| length > MAX_COLOURED_LINE) {
+fn with_changed_words(line: &Line, part: Range<usize>) -> Markup {
+    let (mut markup, mut at) = (String::new(), part.start);
+    for word in line.changed_words.iter().filter(|word| word.start < part.end && part.start < word.end) {
+        let word = word.start.max(part.start)..word.end.min(part.end);
+        markup += &html! { (marked(&line.text[at..word.start])) b.word { (marked(&line.text[word.clone()])) } }.0;
+        at = word.end;
+    }
+    markup += &marked(&line.text[at..part.end]).0;
+    PreEscaped(markup)
+}
+
+/// The lines as running text behind their numbers. A very long line goes on in the next block.
+fn blocks(hunk: &[Line], is_diff: bool) -> Markup {
+    let mut page = String::new();
+    for lines in hunk.chunk_by(|one, next| one.sign == next.sign) {
+        let sign = if is_diff { lines[0].sign } else { ' ' };
+        let mut block = String::new();
+        let mut finish = |block: &mut String| {
+            let text = PreEscaped(std::mem::take(block));
+            page += &html! { pre.lines.added[sign == '+'].removed[sign == '-'].full[text.0.len() >= BLOCK_BYTES] { (text) } }.0;
+        };
+        for line in lines {
+            let _ = write!(block, "{:>6} {sign} ", line.number);
+            let mut at = 0;
+            loop {
+                let end = end_of_part(&line.text, at);
+                block += &with_changed_words(line, at..end).0;
+                if end == line.text.len() {
+                    break;
+                }
+                finish(&mut block);
+                at = end;
+            }
+            block.push('\n');
+            if block.len() >= BLOCK_BYTES {
+                finish(&mut block);
+            }
+        }
+        if !block.is_empty() {
+            finish(&mut block);
+        }
+    }
+    PreEscaped(page)
+}
+
+/// A search does not match across two blocks, so a part ends after a word where it can.
+fn end_of_part(line: &str, start: usize) -> usize {
+    const LONGEST_WORD: usize = 1000;
+    let least = start + BLOCK_BYTES;
+    let Some(rest) = line.as_bytes().get(least..) else { return line.len() };
+    let gap = rest.iter().take(LONGEST_WORD).position(|byte| b" ,;".contains(byte));
+    gap.map_or_else(|| uncut(line, least).end, |gap| least + gap + 1)
+}
+
+fn colour(whole: &FileChange, extension: &str) -> Option<Vec<Markup>> {
+    if whole.lines().any(|line| line.text.len() > MAX_COLOURED_LINE) {
         return None;
     }
     let (mut parser, mut scopes) = (ParseState::new(SYNTAXES.find_syntax_by_extension(extension)?), ScopeStack::new());
@@ -91,5 +178,5 @@ fn colour(whole: &FileChange) -> Option<Vec<Markup>> {
             html! { @for (class, text) in pieces { @if class.is_empty() { (text) } @else { span.(class) { (text) } } } }
         })
     };
-    lines_of(whole).map(colour_line).collect()
+    whole.lines().map(colour_line).collect()
 }

@@ -11,7 +11,9 @@ mod connect;
 mod decision;
 mod editor;
 mod environment;
+mod files;
 mod gate;
+mod hints;
 mod layout;
 mod log;
 mod markdown;
@@ -53,6 +55,7 @@ pub struct Console {
     home: Home,
     catalog: Catalog,
     admin: Admin,
+    hints: hints::Cache,
     options: Options,
     port: u16,
     /// The first part of every path. Unlike a cookie, it is not sent to other ports of this machine.
@@ -76,6 +79,7 @@ impl Console {
             home: home.clone(),
             catalog: Catalog::new(home),
             admin: Admin::new(home),
+            hints: hints::Cache::default(),
             options,
             port: listener.local_addr()?.port(),
             token: secret(),
@@ -108,7 +112,8 @@ impl Console {
             ("log", page(log::list)),
             ("log/{run}", page(log::one)),
             ("skills/{skill}", page(skill::show)),
-            ("skills/{skill}/file", page(review::file)),
+            ("skills/{skill}/file", page(files::on_request)),
+            ("skills/{skill}/hints", page(hints::fragment)),
             ("skills/{skill}/environment", page(environment::state)),
             ("skills/{skill}/export", page(acts::export)),
             ("skills/{skill}/approve", act(acts::approve)),

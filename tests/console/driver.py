@@ -100,7 +100,6 @@ class Console:
         return self.page.locator(f'[name="p.{parameter}"]')
 
     def file(self, path):
-        """The last is the whole file; a diff of it comes earlier."""
         return self.page.locator("details.file").filter(has=self.page.locator("summary", has_text=path)).last
 
     def text(self):

@@ -152,7 +152,7 @@ def test_an_update_shows_permissions_above_the_diff(console, page):
     expect(page.get_by_role("heading", name="Changes in")).to_have_count(0)
     console.install(scripts=[script(network=ONLINE)], code=CODE.replace("Hello.", "Goodbye."))
     page.reload()
-    hosts, diff = page.get_by_role("row", name="hello: hosts"), page.locator("details.file").first
+    hosts, diff = page.get_by_role("row", name="hello: hosts"), console.file("main.py")
     expect(hosts.locator("del")).to_contain_text("no network")
     expect(hosts.locator("ins")).to_have_text("rates.example")
     expect(diff.locator(".removed")).to_contain_text("Hello.")

@@ -60,6 +60,7 @@ mod released_homes;
 mod releases;
 mod results;
 mod review;
+mod review_contents;
 mod schemas;
 mod scripts;
 mod served_text;

@@ -81,7 +81,7 @@ def draft_node(skill: Skill, path: PurePosixPath, is_imported: bool) -> list[Dra
     for file in files:
         files += [other for other in dict.fromkeys(local_imports(skill, file)) if other not in files]
     code = _without_unused_functions(own_code, "\n".join(code_of(skill, file) for file in files[1:]))
-    draft = Draft(path.stem, from_leading_comment(path, text), str(path), needs=_needs(skill, path, code))
+    draft = Draft(path.stem, from_leading_comment(path, text), str(path), needs=node_needs(skill, path, code))
     draft.needs.optional_variables = optional_variables(text, draft.needs.variables)
     add_npm_packages(draft, skill, _bare_imports(skill, files))
     draft.needs.needs_new_node = "import.meta.main" in own_code
@@ -129,7 +129,7 @@ def _bare_imports(skill: Skill, files: list[PurePosixPath]) -> dict[str, bool]:
     return found
 
 
-def _needs(skill: Skill, path: PurePosixPath, code: str) -> Needs:
+def node_needs(skill: Skill, path: PurePosixPath, code: str) -> Needs:
     needs = Needs(runtimes={"node"}, variables=set(VARIABLE.findall(code)), hidden=set(PROJECT_SETTINGS.findall(code)))
     if "child_process" in code:
         needs.starts_programs = True

@@ -49,15 +49,15 @@ def draft_shell(skill: Skill, path: PurePosixPath, packages: Packages) -> list[D
     text = skill.text(path)
     if len(text) > MAX_LENGTH:
         raise Unreadable("It is too long a shell script to follow.")
-    own_code = _code_of(text)
+    own_code = shell_code_of(text)
     top_level = FUNCTION.sub("", own_code)
     if all(DEFINITION.match(line) for line in top_level.splitlines()) and "$(" not in top_level.rpartition("\n\n")[2]:
         return []
     if "\r\n" in text:
         raise Unreadable("It has Windows line endings, which bash cannot read.")
     sourced = skill.scripts_named_in("\n".join(re.findall(r"(?m)^\s*(?:source|\.) .*", own_code)), path)
-    code = "\n".join([own_code, *(_code_of(skill.text(other)) for other in sorted(sourced))])
-    draft = Draft(path.stem, from_leading_comment(path, text), str(path), needs=_needs(skill, path, code))
+    code = "\n".join([own_code, *(shell_code_of(skill.text(other)) for other in sorted(sourced))])
+    draft = Draft(path.stem, from_leading_comment(path, text), str(path), needs=shell_needs(skill, path, code))
     if "python" in draft.needs.runtimes:
         draft.needs.packages |= packages.add_inline_imports(path, text)
     draft.needs.optional_variables = optional_variables(text, draft.needs.variables)
@@ -72,7 +72,7 @@ def draft_shell(skill: Skill, path: PurePosixPath, packages: Packages) -> list[D
     return [draft]
 
 
-def _code_of(text: str) -> str:
+def shell_code_of(text: str) -> str:
     """The text without comments, here-documents and what stands in single quotes, and with its lines joined."""
 
     def kept(hit: re.Match[str]) -> str:
@@ -82,7 +82,7 @@ def _code_of(text: str) -> str:
     return QUOTED_OR_COMMENT.sub(kept, HERE_DOCUMENT.sub(r"\2", text).replace("\\\n", " "))
 
 
-def _needs(skill: Skill, path: PurePosixPath, code: str) -> Needs:
+def shell_needs(skill: Skill, path: PurePosixPath, code: str) -> Needs:
     actions = MESSAGE.sub("echo", code)
     needs = Needs(companions=skill.scripts_named_in(actions, path), hidden=set(PROJECT_SETTINGS.findall(code)))
     commands = set(COMMAND.findall(actions))

@@ -31,6 +31,9 @@ async function followBuild() {
 }
 followBuild();
 
+// A part that takes long to make is asked for once the page is there.
+for (const part of document.querySelectorAll("[data-load]")) replace(part, part.dataset.load).catch(() => {});
+
 const editor = document.querySelector("[data-check]");
 if (editor) {
   let timer, inFlight, isSaving;
