@@ -10,7 +10,7 @@ use regex::bytes::Regex;
 use serde::Serialize;
 
 use super::diff::is_binary;
-use crate::skill::{Files, SkillPath, is_compiled, manifest};
+use crate::skill::{Files, Language, SkillPath, is_compiled, manifest};
 
 const DATA: [&str; 10] = [".csv", ".tsv", ".json", ".jsonl", ".geojson", ".txt", ".xml", ".xsd", ".rels", ".svg"];
 const INSTRUCTIONS: [&str; 3] = [".md", ".markdown", ".rst"];
@@ -34,15 +34,19 @@ static RUNS_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(^|[^\w.]|builtins\.)(exec|eval)\s*\(|\bnew Function\b|\bvm\.(run|Script)|",
         r"\b(runpy|SourceFileLoader|execfile|unsafe_load|(pickle|marshal)\.loads?)\b|",
-        r#"\beval +["$`]|\| *(ba)?sh\b|(^|[;&|]|then|do)[ \t]*(source|\.|bash|sh) +"?\$\{?\w+\}?"?[ \t]*($|;)"#,
+        r#"\beval +["$`]|\| *(ba)?sh\b|(^|[;&|]|\bthen|\bdo)[ \t]*(source|\.|bash|sh) +"?\$\{?\w+\}?"?[ \t]*($|;)"#,
     ))
 });
-/// Code that hands a file to an interpreter, which does not care what the file is called.
+/// Python or JavaScript that hands a file to an interpreter, which does not care what the file is called.
 static RUNS_A_FILE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r#"(^|[;&|(`"'/]|\b(then|do|exec|env) )[ \t]*(source|\.|(ba|da|z)?sh|python[\d.]*|node|perl|ruby|awk)[ \t"']|"#,
-        r"\b(subprocess|child_process|os\.(system|popen|exec\w+)|importlib)\b|\b(require|import)\(",
+        r#"["'`/]((ba|da|z)?sh|python[\d.]*|perl|ruby)[ "']|["'`](node|source) [^ ]*[./$]|"#,
+        r"\b(subprocess|child_process|os\.(system|popen|exec\w+)|sys\.executable|importlib)\b|\b(require|import)\(",
     ))
+});
+/// The same for a shell, and for any language that is not known here.
+static COMMAND_RUNS_A_FILE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(^|[\s;&|(`"'/])(source|\.|(ba|da|z)?sh|python[\d.]*|node|perl|ruby|awk|make|load|include)[ \t"']"#)
 });
 
 /// In the order in which a review shows them.
@@ -115,7 +119,8 @@ impl<'a> Kinds<'a> {
             if runs_text.is_none() && RUNS_TEXT.is_match(code) {
                 runs_text = Some(path);
             }
-            if RUNS_A_FILE.is_match(code) {
+            let has_commands = !matches!(Language::of_script(path, code), Some(Language::Python | Language::Node));
+            if RUNS_A_FILE.is_match(code) || has_commands && COMMAND_RUNS_A_FILE.is_match(code) {
                 for named in names.find_overlapping_iter(code).map(|found| data[found.pattern().as_usize()]) {
                     // It may run another file in turn.
                     if by_path.insert(named, FileKind::Code) == Some(FileKind::Data) {

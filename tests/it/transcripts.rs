@@ -98,14 +98,31 @@ fn check_add_and_review() {
     $ skillgate approve lines
     exit 1
     --- stdout
-    There is no reviewed version to compare with, so every file is shown.
+    lines
+      description Counts lines
+      digest      cfc8ef1bbb8a543a3b4384904c06e21ca66d8061f7ff68569763d82c0738b259
+      packages    none
 
-    added: SKILL.md
-        1 + ---
-        2 + name: lines
-        3 + description: Counts lines
-        4 + ---
-        5 + Call count.
+    lines/count (tool lines__count)
+      description Counts the lines of a file
+      entry       count.sh
+      parameters  source
+      arguments   <source>
+      stdout      delivered as a file
+      inputs      source: 1 file (.csv) of at most 200 MB
+      outputs     none
+      hosts       none (no network)
+      limits      60 s, 1024 MB memory, 64 processes, 1024 MB disk, 120 s CPU
+
+    Files, with no reviewed version to compare with
+      code              1 line   count.sh
+      setup            9 lines   skill-scripts.yaml
+      instructions     5 lines   SKILL.md
+
+    Hints from reading the code
+      Found by reading the code, not by running it. Code can do more than is listed here.
+      programs    tr  in count.sh:1
+                  wc  in count.sh:1
 
     added: count.sh
         1 + wc -l < "$1" | tr -d ' '
@@ -121,24 +138,16 @@ fn check_add_and_review() {
         8 +       required: [source]
         9 +     args: [{ param: source }]
 
-    lines
-      description Counts lines
-      digest      cfc8ef1bbb8a543a3b4384904c06e21ca66d8061f7ff68569763d82c0738b259
-      packages    none
+    added: SKILL.md
+        1 + ---
+        2 + name: lines
+        3 + description: Counts lines
+        4 + ---
+        5 + Call count.
+
+    To approve: lines/count
       changes     15 lines in 3 files, shown above
-
-    lines/count (tool lines__count)
-      description Counts the lines of a file
-      entry       count.sh
-      parameters  source
-      arguments   <source>
-      stdout      delivered as a file
-      inputs      source: 1 file (.csv) of at most 200 MB
-      outputs     none
-      hosts       none (no network)
-      limits      60 s, 1024 MB memory, 64 processes, 1024 MB disk, 120 s CPU
       confirm     before each run
-
     --- stderr
     not_confirmed: there is no terminal to ask on, so nothing was approved
     hint: Once a person has reviewed it: skillgate approve lines --digest cfc8ef1bbb8a543a3b4384904c06e21ca66d8061f7ff68569763d82c0738b259
@@ -236,16 +245,28 @@ fn update_diff_and_rollback() {
     $ skillgate diff lines
     exit 0
     --- stdout
+    lines
+      digest      9c48e6b7e4b5ba39aeb15de539f1452f2322dde4756e5f5a970c255557175819
+
     Permissions and packages, compared with the approved version cfc8ef1bbb8a
       - count: inputs: source: 1 file (.csv) of at most 200 MB
       + count: inputs: source: 1 file (any type) of at most 200 MB
       - count: parameters.properties.source.extensions: [".csv"]
+
+    Changes in files
+      changed      setup            9 lines   skill-scripts.yaml
+      2 other files as approved. To see everything: skillgate diff lines --all
+
+    Hints that are new in this version
+      Found by reading the code, not by running it. Code can do more than is listed here.
+      Reading found no new program, host, variable or import.
 
     changed: skill-scripts.yaml
         4       entry: count.sh
         5       parameters:
         6         properties:
         7 -         source: { type: file, extensions: [.csv] }
+          ^ gone: ", extensions: [.csv]"
         7 +         source: { type: file }
         8         required: [source]
         9       args: [{ param: source }]
