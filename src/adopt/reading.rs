@@ -18,7 +18,7 @@ use crate::text;
 
 static READER: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/adopt/reader");
 const OLDEST_READER: [u64; 3] = [3, 9, 0];
-const DRAFT_TIMEOUT: Duration = Duration::from_secs(60);
+const DRAFT_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// What the reader prints.
 #[derive(Deserialize)]

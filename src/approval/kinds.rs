@@ -28,7 +28,7 @@ static SETUP_NAME: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// Scripts, macros and stylesheets inside XML or SVG.
 static EMBEDDED_CODE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?i)<(\w+:)?script\b|/XSL/Transform|<\?php|javascript:|\son(load|error|click)\s*="#));
+    LazyLock::new(|| pattern(r"(?i)<(\w+:)?script\b|/XSL/Transform|<\?php|javascript:|\son(load|error|click)\s*="));
 /// Code that runs a text, which could come from any file.
 static RUNS_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(

@@ -2,7 +2,6 @@
 //!
 //! Invariant: however long a page is, every line is on it as text that the browser can search.
 
-use std::fmt::Write;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -19,7 +18,7 @@ use crate::text;
 /// A page with more than these has no colours and no element for each line, which a browser would take long to lay out.
 const MAX_TABLE_LINES: usize = 6000;
 const MAX_TABLE_BYTES: usize = 500 << 10;
-/// It has blocks of at most this size instead, and the browser lays out only those in sight.
+/// It has blocks of about this size instead, and the browser lays out only those in sight.
 const BLOCK_BYTES: usize = 16 << 10;
 /// Beyond these, colouring a page would take longer than a person waits.
 const MAX_COLOURED_BYTES: usize = 150 << 10;
@@ -40,7 +39,7 @@ static SYNTAXES: LazyLock<SyntaxSet> = LazyLock::new(SyntaxSet::load_defaults_no
 /// Shows the files of one page, within what a page can afford.
 pub struct Painter<'a> {
     snapshot: &'a Snapshot,
-    is_long: bool,
+    pub is_long: bool,
     bytes_to_colour: usize,
 }
 
@@ -61,7 +60,7 @@ impl<'a> Painter<'a> {
             Body::Binary { bytes, sha256 } => {
                 html! { p.binary { "Binary, not shown: " (text::size(*bytes)) ", SHA-256 " code { (sha256) } } }
             }
-            Body::Hunks(hunks) if self.is_long => html! { @for hunk in hunks { .hunk { (blocks(hunk, is_diff)) } } },
+            Body::Hunks(hunks) if self.is_long => blocks(hunks, is_diff),
             Body::Hunks(hunks) => table(hunks, &self.colours(file).unwrap_or_default(), is_diff),
         }
     }
@@ -112,37 +111,72 @@ fn with_changed_words(line: &Line, part: Range<usize>) -> Markup {
 }
 
 /// The lines as running text behind their numbers. A very long line goes on in the next block.
-fn blocks(hunk: &[Line], is_diff: bool) -> Markup {
-    let mut page = String::new();
-    for lines in hunk.chunk_by(|one, next| one.sign == next.sign) {
-        let sign = if is_diff { lines[0].sign } else { ' ' };
-        let mut block = String::new();
-        let mut finish = |block: &mut String| {
-            let text = PreEscaped(std::mem::take(block));
-            page += &html! { pre.lines.added[sign == '+'].removed[sign == '-'].full[text.0.len() >= BLOCK_BYTES] { (text) } }.0;
-        };
-        for line in lines {
-            let _ = write!(block, "{:>6} {sign} ", line.number);
-            let mut at = 0;
-            loop {
-                let end = end_of_part(&line.text, at);
-                block += &with_changed_words(line, at..end).0;
-                if end == line.text.len() {
-                    break;
-                }
-                finish(&mut block);
-                at = end;
-            }
-            block.push('\n');
-            if block.len() >= BLOCK_BYTES {
-                finish(&mut block);
-            }
+fn blocks(hunks: &[Vec<Line>], is_diff: bool) -> Markup {
+    let mut blocks = Blocks::default();
+    for (index, hunk) in hunks.iter().enumerate() {
+        if index > 0 {
+            blocks.last_run(' ').push_str("     ⋮\n");
         }
-        if !block.is_empty() {
-            finish(&mut block);
+        for line in hunk {
+            blocks.push(line, if is_diff { line.sign } else { ' ' });
         }
     }
-    PreEscaped(page)
+    html! {
+        @for runs in blocks.full.iter().chain([&blocks.open]).filter(|runs| !runs.is_empty()) {
+            pre.lines.deferred {
+                @for (sign, markup) in runs {
+                    @match sign {
+                        '+' => span.added { (PreEscaped(markup)) },
+                        '-' => span.removed { (PreEscaped(markup)) },
+                        _ => (PreEscaped(markup)),
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The sign that neighbouring lines share, and their markup.
+type Run = (char, String);
+
+#[derive(Default)]
+struct Blocks {
+    full: Vec<Vec<Run>>,
+    open: Vec<Run>,
+    open_bytes: usize,
+}
+
+impl Blocks {
+    fn last_run(&mut self, sign: char) -> &mut String {
+        if self.open.last().is_none_or(|(last, _)| *last != sign) {
+            self.open.push((sign, String::new()));
+        }
+        let last = self.open.len() - 1;
+        &mut self.open[last].1
+    }
+
+    fn push(&mut self, line: &Line, sign: char) {
+        let number = format!("{:>6} {sign} ", line.number);
+        self.last_run(sign).push_str(&number);
+        self.open_bytes += number.len();
+        let mut at = 0;
+        loop {
+            let end = end_of_part(&line.text, at);
+            let is_last_part = end == line.text.len();
+            let run = self.last_run(sign);
+            run.push_str(&with_changed_words(line, at..end).0);
+            run.extend(is_last_part.then_some('\n'));
+            self.open_bytes += end - at;
+            if self.open_bytes >= BLOCK_BYTES {
+                self.full.push(std::mem::take(&mut self.open));
+                self.open_bytes = 0;
+            }
+            if is_last_part {
+                return;
+            }
+            at = end;
+        }
+    }
 }
 
 /// A search does not match across two blocks, so a part ends after a word where it can.

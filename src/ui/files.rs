@@ -40,7 +40,7 @@ pub fn show(console: &Console, review: &Review, here: &str) -> Markup {
         }
         @for (number, (file, shown)) in changed {
             @if let Some(shown) = shown {
-                details.file #{ "file-" (number) } open {
+                details.file.deferred[painter.is_long] #{ "file-" (number) } open {
                     summary { code { (marked(&file.path)) } span.hint { (file.kind) ", " (file.size) @if review.is_update() { ", " (file.state()) } } }
                     (contents(review, file, shown, &mut painter))
                 }
@@ -103,17 +103,16 @@ pub fn on_request(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     }
     let snapshot = console.home.snapshot(&request.skill()?)?;
     acts::require_shown(request, &snapshot)?;
-    let body = match request.form::<Query>()?.path {
-        Some(path) => {
-            let missing = || Kind::BadInput.because(format!("this version has no file {}", text::quoted(&path)));
-            let file = FileChange::whole(snapshot.files(), &path).ok_or_else(missing)?;
-            let mut painter = Painter::for_page(&snapshot, [&file]);
-            html! { h1 { (marked(&file.path)) } .file { (painter.show(&file, false)) } }
-        }
-        None => html! {
+    let body = if let Some(path) = request.form::<Query>()?.path {
+        let missing = || Kind::BadInput.because(format!("this version has no file {}", text::quoted(&path)));
+        let file = FileChange::whole(snapshot.files(), &path).ok_or_else(missing)?;
+        let mut painter = Painter::for_page(&snapshot, [&file]);
+        html! { h1 { (marked(&file.path)) } .file { (painter.show(&file, false)) } }
+    } else {
+        html! {
             h1 { (snapshot.name()) ", version " (snapshot.digest().short()) }
             (show(console, &Review::between(None, &snapshot), &address(&snapshot)))
-        },
+        }
     };
     let back = html! { p { a href={ "skills/" (snapshot.name()) } { "Back to " (snapshot.name()) } } };
     Ok(Reply::page(snapshot.name().as_str(), html! { (back) (body) }))
