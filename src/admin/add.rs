@@ -64,9 +64,9 @@ impl Admin {
     /// Under any policy, a person should know that someone has revoked this version.
     pub fn revocation_warning(&self, snapshot: &Snapshot) -> Option<String> {
         let name = snapshot.name();
-        Signatures::is_contested(&self.home, snapshot.digest()).ok()?.then(|| {
-            format!("there is a signed revocation of this version of {name}; its review says whose")
-        })
+        Signatures::is_contested(&self.home, snapshot.digest())
+            .ok()?
+            .then(|| format!("there is a signed revocation of this version of {name}; its review says whose"))
     }
 
     /// Installs a version, and records what the policy approves of it.

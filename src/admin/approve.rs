@@ -31,7 +31,8 @@ impl Admin {
                     online.name,
                     text::list(online.network.hosts())
                 ))
-                .hint("Approve it without --no-confirm.").on_a_page("Untick its \"Run without confirmation\"."));
+                .hint("Approve it without --no-confirm.")
+                .on_a_page("Untick its \"Run without confirmation\"."));
         }
         Ok(chosen.into_iter().map(|script| script.name.clone()).collect())
     }
@@ -172,7 +173,8 @@ impl Admin {
                 if let Some(rival) = rivals.find(|rival| rival.tool_name() == tool && !is_renamed(rival)) {
                     return Err(Kind::Refused
                         .because(format!("{name}/{script} would be the tool {tool}, and so is {rival}"))
-                        .hint("Rename the script, or add the skill under another name with --as.").on_a_page("Rename the script in the editor, or add the skill again under another name."));
+                        .hint("Rename the script, or add the skill under another name with --as.")
+                        .on_a_page("Rename the script in the editor, or add the skill again under another name."));
                 }
             }
         }

@@ -88,8 +88,11 @@ fn bindings(home: &Home, approved: &ApprovedScript) -> Result<Vec<Binding>> {
     if missing.is_empty() {
         return Ok(bindings);
     }
-    Err(Kind::NotReady.because(format!("{id} lacks a credential: {}", text::list(missing))).hint(format!(
-        "A person must run {} in a terminal. The value must never be typed into a chat.",
-        commands.join(" and ")
-    )))
+    Err(Kind::NotReady
+        .because(format!("{id} lacks a credential: {}", text::list(missing)))
+        .hint(format!(
+            "A person must run {} in a terminal. The value must never be typed into a chat.",
+            commands.join(" and ")
+        ))
+        .on_a_page("Give it on the skill's Settings page."))
 }

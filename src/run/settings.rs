@@ -19,11 +19,14 @@ pub fn settings_of(home: &Home, approved: &ApprovedScript) -> Result<Settings> {
     let saved = home.saved_values(&id.skill)?.remove(&id.script).unwrap_or_default();
     approved.script().check_settings(&saved).map_err(|unfit| {
         let (listed, as_words) = (text::line(&text::list(&unfit)), text::line(&unfit.join(" ")));
-        Kind::NotReady.because(format!("what is saved for {listed} does not fit this version of {id}")).hint(format!(
-            "A person must replace it with `skillgate set {id} NAME=VALUE`, or drop it with `skillgate unset {id} \
+        Kind::NotReady
+            .because(format!("what is saved for {listed} does not fit this version of {id}"))
+            .hint(format!(
+                "A person must replace it with `skillgate set {id} NAME=VALUE`, or drop it with `skillgate unset {id} \
              {as_words}`. `skillgate settings {}` says why.",
-            id.skill
-        ))
+                id.skill
+            ))
+            .on_a_page("Replace or unset it on the skill's Settings page.")
     })
 }
 

@@ -115,7 +115,8 @@ pub fn require_packages(skill: &Snapshot, script: &Script) -> Result<()> {
         .hint(format!(
             "A person can add that with `skillgate lock`; `skillgate show {}` names the folder.",
             skill.name()
-        )))
+        ))
+        .on_a_page("The skill's author must add that to its locked packages."))
 }
 
 /// How a script ended, given that an interpreter may enforce a limit before the sandbox does.

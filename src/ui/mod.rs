@@ -15,7 +15,9 @@ mod credentials;
 mod decision;
 mod editor;
 mod environment;
+mod files;
 mod gate;
+mod hints;
 mod layout;
 mod log;
 mod markdown;
@@ -65,6 +67,7 @@ pub struct Console {
     questions: arrivals::Questions,
     /// What lay around each skill that was added here, for when its scripts are set up.
     neighbours: Mutex<BTreeMap<SkillName, Arc<Neighbours>>>,
+    hints: hints::Cache,
     options: Options,
     port: u16,
     /// The first part of every path. Unlike a cookie, it is not sent to other ports of this machine.
@@ -91,6 +94,7 @@ impl Console {
             admin: Admin::new(home),
             questions: arrivals::Questions::default(),
             neighbours: Mutex::default(),
+            hints: hints::Cache::default(),
             options,
             port: listener.local_addr()?.port(),
             token: secret(),
@@ -128,7 +132,8 @@ impl Console {
             ("log/find", act(log::find_file)),
             ("log/verify", page(log::verify)),
             ("skills/{skill}", page(skill::show)),
-            ("skills/{skill}/file", page(review::file)),
+            ("skills/{skill}/file", page(files::on_request)),
+            ("skills/{skill}/hints", page(hints::fragment)),
             ("skills/{skill}/environment", page(environment::state)),
             ("skills/{skill}/export", page(acts::export)),
             ("skills/{skill}/approve", act(acts::approve)),

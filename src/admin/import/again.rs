@@ -108,7 +108,7 @@ impl Import {
                     "`skillgate add SOURCE --ref REF --skill NAME --as {name}` records the one to follow."
                 )));
         }
-        Ok(Some("no ref is on record, so updates follow the default branch; `add` with --ref chooses another".into()))
+        Ok(Some("no ref is on record, so updates follow the default branch; adding it again can choose another".into()))
     }
 
     fn written_name(&self, folder: &str) -> Result<Option<SkillName>> {

@@ -100,13 +100,17 @@
     addEventListener("pageshow", apply);
   };
 
-  // The server escapes everything in the fragments that are put into the page here.
+  // Returns whether it could. The server escapes everything in these fragments.
+  const fill = async (part, address) => {
+    const response = await fetch(address).catch(() => null);
+    if (response?.ok) part.innerHTML = await response.text();
+    return response?.ok;
+  };
+
   const followBuilds = async () => {
     for (let building; (building = document.querySelector("[data-poll]")); ) {
       await new Promise((resolve) => setTimeout(resolve, POLL_EVERY_MS));
-      const response = await fetch(building.dataset.poll).catch(() => null);
-      if (!response?.ok) return;
-      building.parentElement.innerHTML = await response.text();
+      if (!(await fill(building.parentElement, building.dataset.poll))) return;
       // The answer brings the other parts of the page that depend on the build.
       for (const part of document.querySelectorAll("template[data-into]")) {
         document.getElementById(part.dataset.into)?.replaceChildren(part.content);
@@ -119,6 +123,8 @@
   if (find("skill-files")) acceptUploads(find("skill-files"), find("skill-folder"));
   if (find("skill-search")) filterSkills(find("skill-search"), find("standing"));
   followBuilds();
+  // A part that takes long to make is asked for once the page is there.
+  for (const part of document.querySelectorAll("[data-load]")) fill(part, part.dataset.load);
 
   document.querySelector("[data-tick-new]")?.addEventListener("click", () => {
     for (const box of document.querySelectorAll("[data-new]")) box.checked = true;

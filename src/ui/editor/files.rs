@@ -76,7 +76,8 @@ fn save(
 ) -> Result<Reply> {
     let (name, before) = (file.snapshot.name(), file.snapshot.digest());
     let is_the_same = console.admin.save(name, Some(before), files)?.digest() == before;
-    request.tell(Tone::Good, if is_the_same { "Nothing has changed.".into() } else { format!("{done} {VOIDS_APPROVAL}") });
+    request
+        .tell(Tone::Good, if is_the_same { "Nothing has changed.".into() } else { format!("{done} {VOIDS_APPROVAL}") });
     Ok(Reply::Go(address(name, open)))
 }
 
