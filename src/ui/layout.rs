@@ -5,6 +5,7 @@ use std::fmt::Display;
 use maud::{DOCTYPE, Markup, html};
 
 use super::Console;
+use super::wording::for_a_person;
 use crate::error::{Error, Kind};
 use crate::skill::Digest;
 use crate::text;
@@ -42,6 +43,7 @@ pub fn page(console: &Console, title: &str, body: &Markup) -> Markup {
                 link rel="stylesheet" href="style.css";
                 link rel="icon" href="icon.svg";
                 script src="forms.js" defer {}
+                script src="editor.js" defer {}
                 script src="skills.js" defer {}
             }
             body {
@@ -95,7 +97,7 @@ pub fn marked(spelled: &str) -> Markup {
 }
 
 pub fn sentence(error: &Error) -> String {
-    let whole = error.for_a_page().to_string();
+    let whole = for_a_person(&error.for_a_page().to_string());
     match whole.split_once(' ') {
         // Not a name, whose case matters.
         Some((word @ ("the" | "this" | "that" | "there" | "it" | "no" | "a" | "approval"), rest)) => {

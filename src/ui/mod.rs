@@ -31,6 +31,7 @@ mod settings;
 mod skill;
 mod state;
 mod try_it;
+mod wording;
 
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::request::Request;
 use crate::error::Result;
-use crate::skill::manifest::{Assignment, Inputs, Parameter, Parameters, Type, items, plain_text};
+use crate::skill::manifest::{Assignment, ENCODING, Inputs, Parameter, Parameters, Type, items, plain_text};
 use crate::text;
 
 /// Keeps a parameter apart from the form's own fields.
@@ -15,6 +15,34 @@ pub fn field_of(parameter: &str) -> String {
 
 pub fn picker(field: &str, rule: &Inputs, is_required: bool) -> Markup {
     html! { input type="file" name=(field) accept=(text::list(&rule.extensions)) multiple[rule.max > 1] required[is_required]; }
+}
+
+/// For a script that takes text. The choice belongs to the files, so it does not carry over to the next run.
+pub fn encoding_field() -> Markup {
+    const ENCODINGS: [(&str, &str); 12] = [
+        ("windows-1252", "Western European"),
+        ("macintosh", "Western European, Mac"),
+        ("windows-1250", "Central European"),
+        ("iso-8859-2", "Central European, ISO"),
+        ("windows-1257", "Baltic"),
+        ("windows-1251", "Cyrillic"),
+        ("windows-1253", "Greek"),
+        ("windows-1254", "Turkish"),
+        ("shift_jis", "Japanese"),
+        ("gbk", "Simplified Chinese"),
+        ("big5", "Traditional Chinese"),
+        ("euc-kr", "Korean"),
+    ];
+    html! {
+        label.field {
+            span { (ENCODING) " " span.hint { "optional" } }
+            span.hint { "Choose one only if letters in the result look wrong." }
+            select name=(ENCODING) {
+                option value="" {}
+                @for (label, script) in ENCODINGS { option value=(label) { (script) " (" (label) ")" } }
+            }
+        }
+    }
 }
 
 /// A value as it stands in its control.
@@ -43,7 +71,10 @@ pub fn control(field: &str, parameter: &Parameter, is_required: bool, sent: Opti
                 Type::Integer | Type::Number => input type="number" step="any" name=(field) value=[sent] placeholder=(default) required[is_required];,
                 _ => input name=(field) value=[sent] placeholder=(default) required[is_required];,
             }
-            @if takes_words { input type="file" name=(field) multiple[parameter.kind == Type::Array] aria-label="A file, as a last word"; }
+            @if takes_words {
+                span.hint { "If the script is to read a file here, choose it:" }
+                input type="file" name=(field) multiple[parameter.kind == Type::Array] aria-label="A file, as a last word";
+            }
         }
     }
 }

@@ -80,7 +80,7 @@ fn parameter_form(
             input type="hidden" name="name" value=(name);
             label.field {
                 span { (name) @if saved.is_some() { " " (layout::badge(Tone::Good, "saved")) } }
-                @if let Some(description) = &parameter.description { span.hint { (visible(description)) } }
+                @if let Some(description) = &parameter.description { span.hint { (visible(&super::wording::for_a_person(description))) } }
                 (control(&field_of(name), parameter, true, lines.as_deref()))
             }
             .actions {

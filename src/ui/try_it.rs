@@ -2,21 +2,25 @@
 
 use std::sync::Arc;
 
-use maud::html;
+use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::layout::{self, Tone, notice, visible};
-use super::parameters::{as_entered, assignments, control, field_of, picker};
+use super::parameters::{as_entered, assignments, control, encoding_field, field_of, picker};
 use super::request::{Reply, Request};
+use super::wording::for_a_person;
 use super::{Console, acts, log};
 use crate::catalog::Offer;
 use crate::error::{Kind, Result};
 use crate::run::{FolderOptions, Folders};
 use crate::session::{self, CallArguments, Caller, ConfirmationChannel, Question, Selection, Session, Target};
 use crate::skill::ScriptId;
-use crate::skill::manifest::INPUTS;
+use crate::skill::manifest::{ENCODING, INPUTS, Parameter, Script, Settings};
 use crate::store::log::{RunDetails, RunId, details};
 use crate::text;
+
+/// More optional parameters than this would push the button out of sight.
+const MAX_UNFOLDED_OPTIONS: usize = 5;
 
 /// After a run the address names it, so that a reload shows the result again and runs nothing.
 pub fn form(console: &Arc<Console>, request: &Request) -> Result<Reply> {
@@ -47,15 +51,7 @@ fn page(Offer { approved, settings }: &Offer, last_run: Option<&RunDetails>) -> 
                 @if let Some(rule) = &script.inputs {
                     label.field { "Files" span.hint { (rule) } (picker(&field_of(INPUTS), rule, rule.min > 0)) }
                 }
-                @for (name, parameter) in script.parameters.properties.iter().filter(|(name, _)| !settings.has(name)) {
-                    @let (field, is_required) = (field_of(name), script.parameters.must_be_given(name));
-                    label.field {
-                        span { (name) @if !is_required { " " span.hint { "optional" } } }
-                        @if let Some(description) = &parameter.description { span.hint { (visible(description)) } }
-                        @let last_value = last_run.and_then(|run| run.parameters.get(name)).filter(|_| parameter.can_be_saved());
-                        (control(&field, parameter, is_required, last_value.map(as_entered).as_deref()))
-                    }
-                }
+                (fields(script, settings, last_run))
                 @if !settings.is_empty() {
                     p.hint { "From your " a href={ "skills/" (id.skill) "/settings" } { "settings" } ": " (text::list(settings.names())) }
                 }
@@ -64,6 +60,36 @@ fn page(Offer { approved, settings }: &Offer, last_run: Option<&RunDetails>) -> 
         }))
     };
     Reply::page(format!("Try {id}"), body)
+}
+
+fn fields(script: &Script, settings: &Settings, last_run: Option<&RunDetails>) -> Markup {
+    let last_value = |name: &str| last_run.and_then(|run| run.parameters.get(name));
+    let open = script.parameters.properties.iter().filter(|(name, _)| !settings.has(name));
+    let (required, optional): (Vec<_>, Vec<_>) = open.partition(|(name, _)| script.parameters.must_be_given(name));
+    let field = |(name, parameter): &(&String, &Parameter), is_required: bool| {
+        let entered = last_value(name).filter(|_| parameter.can_be_saved()).map(as_entered);
+        html! {
+            label.field {
+                span { (name) @if !is_required { " " span.hint { "optional" } } }
+                @if let Some(description) = &parameter.description { span.hint { (visible(&for_a_person(description))) } }
+                (control(&field_of(name), parameter, is_required, entered.as_deref()))
+            }
+        }
+    };
+    let options = html! {
+        @for one in &optional { (field(one, false)) }
+        @if script.takes_text() { (encoding_field()) }
+    };
+    // A value from the last run must not apply to the next one unseen.
+    let was_set = |(name, parameter): &(&String, &Parameter)| {
+        last_value(name).is_some_and(|value| Some(value) != parameter.default.as_ref())
+    };
+    html! {
+        @for one in &required { (field(one, true)) }
+        @if optional.len() > MAX_UNFOLDED_OPTIONS {
+            details.options open[optional.iter().any(was_set)] { summary { "More options" } (options) }
+        } @else { (options) }
+    }
 }
 
 /// The person who filled in the form has seen all that the question would show.
@@ -79,7 +105,10 @@ fn arguments(console: &Console, script: &ScriptId, request: &Request) -> Result<
     // If the script is gone or is not the one shown, the session refuses the call before it looks at the arguments.
     let installed = console.home.snapshot(&script.skill).ok();
     let declared = installed.as_ref().and_then(|snapshot| snapshot.skill().manifest.script(&script.script));
-    let parameters = declared.map_or(Ok(Vec::new()), |script| assignments(&script.parameters, request))?;
+    let mut parameters = declared.map_or(Ok(Vec::new()), |script| assignments(&script.parameters, request))?;
+    if !request.text(ENCODING).is_empty() {
+        parameters.push(format!("{ENCODING}={}", request.text(ENCODING)).parse()?);
+    }
     Ok(CallArguments::Text { parameters, inputs: request.files(&field_of(INPUTS)).map(str::to_owned).collect() })
 }
 

@@ -122,7 +122,7 @@ def test_markup_in_problems(console):
 
 def test_markup_in_the_name_of_a_broken_zip(console):
     console.open()
-    console.pick(markup("zip") + ".zip", b"not a ZIP")
+    console.page.locator("[name=zip]").set_input_files(upload(markup("zip") + ".zip", b"not a ZIP"))
     expect(console.alert).to_contain_text(markup("zip").partition('"')[2])
     assert_inert(console)
 

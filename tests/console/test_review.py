@@ -34,9 +34,9 @@ def test_the_server_too_refuses_no_confirmation_for_hosts(console, page):
     console.install(scripts=[script(), script("online", network=ONLINE)])
     console.open("skills/greeter")
     page.get_by_label("without confirmation").evaluate("box => { box.value = 'online'; box.checked = true }")
-    console.press("Approve")
-    expect(console.alert).to_contain_text("online")
+    console.press_in_vain("Approve", "online")
     assert set(console.statuses().values()) == {"not_approved"}
+    page.get_by_label("without confirmation").uncheck()
     console.press("Approve")
     assert set(console.statuses().values()) == {"approved"}
 
@@ -45,8 +45,7 @@ def test_approving_no_script_is_refused(console, page):
     console.install()
     console.open("skills/greeter")
     page.get_by_role("checkbox", name="hello").uncheck()
-    console.press("Approve")
-    expect(console.alert).to_contain_text("No script is ticked")
+    console.press_in_vain("Approve", "No script is ticked")
     assert console.statuses() == {"hello": "not_approved"}
 
 
@@ -162,8 +161,8 @@ def test_under_two_party_the_commands_shown_are_the_way_to_approve(console, page
     console.open("skills/greeter")
     require_two_people(console.skillgate)
     # This button is from before the setting.
-    console.press("Approve")
-    expect(console.alert).to_contain_text("two people")
+    console.press_in_vain("Approve", "two people")
+    page.reload()
     expect(page.get_by_role("button", name="Approve")).to_have_count(0)
 
     commands = page.locator(".decision pre").all_inner_texts()

@@ -78,6 +78,5 @@ def test_a_value_that_an_update_has_no_place_for_can_be_unset(console):
 def test_a_form_for_an_earlier_version_saves_nothing(console):
     console.field("account").fill(ACCOUNT)
     console.installed("main.py").write_text(f"{ECHO}# Edited meanwhile.\n")
-    console.press("Save account")
-    expect(console.alert).to_contain_text("changed")
+    console.press_in_vain("Save account", "changed")
     assert saved(console) == {}

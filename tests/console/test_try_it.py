@@ -77,7 +77,7 @@ def test_every_kind_of_parameter_reaches_the_script(console, page, tmp_path):
         "tags": ["one, two", "three=3"],
         "loud": True,
     }
-    expect(console.status).to_contain_text(str(console.output))
+    expect(page.locator("dt:text('Destination') + dd")).to_have_text(str(console.output))
     expect(page.locator("#for-model")).to_contain_text("report.json")
     expect(page.locator("#for-model")).not_to_contain_text("printed to")
     expect(page.locator("#for-you pre")).to_have_text(["printed to stdout", "printed to stderr"])

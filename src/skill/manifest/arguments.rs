@@ -181,7 +181,10 @@ impl Script {
                 names if names.is_empty() => "This script takes no arguments.".to_owned(),
                 names => format!("Correct the arguments and call again; this script takes {names}."),
             };
-            return Err(Kind::BadInput.because(faults.join("; ")).hint(hint));
+            return Err(Kind::BadInput
+                .because(faults.join("; "))
+                .hint(hint)
+                .on_a_page("Correct that, and run it again."));
         }
         let mut parameters = Map::new();
         for (name, parameter) in &self.parameters.properties {

@@ -31,6 +31,10 @@ function showAnswer(form, fragment) {
   // A form that is one button in a row has no room for a message.
   if (form.closest(".actions")) form.closest(".actions").parentElement.after(answer);
   else form.append(answer);
+  // A failure may ask for a field that is folded away.
+  for (const field of form.querySelectorAll("details [name]")) {
+    if (answer.textContent.includes(field.name.replace(/^p\./, ""))) field.closest("details").open = true;
+  }
   answer.firstElementChild?.scrollIntoView({ block: "center" });
 }
 

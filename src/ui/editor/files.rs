@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 
-use super::{OpenFile, VOIDS_APPROVAL, address};
+use super::{OpenFile, save_files};
 use crate::error::{Kind, Result};
 use crate::skill::{Files, INSTRUCTIONS_FILE, SkillPath};
 use crate::text;
 use crate::ui::Console;
-use crate::ui::layout::{self, Tone, visible};
+use crate::ui::layout::{self, visible};
 use crate::ui::request::{Reply, Request};
 
 pub(super) fn forms(file: &OpenFile) -> Markup {
@@ -46,7 +46,7 @@ fn rename_and_delete(file: &OpenFile) -> Markup {
     let content = html! {
         fieldset.card data-needs-saved-text {
             (file.hidden_fields())
-            label.field { "New path" span.hint { "Save your text first." } input name="to" value=(file.path) required; }
+            label.field { "New path" span.hint.while-unsaved { "Save your text first." } input name="to" value=(file.path) required; }
             .actions {
                 button { "Rename" }
                 button.danger formaction=(file.action("delete-file")) formnovalidate { "Delete " (visible(file.path.as_str())) }
@@ -65,26 +65,10 @@ fn with_new_file(files: &Files, request: &Request, content: &[u8]) -> Result<(Fi
     Ok((files.with(path.as_str(), content)?, path))
 }
 
-/// Saves the skill with these files, and opens one of them.
-fn save(
-    console: &Console,
-    request: &Request,
-    file: &OpenFile,
-    files: Files,
-    done: &str,
-    open: &SkillPath,
-) -> Result<Reply> {
-    let (name, before) = (file.snapshot.name(), file.snapshot.digest());
-    let is_the_same = console.admin.save(name, Some(before), files)?.digest() == before;
-    request
-        .tell(Tone::Good, if is_the_same { "Nothing has changed.".into() } else { format!("{done} {VOIDS_APPROVAL}") });
-    Ok(Reply::Go(address(name, open)))
-}
-
 pub fn create(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let file = OpenFile::of(console, request)?;
     let (files, path) = with_new_file(file.snapshot.files(), request, b"")?;
-    save(console, request, &file, files, &format!("Created {path}."), &path)
+    save_files(console, request, &file, files, &format!("Created {path}."), &path)
 }
 
 pub fn rename(console: &Arc<Console>, request: &Request) -> Result<Reply> {
@@ -92,14 +76,14 @@ pub fn rename(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     file.require_as_shown(request)?;
     let others = file.snapshot.files().without(file.path.as_str())?;
     let (files, path) = with_new_file(&others, request, file.bytes().unwrap_or_default())?;
-    save(console, request, &file, files, &format!("Renamed {} to {path}.", file.path), &path)
+    save_files(console, request, &file, files, &format!("Renamed {} to {path}.", file.path), &path)
 }
 
 pub fn delete(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let file = OpenFile::of(console, request)?;
     file.require_as_shown(request)?;
     let others = file.snapshot.files().without(file.path.as_str())?;
-    save(console, request, &file, others, &format!("Deleted {}.", file.path), &INSTRUCTIONS_FILE.parse()?)
+    save_files(console, request, &file, others, &format!("Deleted {}.", file.path), &INSTRUCTIONS_FILE.parse()?)
 }
 
 pub fn attach(console: &Arc<Console>, request: &Request) -> Result<Reply> {
@@ -113,5 +97,5 @@ pub fn attach(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         names.push(format!("{path}{replaced}"));
         files = files.with(path, &fs_err::read(request.path_of(upload))?)?;
     }
-    save(console, request, &file, files, &format!("Attached {}.", text::list(names)), &file.path)
+    save_files(console, request, &file, files, &format!("Attached {}.", text::list(names)), &file.path)
 }

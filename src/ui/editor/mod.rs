@@ -14,11 +14,11 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::Console;
 use super::layout::{Tone, notice, visible};
 use super::request::{Reply, Request};
+use crate::approval::Status;
+use crate::catalog::Entry;
 use crate::error::{Kind, Result};
-use crate::skill::{Digest, INSTRUCTIONS_FILE, SkillName, SkillPath};
+use crate::skill::{Digest, Files, INSTRUCTIONS_FILE, SkillName, SkillPath};
 use crate::store::Snapshot;
-
-const VOIDS_APPROVAL: &str = "No approval of another version holds for this one.";
 
 /// The file that a request is about, in the skill as it is now. It need not exist.
 struct OpenFile {
@@ -66,6 +66,30 @@ impl OpenFile {
 
 fn address(skill: &SkillName, path: &SkillPath) -> String {
     format!("skills/{skill}/edit?path={}", utf8_percent_encode(path.as_str(), NON_ALPHANUMERIC))
+}
+
+/// Saves the skill with these files, says what was `done`, and goes on to the file `open`.
+fn save_files(
+    console: &Console,
+    request: &Request,
+    file: &OpenFile,
+    files: Files,
+    done: &str,
+    open: &SkillPath,
+) -> Result<Reply> {
+    let (name, before) = (file.snapshot.name(), file.snapshot.digest());
+    if console.admin.save(name, Some(before), files)?.digest() == before {
+        request.tell(Tone::Good, "Nothing has changed.");
+    } else {
+        let is_waiting = |entry: Entry| entry.scripts.iter().any(|script| script.status != Status::Approved);
+        let next = if console.catalog.entry(name).is_ok_and(is_waiting) {
+            " This version runs only once it is approved."
+        } else {
+            ""
+        };
+        request.tell(Tone::Good, format!("{done}{next}"));
+    }
+    Ok(Reply::Go(address(name, open)))
 }
 
 pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 
-use super::{OpenFile, VOIDS_APPROVAL, address, line_endings};
+use super::{OpenFile, line_endings, save_files};
 use crate::error::Result;
 use crate::skill::{Files, INSTRUCTIONS_FILE, Skill};
 use crate::text;
@@ -43,7 +43,6 @@ pub(super) fn form(file: &OpenFile) -> Markup {
             }))
             #verdict aria-live="polite" { (verdict(file.snapshot.files())) }
         }
-        script src="editor.js" defer {}
     }
 }
 
@@ -70,13 +69,7 @@ pub fn save(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     if !is_meant_to_replace && file.require_as_shown(request).is_err() {
         return Ok(Reply::Stay(conflict(&file)));
     }
-    let (name, before) = (file.snapshot.name(), file.snapshot.digest());
-    if console.admin.save(name, Some(before), edited(&file, request)?)?.digest() == before {
-        request.tell(Tone::Good, "Nothing has changed.");
-    } else {
-        request.tell(Tone::Good, format!("Saved. {VOIDS_APPROVAL}"));
-    }
-    Ok(Reply::Go(address(name, &file.path)))
+    save_files(console, request, &file, edited(&file, request)?, "Saved.", &file.path)
 }
 
 /// The value of the button that saves over this version of the file. It is never empty, as a missing field is.

@@ -1,9 +1,8 @@
 //! One run: first its result as a person needs it, then who made it and how, then what the model was told.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use maud::{Markup, html};
-use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -13,6 +12,7 @@ use crate::text;
 use crate::ui::Console;
 use crate::ui::layout::{Tone, notice, visible, when};
 use crate::ui::request::{Reply, Request};
+use crate::ui::wording::for_a_person;
 
 /// The answer to a run that succeeded. That of a failure is plain text.
 #[derive(Deserialize)]
@@ -56,7 +56,7 @@ fn result(details: &RunDetails, run: &Run) -> Markup {
         section.card #result {
             h2.notice.(tone) #outcome { (headline) }
             @if let Some(Answer { summary, warnings, metrics }) = &answer {
-                p.summary { (visible(summary)) }
+                p.summary { (for_a_page(summary)) }
                 @for warning in warnings { p.notice.warn.warning { strong { "Warning: " } (for_a_page(warning)) } }
                 // The exit code stands among the facts below.
                 @let metrics = metrics.iter().filter(|(name, value)| *name != "exit_code" || **value != serde_json::json!(details.exit_code));
@@ -139,12 +139,8 @@ fn for_you(details: &RunDetails) -> Markup {
     }
 }
 
-/// An answer sends its reader to the command that shows what this page does.
 fn for_a_page(told: &str) -> Markup {
-    static COMMAND: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("(with )?`skillgate log( [0-9a-f]+)?`").expect("the pattern is valid"));
-    let instead = |found: &regex::Captures| if found.get(1).is_some() { "below" } else { "this page" };
-    visible(&COMMAND.replace_all(told, instead))
+    visible(&for_a_person(told))
 }
 
 /// A metric without the punctuation of JSON.
