@@ -1,4 +1,4 @@
-//! Frees space: environments that no skill asks for, the download cache, and old versions and run logs.
+//! Frees space: environments that no skill asks for, the download cache, and old versions, run logs and long answers.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -21,6 +21,7 @@ pub struct Pruned {
     pub environments: usize,
     pub versions: usize,
     pub run_logs: usize,
+    pub answers: usize,
     pub bytes: u64,
     #[serde(skip)]
     is_dry_run: bool,
@@ -29,10 +30,11 @@ pub struct Pruned {
 impl Pruned {
     pub fn summary(&self) -> String {
         format!(
-            "{}, {}, {} and the download cache: {}",
+            "{}, {}, {}, {} and the download cache: {}",
             count(self.environments, "environment"),
             count(self.versions, "version"),
             count(self.run_logs, "run log"),
+            count(self.answers, "long answer"),
             size(self.bytes)
         )
     }
@@ -48,7 +50,7 @@ impl Pruned {
 }
 
 impl Admin {
-    /// Versions and run logs go only when they are older than `age`.
+    /// Versions, run logs and long answers go only when they are older than `age`.
     pub fn prune(&self, age: Duration, is_dry_run: bool) -> Result<Pruned> {
         let home = &self.home;
         let editor = Editor::open(home)?;
@@ -93,6 +95,7 @@ impl Admin {
         // These go last, since their entry is written first, and on a full disk the rest has made room for it.
         let runs = log::older_than(home, age)?;
         pruned.run_logs = runs.records.len();
+        pruned.answers = runs.answers.len();
         pruned.bytes += runs.bytes();
         if !is_dry_run {
             runs.delete(home, Entry { note: Some(pruned.summary()), ..Entry::now(Action::Prune) })?;

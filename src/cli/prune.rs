@@ -7,7 +7,7 @@ use crate::store::Home;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Keep versions and run logs that are younger than this
+    /// Keep versions, run logs and long answers that are younger than this
     #[arg(long, value_name = "DAYS", default_value_t = 30)]
     older_than: u32,
     /// Only say what would be removed

@@ -52,14 +52,14 @@ struct TypedCommand {
 }
 
 impl ConfirmationChannel for TypedCommand {
-    async fn ask(&self, question: Question) -> Result<bool> {
+    async fn ask(&self, question: Question) -> Result<log::Decision> {
         if let Topic::Run { network, .. } = &question.topic
             && !self.knows_of_hosts
             && !network.is_denied()
         {
             terminal::warn(&risk_of(network));
         }
-        Ok(true)
+        Ok(log::Decision::Confirmed)
     }
 
     fn report(&self, progress: Progress) {

@@ -11,14 +11,14 @@ use rmcp::model::{
 };
 use rmcp::service::{OriginatingRequestId, PeerRequestOptions, RequestContext};
 use rmcp::{Peer, RoleServer, ServiceError};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::{Mutex, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use super::dialog;
 use super::run_handle::{RunHandle, Stage};
 use crate::error::{Error, Kind, Result};
-use crate::session::{ConfirmationChannel, Progress, Question, Topic};
+use crate::session::{ConfirmationChannel, Decision, Progress, Question, Topic};
 use crate::skill::ScriptId;
 
 pub const FIELD: &str = "confirm";
@@ -72,7 +72,7 @@ impl ClientChannel {
         Self { elicitation, run, user, used_a_dialog: AtomicBool::new(false) }
     }
 
-    async fn answer_to(&self, question: Question) -> Result<bool> {
+    async fn answer_to(&self, question: Question) -> Result<Decision> {
         if let Elicitation::ByRetry = self.elicitation {
             return Ok(self.run.leave_question(question).await);
         }
@@ -100,7 +100,7 @@ impl ClientChannel {
 }
 
 impl ConfirmationChannel for ClientChannel {
-    async fn ask(&self, question: Question) -> Result<bool> {
+    async fn ask(&self, question: Question) -> Result<Decision> {
         let answer = Box::pin(self.answer_to(question));
         self.user.out_of_reach.run_until_cancelled(answer).await.unwrap_or_else(|| {
             Err(Kind::NotConfirmed
@@ -153,22 +153,26 @@ pub fn form(question: &Question) -> ElicitRequest {
 }
 
 /// For an answer that came as plain JSON, in a repeated call or an update of a task.
-pub fn says_yes(answer: &Value) -> bool {
-    serde_json::from_value(answer.clone()).is_ok_and(is_yes)
+pub fn decision_in(answer: &Value) -> Decision {
+    serde_json::from_value(answer.clone()).map_or(Decision::Unanswered, |answer| decision_of(&answer))
 }
 
-fn is_yes(answer: ElicitResult) -> bool {
-    answer.action == ElicitationAction::Accept && answer.content.is_some_and(|content| content[FIELD] == json!(true))
+fn decision_of(answer: &ElicitResult) -> Decision {
+    match (&answer.action, answer.content.as_ref().and_then(|content| content[FIELD].as_bool())) {
+        (ElicitationAction::Accept, Some(true)) => Decision::Confirmed,
+        (ElicitationAction::Accept, Some(false)) | (ElicitationAction::Decline, _) => Decision::Declined,
+        _ => Decision::Unanswered,
+    }
 }
 
 /// `None` if the client turns out not to know the request. Dropping the future withdraws the question.
-async fn ask_by_request(peer: &Peer<RoleServer>, call: &RequestId, question: &Question) -> Option<bool> {
+async fn ask_by_request(peer: &Peer<RoleServer>, call: &RequestId, question: &Question) -> Option<Decision> {
     let mut request = ServerRequest::ElicitRequest(form(question));
     // Over HTTP this sends the question in the call's own response, the only stream that a client must have open.
     // rmcp does not know the call by itself, since the run has a task of its own.
     request.extensions_mut().insert(OriginatingRequestId(call.clone()));
     let Ok(handle) = peer.send_cancellable_request(request, PeerRequestOptions::no_options()).await else {
-        return Some(false);
+        return Some(Decision::Unanswered);
     };
     let (abandoned, peer, id) = (CancellationToken::new(), peer.clone(), handle.id.clone());
     let guard = abandoned.clone().drop_guard();
@@ -180,8 +184,8 @@ async fn ask_by_request(peer: &Peer<RoleServer>, call: &RequestId, question: &Qu
     withdrawal.abort();
     guard.disarm();
     match answer {
-        Ok(ClientResult::ElicitResult(answer)) => Some(is_yes(answer)),
+        Ok(ClientResult::ElicitResult(answer)) => Some(decision_of(&answer)),
         Err(ServiceError::McpError(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => None,
-        _ => Some(false),
+        _ => Some(Decision::Unanswered),
     }
 }

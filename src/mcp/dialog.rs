@@ -10,6 +10,7 @@ use tokio::io::AsyncWriteExt;
 
 use crate::error::{Kind, Result};
 use crate::process;
+use crate::session::Decision;
 
 /// What fits into a dialog that cannot scroll.
 const MAX_FIXED: (usize, usize) = (1500, 25);
@@ -22,7 +23,7 @@ end run"#;
 
 const POWERSHELL: &str = "$ErrorActionPreference = 'Stop'; Add-Type -AssemblyName System.Windows.Forms; \
     $reply = [System.Windows.Forms.MessageBox]::Show($env:SKILLGATE_QUESTION, 'skillgate', 'YesNo', 'Warning', 'Button2', 'DefaultDesktopOnly'); \
-    if ($reply -eq 'Yes') { exit 0 } else { exit 1 }";
+    if ($reply -eq 'Yes') { exit 0 } else { exit 3 }";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Program {
@@ -73,8 +74,8 @@ fn configure(command: &mut Command, program: Program, question: &str, (tick_box,
     };
 }
 
-/// Whether the user said yes, or `None` if no dialog can be shown. Dropping the future closes the dialog.
-pub async fn ask(question: &str, labels: (&str, &str)) -> Result<Option<bool>> {
+/// What the user said, or `None` if no dialog can be shown. Dropping the future closes the dialog.
+pub async fn ask(question: &str, labels: (&str, &str)) -> Result<Option<Decision>> {
     let Some((program, path)) = find() else { return Ok(None) };
     if program != Program::Zenity && (question.len() > MAX_FIXED.0 || question.lines().count() > MAX_FIXED.1) {
         return Err(Kind::NotConfirmed
@@ -91,10 +92,14 @@ pub async fn ask(question: &str, labels: (&str, &str)) -> Result<Option<bool>> {
         None => true,
     };
     let output = dialog.wait_with_output().await?;
-    Ok(match output.status.success() {
-        true if was_shown => Some(true),
-        _ if String::from_utf8_lossy(&output.stderr).contains("open display") => None,
-        _ => Some(false),
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    Ok(match (program, output.status.code()) {
+        (_, Some(0)) if was_shown => Some(Decision::Confirmed),
+        _ if complaint.contains("open display") => None,
+        (Program::Zenity | Program::Kdialog, Some(1)) | (Program::Powershell, Some(3)) => Some(Decision::Declined),
+        // AppleScript has one exit code for every error, and this number for the Cancel button.
+        (Program::Osascript, Some(1)) if complaint.contains("(-128)") => Some(Decision::Declined),
+        _ => Some(Decision::Unanswered),
     })
 }
 

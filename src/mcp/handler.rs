@@ -131,8 +131,9 @@ impl ServerHandler for Handler {
     }
 
     async fn get_task(&self, request: GetTaskParams, context: Context) -> Reply<GetTaskResult> {
-        let task = GetTaskResult::new(self.server.tasks.get_task(&request.task_id)?);
-        reply::plain(self.server.session_for(&context).retell("tasks/get", task))
+        let task = self.server.tasks.get_task(&request.task_id)?;
+        let logged = self.server.polls.log_if_changed(&self.server.session_for(&context), &task);
+        Ok(reply::task(task, logged))
     }
 
     async fn update_task(&self, request: UpdateTaskParams, _: Context) -> Reply<()> {

@@ -10,6 +10,7 @@ mod dispatch;
 mod handler;
 pub mod http;
 mod open_questions;
+mod polls;
 mod reply;
 mod resources;
 mod run_handle;
@@ -39,6 +40,7 @@ struct Server {
     questions: open_questions::OpenQuestions,
     detached: waiting::Detached,
     tasks: TaskManager,
+    polls: polls::Polls,
     user: Arc<confirmation::User>,
     /// The calls that are under way.
     calls: TaskTracker,
@@ -69,6 +71,7 @@ impl Server {
             questions: open_questions::OpenQuestions::default(),
             detached: waiting::Detached::default(),
             tasks: TaskManager::new(),
+            polls: polls::Polls::default(),
             user: Arc::new(user),
             calls: TaskTracker::new(),
             stopping,

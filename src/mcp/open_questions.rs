@@ -8,16 +8,17 @@ use parking_lot::Mutex;
 use rmcp::model::{CallToolRequestParams, JsonObject};
 use tokio::sync::oneshot;
 
-use super::confirmation::{FIELD, MAX_OPEN_QUESTIONS, says_yes};
+use super::confirmation::{FIELD, MAX_OPEN_QUESTIONS, decision_in};
 use super::run_handle::{RunHandle, Stage};
 use crate::error::{Kind, Result};
+use crate::session::Decision;
 
 struct OpenQuestion {
     token: String,
     tool: String,
     arguments: JsonObject,
     run: RunHandle,
-    answer: oneshot::Sender<bool>,
+    answer: oneshot::Sender<Decision>,
 }
 
 #[derive(Default)]
@@ -25,13 +26,13 @@ pub struct OpenQuestions(Mutex<VecDeque<OpenQuestion>>);
 
 impl OpenQuestions {
     /// Returns the token that the repeated call must carry.
-    pub fn open(&self, call: &CallToolRequestParams, run: RunHandle, answer: oneshot::Sender<bool>) -> String {
+    pub fn open(&self, call: &CallToolRequestParams, run: RunHandle, answer: oneshot::Sender<Decision>) -> String {
         let token = uuid::Uuid::new_v4().to_string();
         let (tool, arguments) = (call.name.to_string(), call.arguments.clone().unwrap_or_default());
         let mut open = self.0.lock();
         open.retain(|question| !question.answer.is_closed());
         open.push_back(OpenQuestion { token: token.clone(), tool, arguments, run, answer });
-        // A client can drop such a question without a word, so the oldest makes room and counts as a no.
+        // A client can drop such a question without a word, so the oldest makes room and stays unanswered.
         if open.len() > MAX_OPEN_QUESTIONS {
             open.pop_front();
         }
@@ -50,7 +51,7 @@ impl OpenQuestions {
         let answer = call.input_responses.as_ref().and_then(|answers| answers.get(FIELD));
         // Before the run goes on, so that the request which now waits for it is not handed the question again.
         question.run.enter(Stage::Queued);
-        question.answer.send(answer.is_some_and(says_yes)).map_err(|_| expired())?;
+        question.answer.send(answer.map_or(Decision::Unanswered, decision_in)).map_err(|_| expired())?;
         Ok(question.run)
     }
 

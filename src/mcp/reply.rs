@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolResult, ContentBlock, ErrorCode, GetPromptResult, InputRequest, InputRequiredResult, ListPromptsResult,
-    ListResourcesResult, ListSkillsResult, ListToolsResult, PromptArgument, PromptMessage, ReadResourceResult,
-    Resource, ResourceContents, Role, Skill, ToolAnnotations,
+    CallToolResult, ContentBlock, DetailedTask, ErrorCode, GetPromptResult, GetTaskResult, InputRequest,
+    InputRequiredResult, ListPromptsResult, ListResourcesResult, ListSkillsResult, ListToolsResult, PromptArgument,
+    PromptMessage, ReadResourceResult, Resource, ResourceContents, Role, Skill, TaskPayload, ToolAnnotations,
 };
 use serde::Serialize;
 use serde_json::json;
@@ -55,14 +55,32 @@ pub fn logged_or_marked(mut result: CallToolResult, log: impl FnOnce(&str) -> Re
         None => json!(result.content).to_string(),
     };
     if let Err(error) = log(&told) {
-        let warning = error.to_string();
-        if let Some(warnings) = result.structured_content.as_mut().and_then(|result| result["warnings"].as_array_mut())
-        {
-            warnings.push(json!(warning));
-        }
-        result.content.push(ContentBlock::text(warning));
+        mark(&mut result, &error);
     }
     result
+}
+
+/// Like [`logged_or_marked`], for the state of a task.
+pub fn task(mut task: DetailedTask, logged: Result<(), Error>) -> GetTaskResult {
+    if let Err(error) = logged {
+        let stage = task.task.status_message.map(|stage| stage + "; ").unwrap_or_default();
+        task.task.status_message = Some(format!("{stage}{error}"));
+        if let TaskPayload::Completed { result } = &mut task.payload
+            && let Ok(mut marked) = serde_json::from_value(json!(result))
+        {
+            mark(&mut marked, &error);
+            *result = rmcp::model::object(json!(marked));
+        }
+    }
+    GetTaskResult::new(task)
+}
+
+fn mark(result: &mut CallToolResult, why_not_logged: &Error) {
+    let warning = why_not_logged.to_string();
+    if let Some(warnings) = result.structured_content.as_mut().and_then(|result| result["warnings"].as_array_mut()) {
+        warnings.push(json!(warning));
+    }
+    result.content.push(ContentBlock::text(warning));
 }
 
 /// A failure is text alone, since some clients check even a failure's structure against the schema.

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use crate::session::{Content, ModelView, Question, RunId, RunResult};
+use crate::session::{Content, Decision, ModelView, Question, RunId, RunResult};
 
 #[derive(Clone)]
 pub enum Stage {
@@ -44,8 +44,8 @@ impl Stage {
     }
 }
 
-/// A question, and where its yes or no goes. Dropping it is a no.
-pub type Unanswered = (Question, oneshot::Sender<bool>);
+/// A question, and where its yes or no goes. Dropping it leaves the question unanswered.
+pub type Unanswered = (Question, oneshot::Sender<Decision>);
 
 #[derive(Clone)]
 pub struct RunHandle(Arc<Shared>);
@@ -102,11 +102,11 @@ impl RunHandle {
     }
 
     /// Leaves the question for the next request that waits, and returns the user's answer.
-    pub async fn leave_question(&self, question: Question) -> bool {
+    pub async fn leave_question(&self, question: Question) -> Decision {
         let (sender, answer) = oneshot::channel();
         *self.0.question.lock() = Some((question, sender));
         self.enter(Stage::HasQuestion);
-        answer.await.unwrap_or(false)
+        answer.await.unwrap_or(Decision::Unanswered)
     }
 
     pub fn take_question(&self) -> Option<Unanswered> {

@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep_until};
 use super::run_handle::{RunHandle, Stage};
 use super::{Server, batch_progress, confirmation, reply};
 use crate::error::{Kind, Result};
-use crate::session::{BuiltIn, RunId, RunResult, Session, Subject};
+use crate::session::{BuiltIn, Decision, RunId, RunResult, Session, Subject};
 
 const TICK: Duration = Duration::from_secs(1);
 /// Far above the longest wait and run. rmcp's default would end a task after five minutes.
@@ -175,5 +175,5 @@ async fn ask_through(task: &TaskContext, run: &RunHandle) {
     // A task may use each key once.
     let key = format!("{}-{}", confirmation::FIELD, uuid::Uuid::new_v4().simple());
     let reply = task.request_input(key, InputRequest::Elicitation(confirmation::form(&question))).await;
-    let _ = answer.send(reply.is_ok_and(|reply| confirmation::says_yes(&reply)));
+    let _ = answer.send(reply.map_or(Decision::Unanswered, |reply| confirmation::decision_in(&reply)));
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::folders::Folders;
 use super::inputs::{Input, Inputs, Share};
@@ -39,6 +39,10 @@ pub(super) struct BatchPart {
     pub folders: Folders,
     /// For its result, most of which the model is never told.
     pub placeholders: Arc<Placeholders>,
+    /// The one parameter that differs from run to run.
+    pub own_parameter: String,
+    /// The run whose record has the long values that all of them share.
+    pub first_recorded: Arc<OnceLock<RunId>>,
 }
 
 /// The value of an `output` parameter.

@@ -9,6 +9,8 @@ use crate::store::Home;
 use crate::store::log::{self, HostDecision, Outcome, OutputState, RunDetails};
 
 const MAX_LOGGED_STDOUT: u64 = 1 << 20;
+/// A longer value or draft is not kept again for each file of a batch.
+const MAX_REPEATED_BYTES: usize = 200;
 
 pub struct Told {
     /// Exactly what the caller is told.
@@ -32,7 +34,7 @@ impl DeliveredRun {
             self.outcome.map(|outcome| (outcome.duration, outcome.stderr, outcome.hosts)).unwrap_or_default();
         let hosts = hosts.into_iter().map(|((target, verdict), times)| HostDecision { target, verdict, times });
         let draft_of = |input: &Input| Some((input.file.name.clone(), input.draft.as_ref()?.filled.clone()));
-        let details = RunDetails {
+        let mut details = RunDetails {
             entry: run.log_entry(outcome, outputs),
             parameters: run.arguments.values(),
             answer,
@@ -48,7 +50,23 @@ impl DeliveredRun {
             output: OutputState::Kept,
             record_edited: false,
         };
-        log::record_run(home, run.id(), details, run.arguments.values_as_written())
+        let mut as_written = run.arguments.values_as_written();
+        // The batch's own record would not do in its place, since a batch that is killed leaves none.
+        if let Some(part) = &run.batch
+            && let first = part.first_recorded.get_or_init(|| run.id().clone())
+            && first != run.id()
+        {
+            let reference = format!("(as in run {first})");
+            for (name, value) in details.parameters.iter_mut().chain(&mut as_written) {
+                if *name != part.own_parameter && value.to_string().len() > MAX_REPEATED_BYTES {
+                    *value = reference.clone().into();
+                }
+            }
+            for draft in details.drafts.values_mut().filter(|draft| draft.len() > MAX_REPEATED_BYTES) {
+                draft.clone_from(&reference);
+            }
+        }
+        log::record_run(home, run.id(), details, as_written)
     }
 
     /// Empty if the user has it as a file already.

@@ -66,8 +66,8 @@ pub enum Progress {
 
 /// How the person behind one request is reached.
 pub trait ConfirmationChannel: Send + Sync + 'static {
-    /// Whether the person said an explicit yes, or why they cannot be asked. Dropping the future withdraws the question.
-    fn ask(&self, question: Question) -> impl Future<Output = Result<bool>> + Send;
+    /// What the person said, if anything, or why they cannot be asked. Dropping the future withdraws the question.
+    fn ask(&self, question: Question) -> impl Future<Output = Result<Decision>> + Send;
 
     /// Whether the last question went to the desktop, since the client could not ask it.
     fn used_a_dialog(&self) -> bool {
@@ -259,8 +259,7 @@ impl Session {
             _ => How::ClientQuestion,
         };
         let decision = match answer {
-            Some(Ok(Ok(true))) => Decision::Confirmed,
-            Some(Ok(Ok(false))) => Decision::Declined,
+            Some(Ok(Ok(decision))) => decision,
             Some(Err(_)) | None => Decision::Unanswered,
             Some(Ok(Err(error))) => {
                 self.note_decision(Decision::NotAsked, How::Unreachable);

@@ -49,7 +49,7 @@ use crate::run::{Folders, MAX_WAITING_SCRIPTS, Runner};
 use crate::store::Home;
 use crate::store::activity::Board;
 use crate::store::log::{self, Attribution};
-pub use crate::store::log::{Client, RunId};
+pub use crate::store::log::{Client, Decision, RunId};
 
 /// How many calls may be under way, whether they wait for an answer, wait for their turn or run. Each holds one open
 /// file, and macOS allows a process 256.

@@ -21,6 +21,9 @@ const DRAFT_SKILL: Prompt = Prompt {
     arguments: &[("task", "What the skill should do")],
 };
 
+/// The answer repeats the task, and the log keeps the answer.
+const MAX_TASK: usize = 4000;
+
 const GUIDE: &str = "\
 Help me write a SKILL.md for skillgate. Ask about whatever you cannot infer, but never for the contents of my files: \
 column names and invented examples are enough.
@@ -45,6 +48,9 @@ impl Session {
                 return Err(Kind::BadInput.because(format!("there is no prompt named {}", text::quoted(&name))));
             }
             Ok(match arguments.get("task").and_then(|task| task.as_str()).filter(|task| !task.trim().is_empty()) {
+                Some(task) if task.chars().count() > MAX_TASK => {
+                    return Err(Kind::BadInput.because(format!("the task is longer than {MAX_TASK} characters")));
+                }
                 Some(task) => format!("{GUIDE}\n\nThe task: {task}"),
                 None => format!("{GUIDE}\n\nStart by asking what it should do."),
             })

@@ -107,11 +107,6 @@ impl Session {
         })
     }
 
-    /// For an answer that was made from earlier views, such as the state of a task.
-    pub fn retell<T: Serialize>(&self, method: &str, answer: T) -> ModelView<T> {
-        ModelView(self.log_answer(method, &Value::Null, &answer).map(|()| answer))
-    }
-
     /// Like [`Self::list_offer`], for a call. An answer that cannot be logged is not given.
     pub(super) async fn look_up<T: Serialize + Send + 'static>(
         self: &Arc<Self>,

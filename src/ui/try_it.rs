@@ -70,8 +70,8 @@ fn page(Offer { approved, settings }: &Offer, last_run: Option<&RunDetails>) -> 
 struct SubmittedForm;
 
 impl ConfirmationChannel for SubmittedForm {
-    async fn ask(&self, _: Question) -> Result<bool> {
-        Ok(true)
+    async fn ask(&self, _: Question) -> Result<session::Decision> {
+        Ok(session::Decision::Confirmed)
     }
 }
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -28,16 +29,20 @@ def pay(console):
     """Runs the script on a file with this content, and opens the run's page."""
     console.install(scripts=[script(inputs={}, outputs={"extensions": [".csv"]})], code=PAY, approved=True)
 
-    def run(content="Ingrid Okafor"):
+    def run(content="Ingrid Okafor", fails_with=None):
         console.open("skills/greeter/try/hello")
         console.field("inputs").set_input_files(upload("staff.csv", content.encode()))
-        return open_the_run(console)
+        return open_the_run(console, fails_with)
 
     return run
 
 
-def open_the_run(console):
-    console.press("Run")
+def open_the_run(console, fails_with=None):
+    if fails_with:
+        console.page.get_by_role("button", name="Run").click()
+        expect(console.page.locator(".answer")).to_contain_text(fails_with)
+    else:
+        console.press("Run")
     run = json.loads(console.skillgate("log", "--skill", "greeter", "-n", "1", "--json"))[0]["run"]
     console.open(f"log/{run['id']}")
     return run["id"]
@@ -76,11 +81,16 @@ def test_a_run_reads_as_a_result(console, page, pay):
     page.reload()
     expect(page.locator("#output-gone")).to_contain_text("has expired")
     expect(page.locator("main")).not_to_contain_text("Okafor")
+    expect(page.locator("#outcome")).to_have_text("The run finished, with 1 warning")
+    expect(page.locator("#result")).not_to_contain_text("placeholder")
 
-    pay("nobody")
+    pay("nobody", fails_with="The file has no rows")
+    console.skillgate("list")
+    page.reload()
     expect(page.locator("#outcome.bad")).to_have_text("The run failed")
     expect(page.locator("#result")).to_contain_text("The file has no rows")
     expect(page.locator("#result")).not_to_contain_text("skillgate log")
+    expect(page.locator("#result")).not_to_contain_text("can read")
 
 
 def test_a_result_is_served_only_while_it_is_what_the_run_made(console, page, pay):
@@ -92,6 +102,9 @@ def test_a_result_is_served_only_while_it_is_what_the_run_made(console, page, pa
     console.follow("Download")
     expect(console.alert).to_contain_text("was changed after the run")
     delivered.unlink()
+    console.follow("Back to the run")
+    expect(page.locator("#result")).to_contain_text("moved or deleted")
+    expect(page.get_by_role("link", name="Download")).to_have_count(0)
     console.open(f"log/{run}/files/0")
     expect(console.alert).to_contain_text("moved, renamed or deleted")
 
@@ -157,3 +170,27 @@ def test_verify_shows_the_head_and_names_a_forgery(console, page, pay):
     record.write_bytes(record.read_bytes().replace(b"Made the", b"Lost the"))
     page.reload()
     expect(page.locator("#problems")).to_have_text(f"the record of run {run} was edited")
+
+
+def test_an_edited_entry_is_marked(console, page, pay):
+    pay()
+    path = console.skillgate.home / "log.jsonl"
+    path.write_bytes(path.read_bytes().replace(b"staff.csv", b"other.csv"))
+    console.open("log")
+    expect(page.locator("tr", has_text="edited after it was written")).to_contain_text(["other.csv"])
+
+
+def test_a_run_is_shown_while_it_is_under_way(console, page):
+    console.install(code="import time\ntime.sleep(60)", approved=True)
+    skillgate, card = console.skillgate, page.locator("#under-way")
+    command = [skillgate.program, "--home", skillgate.home, "run", "greeter/hello", "--workdir", skillgate.work]
+    with subprocess.Popen(command) as run:
+        try:
+            while '"running"' not in skillgate("status", "--json"):
+                assert run.poll() is None
+            console.open("log")
+            expect(card).to_contain_text("greeter/hello is running")
+        finally:
+            run.terminate()
+    page.reload()
+    expect(card).to_have_count(0)

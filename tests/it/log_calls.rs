@@ -55,9 +55,17 @@ fn each_way_of_confirming_is_told_apart() {
     let mut client = world.serve(&[]);
     client.confirmed("t__main", &arguments);
     is("confirmed", "client_question");
-    let asked = client.call("t__main", &arguments);
-    client.request("tools/call", Client::retry("t__main", &arguments, &asked, &json!({"action": "decline"})));
-    is("declined", "client_question");
+    for (answer, decision) in [
+        (json!({"action": "decline"}), "declined"),
+        (json!({"action": "accept", "content": {"confirm": false}}), "declined"),
+        (json!({"action": "accept"}), "unanswered"),
+        (json!({"action": "cancel"}), "unanswered"),
+    ] {
+        let asked = client.call("t__main", &arguments);
+        let told = client.request("tools/call", Client::retry("t__main", &arguments, &asked, &answer));
+        assert_fails(&told["result"], "not_confirmed");
+        is(decision, "client_question");
+    }
     client.confirmed("run_for_each", &json!({"skill": "t", "script": "main", "files": "*.csv"}));
     assert!(world.log().iter().rev().take(3).all(|entry| entry["confirmation"]["for_batch"] == true));
     world.serve(&["--agent", "--script", "t/main"]).call("t__main", &arguments);
@@ -163,4 +171,39 @@ fn each_wait_for_a_run_is_logged_as_it_was_answered() {
     }
     let calls = world.log().into_iter().filter(|entry| entry["action"] == "call");
     assert_eq!(calls.map(|entry| entry["answer"].clone()).collect::<Vec<_>>(), told);
+}
+
+#[test]
+fn prune_deletes_a_long_answer_and_a_prompts_task_has_a_limit() {
+    let world = World::with("", "done()");
+    let mut client = world.serve(&[]);
+    let mut prompt = |length| {
+        client.request("prompts/get", json!({"name": "draft_skill", "arguments": {"task": "x".repeat(length)}}))
+    };
+    assert!(prompt(4001)["error"]["message"].as_str().unwrap().contains("longer than 4000"));
+    prompt(4000);
+    for (days, is_kept) in [("1", true), ("0", false)] {
+        assert_eq!(world.cli(&["prune", "--older-than", days, "--json"]).json()["answers"], u8::from(!is_kept));
+        assert_eq!(world.log()[3]["answer"].is_string(), is_kept);
+        world.cli(&["log", "--verify"]).ok();
+    }
+    // The earlier prune does not excuse the loss of an answer that was given after it.
+    prompt(4000);
+    std::fs::remove_dir_all(world.home.join("answers")).unwrap();
+    world.cli(&["log", "--verify"]).fails("changed").says("the answer of entry 7 is missing");
+}
+
+#[test]
+fn a_batch_does_not_keep_a_long_value_for_each_file() {
+    let world = World::with("inputs: {}\nparameters: { properties: { text: { type: string } } }", "done()");
+    for name in ["a", "b", "c"] {
+        write(world.work.join(format!("{name}.csv")), name);
+    }
+    let long = "word ".repeat(100);
+    world.run(&["--each", "*.csv", "-p", &format!("text={long}")]).ok();
+    let runs = world.log().into_iter().filter(|entry| entry["action"] == "run");
+    let details = runs.map(|entry| world.cli(&["log", entry["run"]["id"].as_str().unwrap(), "--json"]).json());
+    let (whole, others): (Vec<_>, Vec<_>) = details.partition(|run| run["parameters"]["text"] == long);
+    let reference = json!(format!("(as in run {})", whole[0]["run"]["id"].as_str().unwrap()));
+    assert_eq!(others.iter().map(|run| &run["parameters"]["text"]).collect::<Vec<_>>(), [&reference; 2]);
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::support::{Ran, World, command, files_in, read, write};
+use crate::support::{Ran, World, command, files_in, program, read, write};
 
 const SALARY: &str = "import sys; print('Okafor earns 4711', file=sys.stderr); done()";
 
@@ -82,6 +82,7 @@ fn a_runs_files_are_covered() {
         world.cli(&["log", &id]).ok().says("was edited after the run");
         fs::remove_file(&path).unwrap();
         verify(&world).fails("changed").says(&format!("the {what} of run {id} is missing"));
+        world.cli(&["log", &id]).says("is missing");
         write(&path, whole);
         verify(&world).ok();
         assert_eq!((&world.last_run()["record_edited"], &world.last_run()["output"]), (&json!(false), &json!("kept")));
@@ -152,6 +153,8 @@ fn output_expires_and_what_the_model_was_told_stays() {
     let world = with_three_runs();
     let before = world.last_run();
     assert!(holds_the_salary(&world) && before["output"] == "kept");
+    write(world.home.join("config.toml"), "keep_output_days = 'none'");
+    world.cli(&["log"]).ok().says("expired output could not be deleted").says("config.toml");
     write(world.home.join("config.toml"), "keep_output_days = 0");
     world.cli(&["list"]).ok();
     crate::support::eventually("all has expired", || world.cli(&["list"]).code == Some(0) && !holds_the_salary(&world));
@@ -188,7 +191,59 @@ fn remove_and_prune_log_what_they_delete() {
 
     world.cli(&["prune", "--older-than", "0", "--dry-run"]).ok();
     assert_eq!(world.log().pop().unwrap()["action"], "delete_output");
+    let id = last_id(&world);
+    let record = fs::File::options().write(true).open(world.home.join(format!("logs/{id}.json"))).unwrap();
+    record.set_modified(std::time::UNIX_EPOCH).unwrap();
+    world.cli(&["prune"]).ok().says("0 run logs");
     world.cli(&["prune", "--older-than", "0"]).ok().says("4 run logs");
+    world.cli(&["log", &id]).says("was pruned");
     assert_eq!(world.log().pop().unwrap()["action"], "prune");
     verify(&world).ok();
+}
+
+#[test]
+fn a_run_whose_entry_was_edited_or_removed_is_shown_with_a_warning() {
+    let world = World::with("", "done()");
+    world.run(&[]).ok();
+    let (id, path) = (last_id(&world), world.home.join("log.jsonl"));
+    let whole = read(&path);
+    world.cli(&["log", &id]).omits("Do not rely");
+    world.cli(&["log"]).omits("EDITED");
+    write(&path, whole.replace("\"ok\"", "\"exit\""));
+    world.cli(&["log", &id]).says("Do not rely");
+    world.cli(&["log"]).says("EDITED");
+    assert_eq!(
+        json!(world.log().iter().map(|entry| &entry["doubt"]).collect::<Vec<_>>()),
+        json!([null, null, "edited"])
+    );
+
+    fs::remove_file(path).unwrap();
+    fs::remove_file(world.home.join("log.head")).unwrap();
+    for act in ["disable", "enable"] {
+        world.cli(&["log", &id]).says("Do not rely");
+        verify(&world).fails("changed").says(&format!("run {id} has no entry"));
+        world.cli(&[act, "t"]).ok();
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn at_a_terminal_remove_asks_about_the_output() {
+    const TYPIST: &str = "import os, pty, subprocess, sys
+ours, theirs = pty.openpty()
+program = subprocess.Popen(sys.argv[2:], stdin=theirs, stdout=theirs, stderr=theirs)
+os.close(theirs)
+shown = b''
+while b'hold your data' not in shown: shown += os.read(ours, 4096) or sys.exit('no question')
+os.write(ours, sys.argv[1].encode() + b'\\n')
+print(shown.decode())
+sys.exit(program.wait(30))";
+    for (typed, is_kept) in [("", true), ("y", false)] {
+        let world = World::with("", SALARY);
+        world.run(&[]).ok();
+        let mut typist = command("python3");
+        typist.args(["-c", TYPIST, typed]).arg(program()).args(["remove", "t"]).env("SKILLGATE_HOME", &world.home);
+        Ran::from(typist.output().unwrap()).ok().says("Delete the output of 1 run");
+        assert_eq!(holds_the_salary(&world), is_kept);
+    }
 }

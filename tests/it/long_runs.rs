@@ -82,3 +82,25 @@ fn a_client_that_declares_tasks_gets_one_and_can_cancel_it() {
         assert!(world.has_no_run_folders());
     }
 }
+
+#[test]
+fn a_poll_is_logged_when_it_has_news_and_answered_when_it_cannot_be_logged() {
+    let world = unconfirmed_waiter();
+    let mut client = world.serve(&[]);
+    client.capabilities["extensions"] = json!({"io.modelcontextprotocol/tasks": {}});
+    let task = json!({"taskId": client.call("t__main", &json!({}))["taskId"]});
+    let mut poll = || client.request("tasks/get", task.clone())["result"].clone();
+    eventually("it runs", || poll()["statusMessage"] == "running");
+    let logged = world.log();
+    assert_eq!(logged.last().unwrap()["tool"], "tasks/get");
+    poll();
+    assert_eq!(world.log(), logged);
+
+    std::fs::remove_file(world.home.join("log.jsonl")).unwrap();
+    std::fs::create_dir(world.home.join("log.jsonl")).unwrap();
+    world.release();
+    eventually("it is done", || poll()["status"] == "completed");
+    let result = &poll()["result"]["structuredContent"];
+    assert_eq!(result["summary"], "done");
+    assert!(result["warnings"].to_string().contains("cannot be written to the log"), "{result}");
+}

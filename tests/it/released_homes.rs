@@ -121,3 +121,29 @@ fn its_log_is_sealed_as_it_is_and_never_expires() {
     world.cli(&["remove", "sums", "--delete-output"]).ok().says("Deleted the output of 1 run");
     verify(&world).ok();
 }
+
+#[test]
+fn a_refusal_that_its_server_logs_after_the_upgrade_is_a_note_and_hides_nothing() {
+    const REFUSAL: &str = r#"{"at":"2027-01-02T10:00:00Z","by":"a","action":"refuse","skill":null,"via":"mcp"}"#;
+    let world = format_1();
+    let path = world.home.join("log.jsonl");
+    world.cli(&["disable", "updated"]).ok();
+    write(&path, read(&path) + REFUSAL + "\n");
+    let doubts = world.log().into_iter().filter_map(|entry| entry.get("doubt").cloned());
+    assert_eq!(doubts.collect::<Vec<_>>(), ["unchained"]);
+    world.cli(&["enable", "updated"]).ok();
+    verify(&world).ok().says("Nothing vouches for 1 refusal");
+    assert_eq!(head_by_the_manual(&world), Some(head(&world)));
+
+    let whole = read(&path);
+    let before_it = whole.lines().rev().nth(2).unwrap();
+    for changed in [
+        whole.replace(before_it, REFUSAL),
+        whole.replace(REFUSAL, &REFUSAL.replace("refuse", "approve")),
+        whole.replace(REFUSAL, &REFUSAL.replace('}', r#","deleted_before":"2999-01-01T00:00:00Z"}"#)),
+    ] {
+        write(&path, changed);
+        verify(&world).fails("changed");
+        assert_eq!(head_by_the_manual(&world), None);
+    }
+}

@@ -13,6 +13,7 @@ use crate::text::{self, local_time};
 const HEADER: [&str; 6] = ["WHEN", "WHO", "ACTION", "WHAT", "DIGEST", "DETAILS"];
 /// `--json` has the whole text.
 const MAX_TOLD_COLUMNS: usize = 80;
+const MAX_SUBJECT_COLUMNS: usize = 50;
 const ROWS_AT_ONCE: usize = 1000;
 const SHOWN_BEFORE_FOLLOWING: usize = 10;
 const LOOK_EVERY: Duration = Duration::from_millis(200);
@@ -78,7 +79,7 @@ fn print_line(text: &str) {
 
 fn json_of(home: &Home, mut entry: Entry, is_indented: bool) -> serde_json::Result<String> {
     if let Some(digest) = &entry.answer_sha256 {
-        entry.answer = log::long_answer(home, digest).inspect_err(|error| terminal::warn(error.cause())).ok();
+        entry.answer = log::long_answer(home, digest).inspect_err(|error| terminal::warn(error.cause())).ok().flatten();
     }
     let json = if is_indented { serde_json::to_string_pretty(&entry) } else { serde_json::to_string(&entry) };
     Ok(text::json(&json?))
@@ -130,12 +131,13 @@ fn row(entry: &Entry) -> [String; 6] {
     let released = entry.released.as_ref().map(|file| format!("{} ({})", file.name, text::size(file.bytes)));
     let asked =
         entry.note.as_ref().filter(|_| entry.action == Action::Call).map(|note| text::cut(note, MAX_TOLD_COLUMNS));
+    let doubt = entry.doubt.map(|doubt| format!("[{}] ", doubt.words().to_uppercase())).unwrap_or_default();
     [
         local_time(entry.at),
         entry.who(),
         entry.action.to_string(),
-        entry.subject(),
+        text::cut(&entry.subject(), MAX_SUBJECT_COLUMNS),
         entry.digest.as_ref().map_or("", |digest| digest.short()).to_owned(),
-        run.or(refusal).or(released).or(asked).or_else(|| entry.note.clone()).unwrap_or_default(),
+        doubt + &run.or(refusal).or(released).or(asked).or_else(|| entry.note.clone()).unwrap_or_default(),
     ]
 }

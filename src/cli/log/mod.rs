@@ -120,6 +120,9 @@ fn verify(home: &Home, args: &Args) -> Result<()> {
             None if verdict.problems.is_empty() => say("Nothing is chained yet. The next entry seals all before it."),
             None => {}
         }
+        if let Some(note) = verdict.note() {
+            say(&note);
+        }
         terminal::bullets("Found after the first", verdict.problems.get(1..).unwrap_or_default());
     }
     verdict.problems.first().map_or(Ok(()), |first| {

@@ -1,6 +1,6 @@
 //! Turns one file of a confirmed batch into a confirmed run.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tokio_util::sync::CancellationToken;
 
@@ -60,6 +60,7 @@ pub struct Permit {
     /// For its outputs, below the output folder.
     pub(super) folder: String,
     pub(super) in_log: InBatch,
+    pub(super) first_recorded: Arc<OnceLock<RunId>>,
 }
 
 impl Permit {
@@ -97,13 +98,14 @@ impl Runner {
             }
             prepared => prepared.map_err(|error| NoRun::of(error, cancel))?,
         };
-        let Permit { terms, consent, folder, in_log, .. } = permit;
+        let Permit { terms, consent, folder, in_log, first_recorded, .. } = permit;
         require_unchanged(&terms, &run.approved, run.arguments.settings()).map_err(NoRun::Stopped)?;
         // The next file may well be as it was.
         require_same_inputs(&run, &terms, &sha256).map_err(NoRun::Refused)?;
         let folders = self.folders.delivering_into(&folder);
         run.delivered_to = folders.for_the_log();
-        run.batch = Some(BatchPart { in_log, folders, placeholders });
+        run.batch =
+            Some(BatchPart { in_log, folders, placeholders, own_parameter: terms.open.name.clone(), first_recorded });
         Ok(Attempt::Ready(Box::new(run.confirm(consent, terms.attribution.clone()).map_err(NoRun::Stopped)?)))
     }
 }

@@ -64,6 +64,7 @@ impl Runner {
         let inputs = inputs.chain(terms.others.iter().map(Input::for_the_log)).collect();
         let folders = files.iter().map(|file| path.join(&file.folder.text)).collect();
         let (mut rows, mut permits, mut shown_names) = (Vec::new(), Vec::new(), self.shown_names());
+        let first_recorded = Arc::default();
         for (row, MatchedFile { shown, name, hashed, folder, done_earlier }) in files.into_iter().enumerate() {
             if let Some(done) = done_earlier {
                 rows.push(Row::new(name, Standing::Earlier, done.folder.unwrap_or_default(), done.run));
@@ -75,7 +76,17 @@ impl Runner {
             let in_log = InBatch { id, job, file: name.clone(), folder: self.folders.name_of_output(&folder) };
             rows.push(Row::new(name, Standing::NotRun, in_log.folder.clone(), run.clone()));
             let sha256 = hashed.map(|(sha256, _)| sha256);
-            permits.push(Permit { terms: terms.clone(), consent, row, run, shown, sha256, folder, in_log });
+            permits.push(Permit {
+                terms: terms.clone(),
+                consent,
+                row,
+                run,
+                shown,
+                sha256,
+                folder,
+                in_log,
+                first_recorded: Arc::clone(&first_recorded),
+            });
         }
 
         let done_earlier = rows.len() - permits.len();

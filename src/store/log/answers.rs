@@ -8,7 +8,7 @@ use super::entry::Entry;
 use super::{chain, paths};
 use crate::error::{Kind, Result};
 use crate::skill::Digest;
-use crate::store::{Home, create_private_folder, if_exists};
+use crate::store::{Home, Lock, create_private_folder, if_exists};
 
 const MAX_BYTES_IN_A_LINE: usize = 500;
 
@@ -18,6 +18,7 @@ pub fn append_with_answer(home: &Home, entry: Entry, answer: String) -> io::Resu
     }
     let digest = Digest::of(answer.as_bytes());
     let path = paths::answer(home, &digest);
+    let _not_pruned_meanwhile = Lock::shared(&paths::answers_lock(home))?;
     if !path.exists() {
         let folder = path.parent().unwrap_or(home.root());
         create_private_folder(folder)?;
@@ -29,8 +30,12 @@ pub fn append_with_answer(home: &Home, entry: Entry, answer: String) -> io::Resu
     chain::append(home, &Entry { answer_sha256: Some(digest), ..entry })
 }
 
-pub fn long_answer(home: &Home, digest: &Digest) -> Result<String> {
-    let bytes = if_exists(fs_err::read(paths::answer(home, digest)))?.filter(|bytes| Digest::of(bytes) == *digest);
-    let bytes = bytes.ok_or_else(|| Kind::Changed.because(format!("the answer {digest} was deleted or changed")))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+/// `None` if it is gone. `verify` finds out whether it was pruned.
+pub fn long_answer(home: &Home, digest: &Digest) -> Result<Option<String>> {
+    match if_exists(fs_err::read(paths::answer(home, digest)))? {
+        Some(bytes) if Digest::of(&bytes) != *digest => {
+            Err(Kind::Changed.because(format!("the answer {digest} was changed")))
+        }
+        found => Ok(found.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())),
+    }
 }

@@ -49,8 +49,9 @@ pub struct Confirmation {
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
     Confirmed,
+    /// The person said no.
     Declined,
-    /// The question ran out of time, or its call was cancelled.
+    /// Neither a yes nor a no came: the question was dismissed, lost or withdrawn, or ran out of time.
     Unanswered,
     NotAsked,
 }

@@ -173,6 +173,28 @@ pub struct Entry {
     /// Its place in the chain, which it gets when it is appended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub number: Option<u64>,
+    /// Found out when it is read.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
+}
+
+/// Why a line cannot be relied on.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    /// Its hash does not fit its bytes.
+    Edited,
+    /// It has no hash, and the seal does not list it.
+    Unchained,
+}
+
+impl Doubt {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Edited => "edited after it was written",
+            Self::Unchained => "not vouched for by the log",
+        }
+    }
 }
 
 impl Entry {
@@ -199,6 +221,7 @@ impl Entry {
             output_sha256: None,
             deleted_before: None,
             number: None,
+            doubt: None,
         }
     }
 
@@ -236,6 +259,10 @@ impl Entry {
         let is_of_format_1 = run.record_sha256.is_none();
         self.deleted_output_of(run)
             && (self.action == Action::Prune || self.action == Action::DeleteOutput && is_of_format_1)
+    }
+
+    pub(super) fn deleted_answer_of(&self, call: &Self) -> bool {
+        self.action == Action::Prune && self.deleted_output_of(call)
     }
 
     /// Such as `payroll/check, export` or `list_files`.

@@ -18,6 +18,7 @@ mod seal;
 mod since;
 mod upgrade;
 mod verify;
+mod vouching;
 
 pub use answers::{append_with_answer, long_answer};
 pub use attribution::{Attribution, Client, Confirmation, Decision, How};

@@ -24,8 +24,17 @@ pub fn seal(home: &Home) -> PathBuf {
     home.root().join("log.seal")
 }
 
+/// Shared while an answer is kept and logged, and exclusive while old ones are deleted.
+pub fn answers_lock(home: &Home) -> PathBuf {
+    home.root().join("answers.lock")
+}
+
+pub fn answers(home: &Home) -> PathBuf {
+    home.root().join("answers")
+}
+
 pub fn answer(home: &Home, digest: &Digest) -> PathBuf {
-    home.root().join("answers").join(format!("{digest}.txt"))
+    answers(home).join(format!("{digest}.txt"))
 }
 
 pub fn records(home: &Home) -> PathBuf {

@@ -11,6 +11,7 @@ use super::entry::{Action, Entry, LoggedFile, RunId};
 use super::filter::{Filter, Matcher};
 use super::lines::{self, Position};
 use super::upgrade;
+use super::vouching::LineCheck;
 use crate::error::Result;
 use crate::skill::{Digest, SkillName};
 use crate::store::Home;
@@ -32,9 +33,12 @@ pub fn for_each(
     start: Position,
     mut visit: impl FnMut(Entry) -> io::Result<()>,
 ) -> Result<Position> {
-    let matcher = filter.matcher()?;
+    let (matcher, check) = (filter.matcher()?, LineCheck::new(home));
     Ok(lines::forwards(home, start, |line| {
-        matching(home, &matcher, line).map_or(Ok(()), &mut visit).map(ControlFlow::Continue)
+        if let Some(entry) = matching(home, &matcher, line) {
+            visit(Entry { doubt: check.doubt_about(line), ..entry })?;
+        }
+        Ok(ControlFlow::Continue(()))
     })?)
 }
 
@@ -62,13 +66,14 @@ pub struct Page {
 
 pub fn page(home: &Home, filter: &Filter, before: Option<Position>, size: usize) -> Result<Page> {
     let (matcher, mut page, mut oldest) = (filter.matcher()?, Page { entries: Vec::new(), older: None }, None);
+    let check = LineCheck::new(home);
     lines::backwards(home, before, |line, position| {
         if let Some(entry) = matching(home, &matcher, line) {
             if page.entries.len() == size {
                 page.older = oldest;
                 return ControlFlow::Break(());
             }
-            page.entries.push(entry);
+            page.entries.push(Entry { doubt: check.doubt_about(line), ..entry });
             oldest = Some(position);
         }
         ControlFlow::Continue(())
@@ -141,6 +146,7 @@ pub fn newest_holding(home: &Home, sought: &str, is_it: impl Fn(&Entry) -> bool)
     let (finder, mut found) = (Finder::new(sought), None);
     lines::backwards(home, None, |line, _| {
         found = finder.find(line).and_then(|_| parse(home, line)).filter(&is_it);
+        found = found.take().map(|entry| Entry { doubt: LineCheck::new(home).doubt_about(line), ..entry });
         if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     })?;
     Ok(found)

@@ -10,8 +10,8 @@ use serde_json::{Map, Value};
 
 use super::entry::{Action, DELETION_KEY, Entry, RunId};
 use super::run_details::{OutputState, RunDetails, Undelivered};
-use super::{chain, paths, read, seal, upgrade};
-use crate::error::{Kind, Result};
+use super::{chain, paths, read, seal, upgrade, vouching};
+use crate::error::{Error, Kind, Result};
 use crate::skill::Digest;
 use crate::store::{Home, create_private_folder, if_exists, read_json, rename};
 
@@ -86,20 +86,18 @@ pub fn details(home: &Home, id: &RunId) -> Result<RunDetails> {
     // After a kill, a record that the log names may still have its first name.
     let places = [Some(paths::record(home, id)), entry.as_ref().map(|_| paths::new_record(home, id))];
     let place = places.into_iter().flatten().find(|place| place.exists());
-    let missing = || {
-        Kind::BadInput
-            .because(format!("this home has no details of run {id}"))
-            .hint(HINT)
-            .on_a_page("The Log page lists the runs.")
-    };
-    let place = place.ok_or_else(missing)?;
-    let mut details: RunDetails = read_json(&place, HINT)?.ok_or_else(missing)?;
-    let vouched_for = match entry.and_then(|entry| entry.record_sha256) {
+    let vouched_for = match entry.as_ref().and_then(|entry| entry.record_sha256.clone()) {
         Some(digest) => Some(digest),
         None => seal::read(home)?.records.remove(id),
     };
-    let found = Digest::of(&fs_err::read(&place)?);
-    details.record_edited = vouched_for.is_some_and(|digest| digest != found);
+    let missing = || no_record(home, id, entry.as_ref().filter(|_| vouched_for.is_some()));
+    let place = place.ok_or_else(missing)?;
+    let mut details: RunDetails = read_json(&place, HINT)?.ok_or_else(missing)?;
+    details.entry.doubt = entry.and_then(|entry| entry.doubt);
+    details.record_edited = match vouched_for {
+        Some(digest) => details.entry.doubt.is_some() || digest != Digest::of(&fs_err::read(&place)?),
+        None => details.entry.output_sha256.is_some() || vouching::has_chain(home)?,
+    };
     upgrade::upgrade(&mut details.entry, home.root());
     // A record of format 1 holds its output itself.
     let Some(digest) = &details.entry.output_sha256 else { return Ok(details) };
@@ -111,6 +109,19 @@ pub fn details(home: &Home, id: &RunId) -> Result<RunDetails> {
         None => why_gone(home, &details.entry)?,
     };
     Ok(details)
+}
+
+/// `run` is the run's entry, if the log says that it had a record.
+fn no_record(home: &Home, id: &RunId, run: Option<&Entry>) -> Error {
+    let deletion = run.map(|run| read::newest_holding(home, DELETION_KEY, |entry| entry.deleted_record_of(run)));
+    let cause = match deletion {
+        None => format!("this home has no details of run {id}"),
+        Some(Ok(None)) => format!("the record of run {id} is missing, and the log shows no deletion"),
+        Some(Ok(Some(entry))) if entry.action == Action::Prune => format!("the record of run {id} was pruned"),
+        Some(Ok(Some(_))) => format!("the record of run {id} was deleted with its skill's output"),
+        Some(Err(error)) => return error,
+    };
+    Kind::BadInput.because(cause).hint(HINT).on_a_page("The Log page lists the runs.")
 }
 
 fn why_gone(home: &Home, run: &Entry) -> Result<OutputState> {

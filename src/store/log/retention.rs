@@ -1,7 +1,8 @@
-//! Deletes runs' output and records: when their time is up, or when a person asks.
+//! Deletes runs' output and records, and long answers: when their time is up, or when a person asks.
 //!
 //! Invariant: the entry that says what goes is written first, so a kill never leaves a loss that the log cannot explain.
 
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -25,40 +26,70 @@ pub struct Doomed {
     before: Timestamp,
     pub records: Vec<PathBuf>,
     pub outputs: Vec<PathBuf>,
+    pub answers: BTreeSet<PathBuf>,
+    /// An entry after this place may give one of the answers again.
+    read_to: Position,
 }
 
 impl Doomed {
     pub fn bytes(&self) -> u64 {
-        self.records.iter().chain(&self.outputs).flat_map(|path| path.metadata()).map(|file| file.len()).sum()
+        self.records
+            .iter()
+            .chain(&self.outputs)
+            .chain(&self.answers)
+            .flat_map(|path| path.metadata())
+            .map(|file| file.len())
+            .sum()
     }
 
     /// `entry` says who deletes them, and why.
-    pub fn delete(self, home: &Home, entry: Entry) -> io::Result<()> {
+    pub fn delete(mut self, home: &Home, entry: Entry) -> io::Result<()> {
         chain::append(home, &Entry { deleted_before: Some(self.before), ..entry })?;
         for path in self.records.iter().chain(&self.outputs) {
             if_exists(fs_err::remove_file(path))?;
+        }
+        if !self.answers.is_empty() {
+            let _none_is_being_given = Lock::exclusive(&paths::answers_lock(home))?;
+            read::for_each_holding(home, self.read_to, "\"answer_sha256\":", |entry| {
+                if let Some(digest) = &entry.answer_sha256 {
+                    self.answers.remove(&paths::answer(home, digest));
+                }
+            })?;
+            for path in &self.answers {
+                if_exists(fs_err::remove_file(path))?;
+            }
         }
         Ok(())
     }
 }
 
-/// The records and outputs of all runs that are older than `age`.
+/// The records, outputs and long answers that are older than `age`.
+///
+/// A file is as old as the newest entry that names it, since that is how `verify` judges its loss.
 pub fn older_than(home: &Home, age: Duration) -> io::Result<Doomed> {
     let before = Timestamp::now().checked_sub(age).map_or(Timestamp::UNIX_EPOCH, |at| at.max(Timestamp::UNIX_EPOCH));
-    let is_old = |path: &PathBuf| {
-        path.metadata()
-            .and_then(|file| file.modified())
-            .is_ok_and(|at| Timestamp::try_from(at).is_ok_and(|at| at <= before))
-    };
-    let folder = paths::records(home);
-    let records = names_in(&folder)?.into_iter().map(|name| folder.join(name)).filter(is_old).collect();
-    Ok(Doomed { before, records, outputs: outputs_before(home, before, None)? })
+    let mut logged_at = HashMap::new();
+    for folder in [paths::records(home), paths::answers(home)] {
+        logged_at.extend(names_in(&folder)?.into_iter().map(|name| (folder.join(name), None)));
+    }
+    let read_to = read::for_each_holding(home, Position::default(), "\"at\":", |entry| {
+        let records = entry.run.iter().flat_map(|run| [paths::record(home, &run.id), paths::new_record(home, &run.id)]);
+        for path in records.chain(entry.answer_sha256.iter().map(|digest| paths::answer(home, digest))) {
+            logged_at.entry(path).and_modify(|newest: &mut Option<_>| *newest = Some(entry.at).max(*newest));
+        }
+    })?;
+    let file_time = |path: &PathBuf| Timestamp::try_from(path.metadata().ok()?.modified().ok()?).ok();
+    logged_at.retain(|path, at| at.or_else(|| file_time(path)).is_some_and(|at| at < before));
+    let (answers, records): (Vec<_>, _) =
+        logged_at.into_keys().partition(|path| path.starts_with(paths::answers(home)));
+    let outputs = outputs_before(home, before, None)?;
+    Ok(Doomed { before, records, outputs, answers: answers.into_iter().collect(), read_to })
 }
 
 /// All the output that is kept of one skill. A record of format 1 holds its run's output, so it goes whole.
 pub fn output_of(home: &Home, skill: &SkillName) -> io::Result<Doomed> {
     let (before, mut records) = (Timestamp::now(), Vec::new());
-    lines::forwards(home, Position::default(), |line| {
+    let read_to = lines::forwards(home, Position::default(), |line| {
         if Link::of(line).is_some() {
             return Ok(ControlFlow::Break(()));
         }
@@ -66,7 +97,13 @@ pub fn output_of(home: &Home, skill: &SkillName) -> io::Result<Doomed> {
         records.extend(run.map(|run| paths::record(home, &run.id)).filter(|record| record.exists()));
         Ok(ControlFlow::Continue(()))
     })?;
-    Ok(Doomed { before, records, outputs: outputs_before(home, before, Some(skill))? })
+    Ok(Doomed {
+        before,
+        records,
+        outputs: outputs_before(home, before, Some(skill))?,
+        answers: BTreeSet::new(),
+        read_to,
+    })
 }
 
 fn outputs_before(home: &Home, before: Timestamp, skill: Option<&SkillName>) -> io::Result<Vec<PathBuf>> {
@@ -93,7 +130,10 @@ fn days_before(home: &Home, before: Timestamp) -> io::Result<Vec<PathBuf>> {
 /// Output goes by whole days, so with nothing due this reads only the names of the days that are kept.
 pub fn expire(home: &Home, budget: Duration) -> Result<()> {
     // While the configuration has a mistake, nobody knows how long output is to be kept.
-    let Ok(days) = home.config().map(|config| config.keep_output_days()) else { return Ok(()) };
+    let days = match home.config() {
+        Err(_) if names_in(&paths::outputs(home))?.is_empty() => return Ok(()),
+        config => config?.keep_output_days(),
+    };
     let Some(before) = expiry_limit(days) else { return Ok(()) };
     let due = days_before(home, before)?;
     if due.is_empty() {
@@ -139,7 +179,7 @@ pub async fn keep_expiring(home: Home) {
         let home = home.clone();
         // The end of the process waits for this thread, so it works in short spells.
         if let Ok(Err(error)) = tokio::task::spawn_blocking(move || expire(&home, Duration::from_millis(400))).await {
-            tracing::warn!("expired output could not be deleted: {}", error.kind());
+            tracing::warn!("expired output could not be deleted: {}", error.cause());
         }
     }
 }

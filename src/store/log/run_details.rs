@@ -75,7 +75,7 @@ pub struct RunDetails {
     /// Found out when the run is read.
     #[serde(skip_deserializing)]
     pub output: OutputState,
-    /// Likewise: whether the record differs from the one that the log vouches for.
+    /// Likewise: whether the log fails to vouch for the record as it is.
     #[serde(skip_deserializing)]
     pub record_edited: bool,
 }
@@ -83,6 +83,7 @@ pub struct RunDetails {
 impl RunDetails {
     /// What to say before anything else is shown.
     pub fn doubt(&self) -> Option<&'static str> {
-        self.record_edited.then_some("This run's record was edited after the run. Do not rely on what it says.")
+        let doubt = "This run's record or its entry was edited after the run, or the entry is gone. Do not rely on it.";
+        self.record_edited.then_some(doubt)
     }
 }

@@ -28,12 +28,20 @@ pub fn write(home: &Home) -> io::Result<(u64, Digest)> {
         Ok(ControlFlow::Continue(()))
     })?;
     for id in names_in(&paths::records(home))?.iter().filter_map(|name| paths::run_of_record(name)) {
-        let _ = writeln!(listed, "{} logs/{id}.json", Digest::of(&fs_err::read(paths::record(home, &id))?));
+        let record = fs_err::read(paths::record(home, &id))?;
+        if !is_of_format_2(&record) {
+            let _ = writeln!(listed, "{} logs/{id}.json", Digest::of(&record));
+        }
     }
     if !listed.is_empty() {
         write_whole(&paths::seal(home), listed.as_bytes(), Durability::Flushed)?;
     }
     Ok((count, Digest::of(listed.as_bytes())))
+}
+
+/// Such a record was written with a chained entry. A seal must not cover up the loss of that entry.
+pub fn is_of_format_2(record: &[u8]) -> bool {
+    serde_json::from_slice::<serde_json::Value>(record).is_ok_and(|record| record.get("output_sha256").is_some())
 }
 
 /// A home that never had format 1 has no such file, which counts as an empty one.

@@ -4,6 +4,8 @@
 
 use std::path::Path;
 
+use serde_json::{Map, Value};
+
 use super::entry::{Action, Entry, Origin};
 use crate::store::Source;
 
@@ -18,6 +20,15 @@ pub fn upgrade(entry: &mut Entry, home: &Path) {
         }
         _ => {}
     }
+}
+
+/// Whether a line holds no more than a refusal of version 0.1.0 does, so that it can vouch for nothing and excuse nothing.
+pub fn is_old_refusal(line: &[u8]) -> bool {
+    const KEYS: [&str; 9] = ["at", "by", "action", "skill", "scripts", "tool", "via", "note", "refusal"];
+    serde_json::from_slice::<Map<String, Value>>(line).is_ok_and(|fields| {
+        fields.get("action").is_some_and(|action| action == "refuse")
+            && fields.keys().all(|key| KEYS.contains(&key.as_str()))
+    })
 }
 
 /// The note is a location, followed for a git repository by " at " and the commit.

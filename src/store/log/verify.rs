@@ -11,7 +11,7 @@ use super::chain::{Head, Link};
 use super::entry::{DELETION_KEY, Entry, RunId};
 use super::lines::{self, Position};
 use super::seal::{self, Seal};
-use super::{paths, read};
+use super::{paths, read, upgrade, vouching};
 use crate::error::Result;
 use crate::skill::Digest;
 use crate::store::{Home, Lock, if_exists, names_in};
@@ -25,6 +25,19 @@ pub struct Verdict {
     pub head: Option<Digest>,
     /// In the log's order. None means that all is as it was written.
     pub problems: Vec<String>,
+    /// How many refusals a server of version 0.1.0 may have added after the upgrade. They are not among `entries`.
+    pub unchained_refusals: usize,
+}
+
+impl Verdict {
+    pub fn note(&self) -> Option<String> {
+        (self.unchained_refusals > 0).then(|| {
+            format!(
+                "Nothing vouches for {} outside the chain. A server of version 0.1.0 writes those until it is restarted.",
+                crate::text::count(self.unchained_refusals, "refusal")
+            )
+        })
+    }
 }
 
 /// `expected` is a head that was noted earlier. It must be the hash of one of the entries.
@@ -42,7 +55,7 @@ pub fn verify(home: &Home, expected: Option<&Digest>) -> Result<Verdict> {
         verdict: Verdict::default(),
         last_number: seal.lines.len() as u64,
         last_hash: Some(seal.digest.clone()),
-        has_chain: noted.is_some() || !seal.lines.is_empty() || has_chained_line(home)?,
+        has_chain: vouching::has_chain(home)?,
         seal,
         unclaimed_records: records,
         deletions: Vec::new(),
@@ -61,15 +74,6 @@ pub fn verify(home: &Home, expected: Option<&Digest>) -> Result<Verdict> {
         check.verdict.problems.push(problem);
     }
     Ok(check.verdict)
-}
-
-fn has_chained_line(home: &Home) -> io::Result<bool> {
-    let mut is_found = false;
-    lines::forwards(home, Position::default(), |line| {
-        is_found = Link::of(line).is_some();
-        Ok(if is_found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    })?;
-    Ok(is_found)
 }
 
 struct Check<'a> {
@@ -94,6 +98,11 @@ impl Check<'_> {
     }
 
     fn line(&mut self, bytes: &[u8]) -> io::Result<()> {
+        let is_past_a_seal = (1..=self.verdict.entries).contains(&(self.seal.lines.len() as u64));
+        if is_past_a_seal && Link::of(bytes).is_none() && upgrade::is_old_refusal(bytes) {
+            self.verdict.unchained_refusals += 1;
+            return Ok(());
+        }
         self.verdict.entries += 1;
         let (place, entry) = (self.verdict.entries, read::parse(self.home, bytes));
         let run = entry.as_ref().and_then(|entry| entry.run.as_ref());
@@ -152,7 +161,7 @@ impl Check<'_> {
         let home = self.home;
         if let Some(digest) = &entry.answer_sha256 {
             let what = format!("the answer of entry {}", self.verdict.entries);
-            self.file(&what, &[paths::answer(home, digest)], digest, |_| false)?;
+            self.file(&what, &[paths::answer(home, digest)], digest, |later| later.deleted_answer_of(entry))?;
         }
         let Some(id) = entry.run.as_ref().map(|run| &run.id) else { return Ok(()) };
         if let Some(digest) = self.seal.records.remove(id).or_else(|| entry.record_sha256.clone()) {
@@ -207,10 +216,15 @@ impl Check<'_> {
                 self.report(format!("entry {first} is missing: the log had {} entries", noted.number));
             }
             Some(noted) => self.report(format!("entry {} is not the one that was written", noted.number)),
+            None if self.verdict.entries < self.seal.lines.len() as u64 => {
+                self.report(format!("entry {} is missing: log.seal lists it", self.verdict.entries + 1));
+            }
             None => {}
         }
         for id in std::mem::take(&mut self.unclaimed_records) {
-            if self.has_chain && !self.seal.records.contains_key(&id) {
+            let is_of_format_2 =
+                || fs_err::read(paths::record(self.home, &id)).is_ok_and(|bytes| seal::is_of_format_2(&bytes));
+            if self.has_chain && !self.seal.records.contains_key(&id) || is_of_format_2() {
                 self.report(format!("the record of run {id} has no entry that vouches for it"));
             }
         }

@@ -7,6 +7,7 @@ use std::io::{self, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
+use maud::html;
 use serde::Deserialize;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
@@ -14,9 +15,10 @@ use zip::{CompressionMethod, ZipWriter};
 use crate::error::{Kind, Result};
 use crate::run::digest_of_folder;
 use crate::skill::Digest;
-use crate::store::log::{self, RunId};
+use crate::store::log::{self, DeliveredTo, LoggedFile, RunId};
 use crate::text;
 use crate::ui::Console;
+use crate::ui::layout::{Tone, notice};
 use crate::ui::request::{Reply, Request};
 
 pub fn download(console: &Arc<Console>, request: &Request) -> Result<Reply> {
@@ -25,13 +27,20 @@ pub fn download(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         run: RunId,
         index: usize,
     }
-    let Address { run, index } = request.form()?;
-    let run = log::details(&console.home, &run)?.entry.run;
+    let Address { run: id, index } = request.form()?;
+    let run = log::details(&console.home, &id)?.entry.run;
     let found = run.as_ref().and_then(|run| run.outputs.get(index).zip(run.destination.as_ref()));
     let (output, destination) = found.ok_or_else(|| Kind::BadInput.because("this run has no such file"))?;
     let path = destination.path_of(output);
     let mut name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let unavailable = |why: &str| Kind::Changed.because(format!("the result {} {why}.", text::quoted(&output.name)));
+    let unavailable = |why: &str| {
+        const TITLE: &str = "Nothing to download";
+        let why = format!("The result {} {why}.", text::quoted(&output.name));
+        Reply::page(
+            TITLE,
+            html! { h1 { (TITLE) } (notice(Tone::Bad, &why)) p { a href={ "log/" (id) } { "Back to the run" } } },
+        )
+    };
 
     let mut copy = tempfile::tempfile_in(console.home.scratch_folder()?)?;
     let digest = if path.is_dir() {
@@ -41,13 +50,22 @@ pub fn download(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     } else if path.is_file() {
         Digest::of_copy(fs_err::File::open(&path)?, &mut copy)?.0
     } else {
-        return Err(unavailable(&format!("is no longer in {}. It was moved, renamed or deleted", destination.folder)));
+        return Ok(unavailable(&format!("is no longer in {}. It was moved, renamed or deleted", destination.folder)));
     };
     if digest != output.sha256 {
-        return Err(unavailable("was changed after the run, so it is no longer what the run made"));
+        return Ok(unavailable("was changed after the run, so it is no longer what the run made"));
     }
     copy.rewind()?;
     Ok(Reply::Download { name, content: Box::new(copy) })
+}
+
+/// Why there is nothing to download, as far as that shows without reading the file.
+pub(super) fn obstacle(destination: &DeliveredTo, output: &LoggedFile) -> Option<&'static str> {
+    match destination.path_of(output).metadata() {
+        Ok(found) if found.is_dir() || found.len() == output.bytes => None,
+        Ok(_) => Some("changed since the run"),
+        Err(_) => Some("moved or deleted"),
+    }
 }
 
 fn pack(folder: &Path, name: &str, into: &mut File) -> io::Result<Digest> {

@@ -9,7 +9,7 @@ use super::result::plain_name;
 use crate::error::{Kind, Result};
 use crate::skill::Digest;
 use crate::store::activity::{self, UnderWay};
-use crate::store::log::{self, Entry, Filter, Page, Position};
+use crate::store::log::{self, Entry, Filter, Page, Position, Via};
 use crate::text;
 use crate::ui::layout::{self, Tone, notice, visible, when};
 use crate::ui::request::{Reply, Request};
@@ -142,12 +142,16 @@ fn row(entry: &Entry, search: &Search) -> Markup {
             }
             td { @if let Some(digest) = &entry.digest { code { (digest.short()) } } }
             td {
+                @if let Some(doubt) = entry.doubt { p.notice.bad { "Do not rely on this entry: " (doubt.words()) "." } }
                 @if let Some(run) = &entry.run {
                     a href={ "log/" (run.id) } { "Run " (run.id) } " " (badges::outcome(run.outcome))
                     (files("Took", &run.inputs, search))
                     (files("Made", &run.outputs, search))
                 } @else {
                     (files("Released", entry.released.as_slice(), search))
+                    @if entry.refusal.is_some() {
+                        span.hint { @if matches!(entry.via, Some(Via::Cli | Via::Console)) { "The person was told: " } @else { "The model was told: " } }
+                    }
                     (visible(entry.refusal.as_deref().or(entry.note.as_deref()).unwrap_or_default()))
                     @if let Some(confirmation) = &entry.attribution.confirmation { .hint { (confirmation) } }
                 }
@@ -183,5 +187,7 @@ pub fn find_file(_: &Arc<Console>, request: &Request) -> Result<Reply> {
 pub fn answer(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     const TITLE: &str = "What the model was told";
     let answer = log::long_answer(&console.home, &request.text("sha256").parse()?)?;
+    let gone = "this answer is no longer kept. If it was deleted by hand and not pruned, verifying the log says so.";
+    let answer = answer.ok_or_else(|| Kind::BadInput.because(gone))?;
     Ok(Reply::page(TITLE, html! { h1 { (TITLE) } .card { pre { (visible(&answer)) } } }))
 }

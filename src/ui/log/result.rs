@@ -7,8 +7,9 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::download::obstacle;
 use crate::error::Result;
-use crate::store::log::{self, Action, LoggedFile, Outcome, Run, RunDetails, Via};
+use crate::store::log::{self, Action, LoggedFile, Outcome, OutputState, Run, RunDetails, Via};
 use crate::text;
 use crate::ui::Console;
 use crate::ui::layout::{Tone, notice, visible, when};
@@ -44,8 +45,11 @@ pub fn run(details: &RunDetails) -> Markup {
 }
 
 fn result(details: &RunDetails, run: &Run) -> Markup {
-    let unmasked = details.original.as_ref().unwrap_or(&details.answer);
-    let answer = serde_json::from_str::<Answer>(unmasked).ok();
+    let unmasked = &without_what_is_for_a_model(details);
+    let mut answer = serde_json::from_str::<Answer>(unmasked).ok();
+    if let Some(answer) = &mut answer {
+        answer.warnings.retain(|warning| !warning.is_empty());
+    }
     let (tone, headline) = match (run.outcome, answer.as_ref().map_or(0, |answer| answer.warnings.len())) {
         (Outcome::Ok, 0) => ("good", "The run succeeded".to_owned()),
         (Outcome::Ok, warnings) => ("warn", format!("The run finished, with {}", text::count(warnings, "warning"))),
@@ -71,13 +75,33 @@ fn result(details: &RunDetails, run: &Run) -> Markup {
                 @for (index, file) in run.outputs.iter().enumerate() {
                     .choice {
                         span { (file_facts(file)) }
-                        @if run.destination.is_some() {
+                        @if let Some(why) = run.destination.as_ref().and_then(|destination| obstacle(destination, file)) {
+                            span.hint { (why) }
+                        } @else if run.destination.is_some() {
                             a.button.small href={ "log/" (run.id) "/files/" (index) } aria-label={ "Download " (text::line(plain_name(file))) } { "Download" }
                         }
                     }
                 }
             }
         }
+    }
+}
+
+/// With the output go the values before masking. What is left then explains placeholders, and points to that output.
+fn without_what_is_for_a_model(details: &RunDetails) -> String {
+    static OUTDATED: LazyLock<Regex> = LazyLock::new(|| {
+        let passages = [
+            r" ?The user's values are masked\. [^`]*`skillgate log \w+`\.",
+            r" ?A person can read the script's output with `skillgate log \w+`\.",
+            "; `skillgate log` has them for a person",
+            ", which a person can read with `skillgate log`",
+            ", which `skillgate log` names",
+        ];
+        Regex::new(&passages.join("|")).expect("the pattern is valid")
+    });
+    match details.output {
+        OutputState::Kept => details.original.as_ref().unwrap_or(&details.answer).clone(),
+        _ => OUTDATED.replace_all(&details.answer, "").into_owned(),
     }
 }
 

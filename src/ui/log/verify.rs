@@ -28,6 +28,7 @@ pub fn verify(console: &Arc<Console>, request: &Request) -> Result<Reply> {
             @let noted = if expected.is_some() { " It still holds the head that you noted." } else { "" };
             (notice(Tone::Good, &format!("The log is intact, up to entry {}.{noted}", verdict.entries)))
         }
+        @if let Some(note) = verdict.note() { (notice(Tone::Warn, &note)) }
         @if let Some(head) = &verdict.head {
             h2 { "The head" }
             pre #head { (head) }
