@@ -96,8 +96,8 @@ fn a_poll_is_logged_when_it_has_news_and_answered_when_it_cannot_be_logged() {
     poll();
     assert_eq!(world.log(), logged);
 
-    std::fs::remove_file(world.home.join("log.jsonl")).unwrap();
-    std::fs::create_dir(world.home.join("log.jsonl")).unwrap();
+    std::fs::remove_file(world.home.join("log.head")).unwrap();
+    std::fs::create_dir(world.home.join("log.head")).unwrap();
     world.release();
     eventually("it is done", || poll()["status"] == "completed");
     let result = &poll()["result"]["structuredContent"];
