@@ -96,8 +96,8 @@ fn fields(script: &Script, settings: &Settings, last_run: Option<&RunDetails>) -
 struct SubmittedForm;
 
 impl ConfirmationChannel for SubmittedForm {
-    async fn ask(&self, _: Question) -> Result<bool> {
-        Ok(true)
+    async fn ask(&self, _: Question) -> Result<session::Decision> {
+        Ok(session::Decision::Confirmed)
     }
 }
 
