@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use super::{Admin, Build, Candidate, require_version};
-use crate::approval::{Act, Signatures, Signed};
+use crate::approval::{Act, Review, Signatures, Signed};
 use crate::error::Result;
 use crate::skill::{Files, LockFile, lock_file, manifest, package_list};
 use crate::store::log::{self, Action, Entry, Origin};
 use crate::store::{Editor, Record, Snapshot, Source};
+use crate::text;
 
 pub struct Added {
     /// The version that is now installed.
@@ -75,14 +76,22 @@ impl Admin {
         self.install_candidate(&Editor::open(&self.home)?, candidate, additions, source)
     }
 
+    /// The version that this one was adopted from, if that is still kept and nobody has edited this one.
+    pub fn before_set_up(&self, installed: &Snapshot) -> Option<Snapshot> {
+        let record = self.home.record(installed.name()).ok()?;
+        let selection = record.selection().filter(|_| record.last_added.as_ref() == Some(installed.digest()))?;
+        self.home.kept_snapshot(installed.name(), selection.received.as_ref()?)
+    }
+
     /// Gives the installed version the manifest and lock files that were made for it, as if it had been added so.
+    /// They take the place of those of an earlier set-up.
     pub fn adopt(&self, shown: &Snapshot, additions: &[(String, Vec<u8>)]) -> Result<Added> {
         self.home.policy()?;
         let editor = Editor::open(&self.home)?;
         require_version(&editor, shown.name(), Some(shown.digest()))?;
         let record = self.home.record(shown.name())?;
         let as_added = record.selection().filter(|_| record.last_added.as_ref() == Some(shown.digest()));
-        let candidate = Candidate::of_installed(shown, as_added);
+        let candidate = Candidate::of_installed(self.before_set_up(shown).as_ref().unwrap_or(shown), as_added);
         match record.source.as_ref().filter(|_| as_added.is_some()) {
             Some(source) => self.install_candidate(&editor, &candidate, additions, source),
             // It holds a person's edits, which must not go on record as its source's.
@@ -96,9 +105,11 @@ impl Admin {
     }
 
     pub(super) fn record_edit(&self, editor: &Editor, snapshot: &Snapshot) -> Result<Installed> {
+        let before = editor.snapshot(snapshot.name()).ok();
         let installed = install(editor, snapshot, &self.home.record(snapshot.name())?)?;
         if installed != Installed::Unchanged {
-            log::append(&self.home, &Entry::about(Action::Edit, snapshot.name(), Some(snapshot.digest())))?;
+            let entry = Entry::about(Action::Edit, snapshot.name(), Some(snapshot.digest()));
+            log::append(&self.home, &Entry { note: Some(note_on_edit(before, snapshot)), ..entry })?;
         }
         Ok(installed)
     }
@@ -155,6 +166,13 @@ impl Admin {
             candidate.signatures.iter().partition(|one| one.statement().act == Act::Revoke);
         revocations.into_iter().chain(others).try_for_each(|signed| self.file(editor, signed))
     }
+}
+
+fn note_on_edit(before: Option<Snapshot>, after: &Snapshot) -> String {
+    let start = if before.is_none() { "a new skill: " } else { "" };
+    let files = Review::between(before, after).index().into_iter();
+    let changes = text::list(files.filter_map(|file| Some(format!("{} {}", file.change?, file.path))));
+    format!("{start}{}", text::cut(&changes, 1000))
 }
 
 /// The installed lock file unless the update has its own, and the list that `skillgate lock` made it from.

@@ -92,6 +92,17 @@ impl Admin {
         self.build_if_approved(snapshot)
     }
 
+    pub fn approves_on_add(&self) -> bool {
+        self.home.policy().is_ok_and(|policy| policy.mode == Mode::OnAdd)
+    }
+
+    /// Says so if scripts of this version can run though nobody has read them.
+    pub fn policy_report(&self, snapshot: &Snapshot) -> Option<&'static str> {
+        let approvals = self.home.record(snapshot.name()).ok()?.approvals;
+        let is_unread = approvals.values().any(|one| one.is_by_policy && one.digest == *snapshot.digest());
+        (is_unread && self.approves_on_add()).then_some("The policy \"on-add\" approved it, with no review.")
+    }
+
     /// Records what the policy approves without a person here. A revocation stays.
     pub(super) fn approve_by_policy(&self, editor: &Editor, snapshot: &Snapshot) -> Result<()> {
         let mode = self.home.policy()?.mode;

@@ -40,6 +40,12 @@ fn compile<'de, D: Deserializer<'de>>(written: D) -> Result<Regex, D::Error> {
     RegexBuilder::new(&String::deserialize(written)?).unicode(false).build().map_err(serde::de::Error::custom)
 }
 
+/// A person who adds a folder may not know that it has these.
+pub fn hidden_files_warning(files: &Files) -> Option<String> {
+    let names = text::list(files.iter().map(|(path, _)| path).filter(|path| path.is_hidden()));
+    (!names.is_empty()).then(|| format!("its hidden files are installed too: {}", text::line(&text::cut(&names, 300))))
+}
+
 /// One warning for each line that seems to hold a key. It reads every file, so it has no place on the path of a call.
 pub fn key_warnings(files: &Files) -> Vec<String> {
     let mut warnings = Vec::new();

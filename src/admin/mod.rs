@@ -28,7 +28,7 @@ pub use build::Build;
 pub use decline::{Declined, Fallback};
 pub use import::{Candidate, Found, Import, read_draft, sample_names};
 pub use kept_output::KeptOutput;
-pub use key_search::key_warnings;
+pub use key_search::{hidden_files_warning, key_warnings};
 pub use proposal::Proposal;
 pub use rollback::Restored;
 pub use update::{Update, UpdatePlan};

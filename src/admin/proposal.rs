@@ -76,6 +76,13 @@ impl Admin {
     pub fn propose(&self, candidate: Candidate, source: &Source) -> Result<Proposal> {
         let name = candidate.snapshot.name();
         let (installed, record) = (self.home.snapshot(name).ok(), self.home.record(name)?);
+        let has_namesake = self.home.require_installed(name).is_ok();
+        if candidate.is_lone_file && has_namesake && installed.is_none() {
+            self.home.snapshot(name).map_err(|error| {
+                let error = error.about(format!("SKILL.md alone was not added, since {name} cannot be read"));
+                error.hint("Mend the installed copy, or add the skill's whole folder to replace it.")
+            })?;
+        }
         let with_other_files = installed.as_ref().map(Snapshot::files).filter(|files| files.iter().count() > 1);
         let surroundings = with_other_files.filter(|_| candidate.is_lone_file);
         let (next, additions) = if let Some(files) = surroundings {
@@ -89,7 +96,7 @@ impl Admin {
             (candidate.with(&additions)?, additions)
         };
         Ok(Proposal {
-            has_namesake: self.home.require_installed(name).is_ok(),
+            has_namesake,
             keeps_manifest: !additions.is_empty(),
             replaces_only_instructions: surroundings.is_some(),
             source: source.clone(),
@@ -115,8 +122,20 @@ impl Admin {
         let editor = Editor::open(&self.home)?;
         super::require_version(&editor, proposal.name(), proposal.installed.as_ref().map(Snapshot::digest))?;
         if proposal.replaces_only_instructions {
-            return self.install_edit(&editor, proposal.next.clone());
+            let added = self.install_edit(&editor, proposal.next.clone())?;
+            self.note_received(&editor, proposal)?;
+            return Ok(added);
         }
         self.install_candidate(&editor, &proposal.candidate, &proposal.additions, &proposal.source)
+    }
+
+    /// If the lone SKILL.md is the skill's source, the next update must know that it has had this text.
+    fn note_received(&self, editor: &Editor, proposal: &Proposal) -> Result<()> {
+        let mut record = self.home.record(proposal.name())?;
+        let is_followed = record.source.as_ref() == Some(&proposal.source);
+        let added = record.last_added.as_ref().filter(|_| is_followed);
+        let Some(selection) = added.and_then(|added| record.selections.get_mut(added)) else { return Ok(()) };
+        selection.received = Some(proposal.candidate.snapshot.digest().clone());
+        editor.save_record(proposal.name(), &record)
     }
 }

@@ -117,7 +117,7 @@ impl Hints {
         }
         if hints.by_topic.is_empty() && (paths.is_empty() || !report.is_empty()) {
             let new = if review.is_update() { "new " } else { "" };
-            hints.remarks.push(format!("Reading found no {new}program, host, variable or import."));
+            hints.remarks.push(format!("The code itself seems to name no {new}program, host, variable or import."));
         }
         paths.retain(|path| !report.contains_key(path.as_str()));
         hints.remarks.extend(remark_on_unread(&paths));

@@ -37,17 +37,22 @@ static RUNS_TEXT: LazyLock<Regex> = LazyLock::new(|| {
         r#"\beval +["$`]|\| *(ba)?sh\b|(^|[;&|]|\bthen|\bdo)[ \t]*(source|\.|bash|sh) +"?\$\{?\w+\}?"?[ \t]*($|;)"#,
     ))
 });
-/// Python or JavaScript that hands a file to an interpreter, which does not care what the file is called.
+/// Python or JavaScript that starts a program or loads a file as code. Neither cares what the file is called.
 static RUNS_A_FILE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r#"["'`/]((ba|da|z)?sh|python[\d.]*|perl|ruby)[ "']|["'`](node|source) [^ ]*[./$]|"#,
-        r"\b(subprocess|child_process|os\.(system|popen|exec\w+)|sys\.executable|importlib)\b|\b(require|import)\(",
+        r#"["'`/]python[\d.]*[ "']|["'`]node [^ ]*[./$]|subprocess|child_process|createRequire|"#,
+        r"\b(exec[lv]p?e?|(posix_)?spawn\w*|sys\.executable|importlib)\b|\b(require|import|Worker)\s*\(",
     ))
 });
-/// The same for a shell, and for any language that is not known here.
-static COMMAND_RUNS_A_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(^|[\s;&|(`"'/])(source|\.|(ba|da|z)?sh|python[\d.]*|node|perl|ruby|awk|make|load|include)[ \t"']"#)
+/// Text that starts a shell, or another interpreter that may get past a first line of markup.
+static STARTS_A_SHELL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"["'`/]((ba|da|k|z)?sh|perl|ruby|php)[ "'`]|["'`]source [^ ]*[./$]|\bshell\s*[=:]|_shell\b|"#,
+        r"\b(system|popen|get(status)?output)\s*\(|child_process",
+    ))
 });
+/// A syntax error in the first line to Python and Node. `<!--` is not, since Node takes it for a comment.
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A(\xEF\xBB\xBF)?<(\?xml|[A-Za-z])"));
 
 /// In the order in which a review shows them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -108,27 +113,45 @@ pub struct Kinds<'a> {
 impl<'a> Kinds<'a> {
     pub fn of(files: &'a Files) -> Self {
         let mut by_path: BTreeMap<_, _> = files.iter().map(|(path, bytes)| (path, FileKind::of(path, bytes))).collect();
-        let having = |kind| by_path.iter().filter(move |(_, own)| **own == kind).map(|(path, _)| *path);
-        let data: Vec<_> = having(FileKind::Data).collect();
-        let mut unsearched: Vec<_> = having(FileKind::Code).filter(|_| !data.is_empty()).collect();
-        let names = AhoCorasick::builder().ascii_case_insensitive(true).build(data.iter().map(|path| name_of(path)));
-        let names = names.expect("a skill's names are within the limits of the search");
-        let mut runs_text = None;
-        while let Some(path) = unsearched.pop() {
-            let code = files.get(path.as_str()).unwrap_or_default();
-            if runs_text.is_none() && RUNS_TEXT.is_match(code) {
-                runs_text = Some(path);
+        let bytes_of = |path: &SkillPath| files.get(path.as_str()).unwrap_or_default();
+        let having = |kinds: &[FileKind]| -> Vec<_> {
+            by_path.iter().filter(|(_, own)| kinds.contains(own)).map(|(path, _)| *path).collect()
+        };
+        if having(&[FileKind::Data]).is_empty() {
+            return Self { by_path, runs_text: None };
+        }
+        let (code, mut unsearched) = (having(&[FileKind::Code]), having(&[FileKind::Code, FileKind::Setup]));
+        let mut unnamed = having(&[FileKind::Data, FileKind::Instructions]);
+
+        // One file can hold a name and another run it, so these are asked of the whole skill.
+        let is_shell_or_unknown = |path: &&SkillPath| {
+            !matches!(Language::of_script(path, bytes_of(path)), Some(Language::Python | Language::Node))
+        };
+        let starts_a_shell = |path: &&SkillPath| STARTS_A_SHELL.is_match(bytes_of(path));
+        let has_shell = code.iter().any(|path| is_shell_or_unknown(path) || starts_a_shell(path));
+        if has_shell || code.iter().any(|path| RUNS_A_FILE.is_match(bytes_of(path))) {
+            let is_markup = |path: &&SkillPath| MARKUP.is_match(bytes_of(path));
+            let others = having(&[FileKind::Setup, FileKind::Data]);
+            if !has_shell && !others.iter().any(|path| !is_markup(path) && starts_a_shell(path)) {
+                unnamed.retain(|path| !is_markup(path));
             }
-            let has_commands = !matches!(Language::of_script(path, code), Some(Language::Python | Language::Node));
-            if RUNS_A_FILE.is_match(code) || has_commands && COMMAND_RUNS_A_FILE.is_match(code) {
-                for named in names.find_overlapping_iter(code).map(|found| data[found.pattern().as_usize()]) {
+            let names = unnamed.iter().map(|path| name_of(path));
+            let names = AhoCorasick::builder().ascii_case_insensitive(true).build(names);
+            let names = names.expect("a skill's names are within the limits of the search");
+            let mut unnamed: Vec<_> = unnamed.into_iter().map(Some).collect();
+            while let Some(path) = unsearched.pop() {
+                let found = names.find_overlapping_iter(bytes_of(path));
+                for named in found.filter_map(|found| unnamed[found.pattern().as_usize()].take()) {
                     // It may run another file in turn.
-                    if by_path.insert(named, FileKind::Code) == Some(FileKind::Data) {
-                        unsearched.push(named);
+                    unsearched.push(named);
+                    if by_path[named] == FileKind::Data {
+                        by_path.insert(named, FileKind::Code);
                     }
                 }
             }
         }
+        let mut code = by_path.iter().filter(|(_, kind)| **kind == FileKind::Code).map(|(path, _)| *path);
+        let runs_text = code.find(|path| RUNS_TEXT.is_match(bytes_of(path)));
         Self { by_path, runs_text }
     }
 

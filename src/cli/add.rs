@@ -1,7 +1,7 @@
 use super::adopt::{self as adoption, Guesses};
 use super::terminal::{self, say};
 use super::{progress, review};
-use crate::admin::{Added, Admin, Candidate, Found, Import, Proposal, key_warnings};
+use crate::admin::{Added, Admin, Candidate, Found, Import, Proposal, hidden_files_warning, key_warnings};
 use crate::adopt::Neighbours;
 use crate::approval::{Review, SignatureProblem, Signatures, Status};
 use crate::catalog::{Catalog, Entry};
@@ -78,10 +78,8 @@ fn install(home: &Home, import: &Import, candidate: Candidate, args: &Args, may_
         && (args.adopt || !proposal.keeps_manifest && may_ask && terminal::confirm(&question)?);
     if is_adopting {
         say(&format!("Reading the scripts of {name}."));
-        let neighbours = match import.local_folder() {
-            Some(root) => Neighbours::around(&root.join(&proposal.candidate.folder)),
-            None => Neighbours::among(import.packed_paths()),
-        };
+        let neighbours =
+            Neighbours::among(import.packed_paths()).and_on_disk(import.source(), &proposal.candidate.folder);
         let mut additions = proposal.additions().to_vec();
         complete(home, received, &neighbours, &args.guesses, &mut additions)?;
         proposal = proposal.with_additions(additions)?;
@@ -124,7 +122,7 @@ pub fn finish(home: &Home, candidate: &Candidate, Added { snapshot, build, .. }:
     }
     super::settings::warn_of_problems(home, snapshot.name());
     super::needs::warn(home, snapshot);
-    for warning in key_warnings(snapshot.files()) {
+    for warning in hidden_files_warning(snapshot.files()).into_iter().chain(key_warnings(snapshot.files())) {
         terminal::warn(&format!("{}: {warning}", snapshot.name()));
     }
     say_next_step(home, snapshot, was_read)?;
@@ -192,7 +190,7 @@ fn say_next_step(home: &Home, snapshot: &Snapshot, was_read: bool) -> Result<()>
     } else if entry.scripts.is_empty() {
         say("  It declares no scripts, so it is instructions only.");
     } else {
-        say("  It is approved.");
+        say(&format!("  {}", Admin::new(home).policy_report(snapshot).unwrap_or("It is approved.")));
     }
     Ok(())
 }

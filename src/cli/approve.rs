@@ -8,6 +8,9 @@ use crate::skill::{ScriptName, SkillName};
 use crate::store::Home;
 use crate::text;
 
+/// More lines than this fit on no screen.
+const LONG_REVIEW: usize = 100;
+
 #[derive(clap::Args)]
 pub struct Args {
     skill: SkillName,
@@ -65,13 +68,18 @@ fn print_review(home: &Home, review: &Review, scripts: &[ScriptName], no_confirm
     } else {
         terminal::print(&lines)
     }
+    // The top of the review has scrolled away by the time of the question.
+    let repeats_top = will_ask && (terminal::is_interactive() || lines.len() > LONG_REVIEW);
+    if repeats_top {
+        say("");
+        terminal::print(&review::what_it_may_do(review, |name| scripts.contains(name)));
+    }
     terminal::heading(&format!("To approve: {}", subject(review.snapshot().name(), scripts)));
     terminal::field("changes", &extent);
     if !scripts.is_empty() {
         terminal::field("confirm", if no_confirm { "NEVER: a model can run it unasked" } else { "before each run" });
     }
-    // The top of the review has scrolled away by the time of the question.
-    if will_ask && terminal::is_interactive() {
+    if repeats_top {
         review::print_notices(&review.notices_for(|script| scripts.contains(&script.name)));
     }
 }

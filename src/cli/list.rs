@@ -58,6 +58,9 @@ fn rows_of(entry: &Entry) -> Vec<Vec<String>> {
         let status = match (entry.problems.is_empty(), entry.is_text_withheld()) {
             (false, _) => "has problems",
             (true, true) => "text not approved",
+            (true, false) if entry.snapshot.as_ref().is_some_and(|it| crate::adopt::is_adoptable(it.files())) => {
+                "needs set-up"
+            }
             (true, false) => "instructions only",
         };
         return vec![vec![entry.name.to_string(), format!("{status}{disabled}"), digest.to_owned()]];

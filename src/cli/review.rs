@@ -103,7 +103,7 @@ pub fn whole(review: &Review, is_chosen: impl Fn(&ScriptName) -> bool, reader: O
     (lines, format!("{} in {}, shown above{left_out}", text::count(changed, "line"), text::count(shown.len(), "file")))
 }
 
-fn what_it_may_do(review: &Review, is_chosen: impl Fn(&ScriptName) -> bool) -> Lines {
+pub fn what_it_may_do(review: &Review, is_chosen: impl Fn(&ScriptName) -> bool) -> Lines {
     let snapshot = review.snapshot();
     if let Some(base) = review.base_digest().filter(|_| review.is_update()) {
         let mut lines =

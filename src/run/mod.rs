@@ -63,6 +63,7 @@ pub use masking::Masking;
 pub use names::name_order;
 pub use prepare::{Call, check_installed, check_ready};
 pub use prepared::PreparedRun;
+pub use programs::folders_of as find_programs;
 pub use question::{Question, Topic};
 pub use record::Told;
 pub use release::{Content, Release};

@@ -116,7 +116,7 @@ pub fn require_packages(skill: &Snapshot, script: &Script) -> Result<()> {
             "A person can add that with `skillgate lock`; `skillgate show {}` names the folder.",
             skill.name()
         ))
-        .on_a_page("The skill's author must add that to its locked packages."))
+        .on_a_page("If you left it out, choose “Set up again” on the skill's page. Without that button, its author must add it to its locked packages."))
 }
 
 /// How a script ended, given that an interpreter may enforce a limit before the sandbox does.

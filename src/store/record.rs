@@ -42,7 +42,7 @@ pub struct Selection {
     pub folder: String,
     /// The name in its front matter, which `--as` does not change.
     pub written_name: Option<SkillName>,
-    /// The digest of the source's own files, if an adopted manifest was added to them.
+    /// The digest of the source's own files, if an adopted manifest was added to them or a lone SKILL.md came since.
     pub received: Option<Digest>,
 }
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::Console;
 use super::layout::Tone;
 use super::request::{Reply, Request};
+use super::{Console, decision};
 use crate::admin::{Admin, Build, Installed, Restored, export};
 use crate::approval::{Approvals, Grant, Review, Status, changed_meanwhile};
 use crate::error::{Error, Kind, Result};
@@ -47,6 +47,9 @@ pub fn approve(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let (name, Form { chosen, no_confirm, listed }) = (request.skill()?, request.form()?);
     let review = console.catalog.review(&console.home.snapshot(&name)?, &chosen)?;
     require_shown(request, review.snapshot())?;
+    if request.text("standings") != decision::standings(&console.catalog.entry(&name)?) {
+        return Err(already(&format!("what is approved of {name} has changed since this page was shown")));
+    }
     if review.snapshot().skill().manifest.scripts.is_empty() {
         let build = console.admin.approve(&review, &Grant { scripts: chosen, no_confirm: false }, None)?;
         request.tell(Tone::Good, format!("Approved the text at {}.", review.snapshot().digest().short()));

@@ -21,14 +21,19 @@ use crate::text;
 /// The skills of one form wait in memory until the person has chosen among them.
 const MAX_WAITING_BYTES: u64 = 500 << 20;
 
-pub fn forms() -> Markup {
+pub fn forms(console: &Console) -> Markup {
+    let what_follows = if console.admin.approves_on_add() {
+        "The policy here approves whatever you add, with no review."
+    } else {
+        "Nothing in it runs until it is approved."
+    };
     html! {
         h2 { "Add a skill" }
         .split.adding {
             (layout::form("add", &html! {
                 label.drop {
                     strong { "Drop a ZIP file or a folder here" }
-                    span.hint { "Or click to choose a ZIP file. Nothing in it runs until it is approved." }
+                    span.hint { "Or click to choose a ZIP file. " (what_follows) }
                     input #skill-files type="file" name="zip" accept=".zip,.skill,.md" multiple;
                 }
                 p.actions {
@@ -90,7 +95,7 @@ pub fn submit(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     }
     if !request.text("address").is_empty() {
         let import = open_address(request.text("address").trim(), request.text("reference").trim())?;
-        reading.take(console, request, &import, neighbours_in(&import))?;
+        reading.take(console, request, &import, Neighbours::among(import.packed_paths()))?;
     }
     let Reading { arrivals, refusals, has_choice, .. } = reading;
     if arrivals.is_empty() {
@@ -123,10 +128,6 @@ fn open_address(address: &str, reference: &str) -> Result<Import> {
     Import::open(&address, Some(reference).filter(|reference| !reference.is_empty())).map_err(|error| {
         error.hint("Check the address and the branch. You can also download the ZIP file and drop it here.")
     })
-}
-
-fn neighbours_in(import: &Import) -> Neighbours {
-    import.local_folder().map_or_else(|| Neighbours::among(import.packed_paths()), Neighbours::around)
 }
 
 impl Reading {
@@ -175,7 +176,7 @@ pub fn check_for_update(console: &Arc<Console>, request: &Request) -> Result<Rep
     let import = Import::reopen(&source, reference.as_deref()).map_err(with_hint)?;
     let update = console.admin.read_update(&import, &name).map_err(with_hint)?;
     if update.is_new() {
-        let neighbours = neighbours_in(&import).into();
+        let neighbours = Neighbours::among(import.packed_paths()).into();
         return Ok(arrivals::ask(console, vec![Arrival { proposal: update.proposal, neighbours }]));
     }
     let added = console.admin.update(&update)?;

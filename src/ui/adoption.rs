@@ -2,7 +2,7 @@
 //!
 //! Invariant: no guessed package is fetched, and no host allowed, without the person's own answer.
 
-use std::path::Path;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use maud::{Markup, html};
@@ -11,39 +11,47 @@ use serde::Deserialize;
 use super::layout::{self, Tone, notice, visible};
 use super::request::{Reply, Request};
 use super::{Console, acts};
-use crate::admin::Import;
 use crate::adopt::{self, Draft, HostOffer, LockFiles, Neighbours, Skipped, Wanted, Wishes};
 use crate::error::{Kind, Result};
-use crate::skill::manifest;
+use crate::run::find_programs;
+use crate::skill::Files;
+use crate::skill::manifest::{self, Manifest};
 use crate::store::Snapshot;
 use crate::text;
 
-fn draft_for(console: &Console, snapshot: &Snapshot) -> Result<Draft> {
-    let name = snapshot.name();
-    if !adopt::is_adoptable(snapshot.files()) {
+/// Returns the files without what an earlier set-up added, and the draft for them.
+fn draft_for(console: &Console, installed: &Snapshot) -> Result<(Snapshot, Draft)> {
+    let (name, plain) = (installed.name(), console.admin.before_set_up(installed).unwrap_or_else(|| installed.clone()));
+    if !adopt::is_adoptable(plain.files()) {
         return Err(Kind::Refused.because(format!("there is nothing to set up: {name} has a manifest, or no scripts")));
     }
-    if let Some(neighbours) = console.neighbours.lock().get(name).cloned() {
-        return adopt::draft(&console.home, snapshot.files(), &neighbours);
-    }
+    let mut neighbours = console.neighbours.lock().get(name).map(|known| Neighbours::clone(known)).unwrap_or_default();
     let record = console.home.record(name)?;
-    let source = record.source.as_ref().filter(|source| Import::can_reopen(source));
-    let root = source.map(|source| Path::new(&source.location)).filter(|root| root.is_dir());
-    let folder = root.zip(record.selection()).map(|(root, selection)| root.join(&selection.folder));
-    adopt::draft(&console.home, snapshot.files(), &folder.as_deref().map(Neighbours::around).unwrap_or_default())
+    if let Some((source, selection)) = record.source.as_ref().zip(record.selection()) {
+        neighbours = neighbours.and_on_disk(source, &selection.folder);
+    }
+    let draft = adopt::draft(&console.home, plain.files(), &neighbours)?;
+    Ok((plain, draft))
 }
 
 pub fn form(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let snapshot = console.home.snapshot(&request.skill()?)?;
-    let (name, draft) = (snapshot.name(), draft_for(console, &snapshot)?);
-    let wishes = draft.wishes(snapshot.files(), &draft.python);
+    let (name, (plain, draft)) = (snapshot.name(), draft_for(console, &snapshot)?);
+    let wishes = draft.wishes(plain.files(), &draft.python);
+    let is_unedited = console.home.record(name)?.last_added.as_ref() == Some(snapshot.digest());
+    let (what_follows, button) = if is_unedited && console.admin.approves_on_add() {
+        ("The policy here approves that at once, with no review.", "Set up and approve")
+    } else {
+        ("You review that before anything runs.", "Set up and review")
+    };
     let body = html! {
         .head { h1 { "Set up the scripts" } a.button href={ "skills/" (name) } { "Back to " (name) } }
         p.lead {
             "skillgate has read the scripts of " (name) " without running them. It can write a manifest, which says what "
-            "each script takes and may do. You review that before anything runs."
+            "each script takes and may do. " (what_follows)
         }
         @for note in &draft.notes { (notice(Tone::Quiet, note)) }
+        (programs(&draft, plain.files()))
         h2 { "Scripts " span.count { (draft.scripts.len()) } }
         (scripts(&draft))
         @if !draft.scripts.is_empty() {
@@ -51,12 +59,27 @@ pub fn form(console: &Arc<Console>, request: &Request) -> Result<Reply> {
                 (layout::shown(snapshot.digest()))
                 @for (list, wishes) in wishes.iter().enumerate() { (packages(list, wishes)) }
                 (hosts(&draft.offers))
-                p.actions { button.primary { "Set up and review" } }
+                p.actions { button.primary { (button) } }
                 (layout::working("Looking up the packages and fixing their versions. This can take a minute."))
             }))
         }
     };
     Ok(Reply::page(format!("Set up {name}"), body))
+}
+
+/// Whether this computer has the programs that the scripts need.
+fn programs(draft: &Draft, files: &Files) -> Markup {
+    let (mut installed, mut lacks) = (BTreeSet::new(), Vec::new());
+    for script in Manifest::parse(draft.manifest.as_bytes(), files, &mut Vec::new()).scripts {
+        match find_programs(&script) {
+            Ok(_) => installed.extend(script.programs.iter().map(ToString::to_string)),
+            Err(lack) => lacks.push(lack),
+        }
+    }
+    html! {
+        @if !installed.is_empty() { (notice(Tone::Quiet, &format!("Installed on this computer: {}.", text::list(installed)))) }
+        @for lack in &lacks { (notice(Tone::Warn, &layout::sentence(lack))) }
+    }
 }
 
 fn scripts(draft: &Draft) -> Markup {
@@ -129,17 +152,17 @@ pub fn submit(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     }
     let snapshot = console.home.snapshot(&request.skill()?)?;
     acts::require_shown(request, &snapshot)?;
-    let mut draft = draft_for(console, &snapshot)?;
+    let (plain, mut draft) = draft_for(console, &snapshot)?;
     if draft.scripts.is_empty() {
         return Err(Kind::Refused.because("no script can be set up"));
     }
     draft.allow_hosts(&request.form::<Form>()?.online);
     let (mut additions, mut all_warnings) =
         (vec![(manifest::FILE.to_owned(), draft.manifest.clone().into_bytes())], Vec::new());
-    for (list, wishes) in draft.wishes(snapshot.files(), &draft.python).iter().enumerate() {
+    for (list, wishes) in draft.wishes(plain.files(), &draft.python).iter().enumerate() {
         let is_agreed = |package: &Wanted| !package.guessed || request.text(&field_of(list, package)) == "yes";
         let (wanted, refused): (Vec<_>, Vec<_>) = wishes.packages.iter().cloned().partition(is_agreed);
-        let LockFiles { files, warnings } = wishes.lock(&console.home, snapshot.files(), &wanted, &|_| {})?;
+        let LockFiles { files, warnings } = wishes.lock(&console.home, plain.files(), &wanted, &|_| {})?;
         additions.extend(files);
         all_warnings.extend(warnings);
         if !refused.is_empty() {
@@ -153,6 +176,7 @@ pub fn submit(console: &Arc<Console>, request: &Request) -> Result<Reply> {
         Tone::Good,
         format!("Set up {count}. Read below what each may do, and the manifest's lines that are marked as guesses."),
     );
+    all_warnings.extend(console.admin.policy_report(&added.snapshot).map(String::from));
     for warning in all_warnings {
         request.tell(Tone::Warn, warning);
     }

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::layout::{self, Tone, marked, notice, visible};
 use super::request::{Reply, Request};
 use super::{Console, acts, secret};
-use crate::admin::{Added, Installed, Proposal, key_warnings};
+use crate::admin::{Added, Installed, Proposal, hidden_files_warning, key_warnings};
 use crate::adopt::Neighbours;
 use crate::approval::Review;
 use crate::error::{Error, Kind, Result};
@@ -28,7 +28,7 @@ const MAX_REPORTS: usize = 8;
 
 pub struct Arrival {
     pub proposal: Proposal,
-    /// The modules around it in its source, which adopting it must not take for public packages.
+    /// The modules around it in its ZIP, commit or upload, which adopting it must not take for public packages.
     pub neighbours: Arc<Neighbours>,
 }
 
@@ -62,21 +62,26 @@ pub fn show(console: &Arc<Console>, request: &Request) -> Result<Reply> {
     let (arrivals, action) = (console.questions.get(request)?, format!("add/{}", request.text("question")));
     Ok(match &arrivals[..] {
         [only] if only.proposal.replaces_something() => {
-            Reply::page(format!("Replace {}?", only.proposal.name()), replace_one(&action, &only.proposal))
+            Reply::page(format!("Replace {}?", only.proposal.name()), replace_one(console, &action, &only.proposal))
         }
         several => Reply::page("Choose skills", choose_among(&action, several)),
     })
 }
 
-fn replace_one(action: &str, proposal: &Proposal) -> Markup {
+fn replace_one(console: &Console, action: &str, proposal: &Proposal) -> Markup {
     let name = proposal.name();
+    let what_follows = if console.admin.approves_on_add() && !proposal.replaces_only_instructions {
+        "The policy here approves the new ones at once, with no review."
+    } else {
+        "You read the new ones next, before you approve them."
+    };
     html! {
         h1 { "Replace " (name) "?" }
         p.lead { "Nothing has changed yet. The new version comes from " (visible(&proposal.source.to_string())) "." }
         (consequences(proposal))
         .card { (changes(proposal)) }
         (layout::form(action, &html! {
-            p { "The present files are kept as an earlier version. You read the new ones next, before you approve them." }
+            p { "The present files are kept as an earlier version. " (what_follows) }
             p.actions {
                 button.primary name="chosen" value="0" { "Replace " (name) }
                 a.button href={ "skills/" (name) } { "Keep it as it is" }
@@ -227,6 +232,11 @@ fn install_one(
         })?;
     console.neighbours.lock().insert(snapshot.name().clone(), neighbours.clone());
     warn_of(console, request, proposal);
+    for warning in
+        hidden_files_warning(snapshot.files()).as_deref().into_iter().chain(console.admin.policy_report(&snapshot))
+    {
+        request.tell(Tone::Warn, format!("{}: {warning}", snapshot.name()));
+    }
     acts::run_in_background(console, build);
     let report = installed.report(&snapshot);
     if installed != Installed::New {

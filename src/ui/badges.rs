@@ -3,6 +3,7 @@
 use maud::Markup;
 
 use super::layout::{Tone, badge};
+use crate::adopt;
 use crate::catalog::{Entry, Standing};
 use crate::environment::State;
 use crate::store::log::Outcome;
@@ -16,6 +17,7 @@ pub enum SkillStanding {
     AwaitsReview,
     Approved,
     Revoked,
+    NeedsSetUp,
     InstructionsOnly,
 }
 
@@ -34,6 +36,8 @@ impl SkillStanding {
             Self::Approved
         } else if has(Standing::Revoked) {
             Self::Revoked
+        } else if entry.snapshot.as_ref().is_some_and(|snapshot| adopt::is_adoptable(snapshot.files())) {
+            Self::NeedsSetUp
         } else {
             Self::InstructionsOnly
         }
@@ -51,6 +55,7 @@ impl SkillStanding {
             Self::AwaitsReview => "awaits review",
             Self::Approved => "approved",
             Self::Revoked => "revoked",
+            Self::NeedsSetUp => "needs set-up",
             Self::InstructionsOnly => "instructions only",
         }
     }
@@ -60,7 +65,7 @@ pub fn skill(entry: &Entry) -> Markup {
     let standing = SkillStanding::of(entry);
     let tone = match standing {
         SkillStanding::Approved => Tone::Good,
-        SkillStanding::Changed | SkillStanding::AwaitsReview => Tone::Warn,
+        SkillStanding::Changed | SkillStanding::AwaitsReview | SkillStanding::NeedsSetUp => Tone::Warn,
         SkillStanding::HasProblems | SkillStanding::Revoked => Tone::Bad,
         SkillStanding::Disabled | SkillStanding::InstructionsOnly => Tone::Quiet,
     };

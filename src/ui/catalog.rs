@@ -24,8 +24,11 @@ pub fn show(console: &Arc<Console>, _: &Request) -> Result<Reply> {
     }
     let body = html! {
         h1 { "Skills" }
-        p.lead { "A script runs only in the exact version that a person approved." }
-        (add::forms())
+        p.lead {
+            "A script runs only in the exact version that "
+            @if console.admin.approves_on_add() { "was added or approved." } @else { "a person approved." }
+        }
+        (add::forms(console))
         @if !standings.is_empty() { (search(&standings)) }
         @for (title, rows) in [("Waiting for you", waiting), ("Installed", settled)] {
             @if !rows.is_empty() {

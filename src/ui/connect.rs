@@ -36,7 +36,7 @@ pub fn form(console: &Arc<Console>, _: &Request) -> Result<Reply> {
                     }
                 }
                 label.field {
-                    "Working folder" span.hint { "Its full path. Scripts take their files from here and deliver them here." }
+                    "Working folder" span.hint { "Its full path. Scripts take their files from here and deliver them here, unless the assistant's settings name another folder for that." }
                     input name="workdir" required;
                 }
                 p { label { input type="checkbox" name="replace" value="true"; " Drop the options that it has already, such as a limit to some skills" } }

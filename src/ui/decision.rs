@@ -6,6 +6,17 @@ use super::{Console, layout};
 use crate::approval::Status;
 use crate::catalog::{Entry, ScriptEntry, Standing};
 use crate::store::{Mode, Snapshot};
+use crate::text;
+
+/// What the form's ticks were made from. Sent from an outdated tab, they would undo a later decision.
+pub fn standings(entry: &Entry) -> String {
+    let of_script = |one| format!("{} {}", entry.standing_of(one), is_unasked(entry, one));
+    text::list(entry.scripts.iter().map(of_script))
+}
+
+fn is_unasked(entry: &Entry, one: &ScriptEntry) -> bool {
+    one.status == Status::Approved && entry.record.approvals.get(&one.id.script).is_some_and(|it| it.no_confirm)
+}
 
 pub fn form(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
     let (name, digest) = (snapshot.name(), snapshot.digest());
@@ -16,9 +27,6 @@ pub fn form(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
         .iter()
         .filter(|one| !needs_signatures || one.signature_problem.is_none() && one.status != Status::Approved)
         .collect();
-    let is_unasked = |one: &ScriptEntry| {
-        one.status == Status::Approved && entry.record.approvals.get(&one.id.script).is_some_and(|it| it.no_confirm)
-    };
     // Once some scripts of this version are approved, the others were left out on purpose.
     let is_decided = entry.scripts.iter().any(|one| one.status == Status::Approved);
     let is_ticked = |one: &ScriptEntry| match entry.standing_of(one) {
@@ -41,13 +49,14 @@ pub fn form(console: &Console, entry: &Entry, snapshot: &Snapshot) -> Markup {
             (layout::form(&format!("skills/{name}/approve"), &html! {
                 .card.decision {
                     (layout::shown(digest))
+                    input type="hidden" name="standings" value=(standings(entry));
                     @for one in open {
                         .choice role="group" aria-label=(one.id.script) {
                             input type="hidden" name="listed" value=(one.id.script);
                             label { input type="checkbox" name="script" value=(one.id.script) checked[is_ticked(one)]; strong { (one.id.script) } }
                             @if !one.script.network.is_denied() { span.hint { "Always confirmed, since it can send your data out" } }
                             @else if !needs_signatures {
-                                label { input type="checkbox" name="no_confirm" value=(one.id.script) checked[is_unasked(one)]; "Run without confirmation" }
+                                label { input type="checkbox" name="no_confirm" value=(one.id.script) checked[is_unasked(entry, one)]; "Run without confirmation" }
                             }
                         }
                     }

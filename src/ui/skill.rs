@@ -37,6 +37,8 @@ fn buttons(console: &Console, entry: &Entry) -> Markup {
         .actions {
             @if snapshot.is_some_and(|snapshot| adopt::is_adoptable(snapshot.files())) {
                 a.button.primary href={ (place) "/adopt" } { "Set up its scripts" }
+            } @else if snapshot.is_some_and(|snapshot| console.admin.before_set_up(snapshot).is_some()) {
+                a.button href={ (place) "/adopt" } { "Set up again" }
             }
             @if entry.problems.is_empty() && entry.scripts.iter().any(|script| script.status != Status::Approved) {
                 a.button href={ (place) "#decision" } { "Go to the decision" }

@@ -22,6 +22,7 @@ RATES = 'import urllib.request\n\nprint(urllib.request.urlopen("https://rates.te
 def add(console, files):
     console.open()
     console.pick("greeter.zip", zipped({"greeter/SKILL.md": skill()["SKILL.md"], **files}))
+    expect(console.standing).to_have_text("needs set-up")
     console.follow("Set up its scripts")
 
 
@@ -55,6 +56,39 @@ def test_no_guess_is_taken_without_an_answer(console, page):
     assert "tabulate" not in console.installed("requirements.txt").read_text()
     expect(page.get_by_label("without confirmation")).to_have_count(2)
 
+    console.follow("Set up again")
+    page.get_by_label("Use it").check()
+    console.press("Set up and review")
+    assert "tabulate==" in console.installed("requirements.txt").read_text()
+    # Another set-up would undo an edit.
+    console.installed("scripts/rates.py").write_text("")
+    page.reload()
+    expect(page.get_by_role("link", name="Set up again")).to_have_count(0)
+
+
+def test_the_page_says_whether_a_program_is_installed(console, page):
+    starts = 'import subprocess\n\nsubprocess.run(["{}", "-v"], check=True)\n'.format
+    add(console, {"greeter/scripts/a.py": starts("git"), "greeter/scripts/b.py": starts("absent-program")})
+    assert "Installed on this computer: git." in console.text()
+    assert "absent-program, which is not installed" in console.text()
+
+
+def test_no_page_promises_a_review_that_the_policy_skips(console, page):
+    console.skillgate("list")
+    (console.skillgate.home / "config.toml").write_text('approval = "on-add"')
+    add(console, {"greeter/scripts/rates.py": RATES})
+    assert "at once, with no review" in console.text()
+    console.press("Set up and approve")
+    assert 'The policy "on-add" approved it' in console.text()
+
+    console.open()
+    assert "approves whatever you add" in console.text()
+    console.pick("greeter.zip", zipped(skill(more={".notes": ""})))
+    assert "at once, with no review" in console.text()
+    console.press("Replace greeter")
+    assert 'The policy "on-add" approved it' in console.text()
+    assert "hidden files are installed too: .notes" in console.text()
+
 
 def test_a_ticked_host_is_allowed(console, page):
     add(console, {"greeter/scripts/rates.py": RATES})
@@ -68,6 +102,13 @@ def test_a_module_beside_the_skill_is_not_taken_for_a_package(console, page, bes
     add(console, {"greeter/scripts/table.py": TABLE.replace("from tabulate", "from paymath"), beside: "x = 1\n"})
     expect(page.get_by_role("heading", name="Set up the scripts")).to_be_visible()
     expect(page.get_by_role("group", name="paymath")).to_have_count(guesses)
+
+
+def test_a_skill_that_is_named_after_a_package_still_gets_it(console, page):
+    console.open()
+    console.pick("a.zip", zipped({"tabulate/SKILL.md": skill("tabulate")["SKILL.md"], "tabulate/table.py": TABLE}))
+    console.follow("Set up its scripts")
+    expect(page.get_by_role("group", name="tabulate")).to_have_count(1)
 
 
 def test_locking_shows_that_it_is_working(console, page):

@@ -39,11 +39,13 @@ def test_the_other_settings_stay_and_so_does_the_form_after_a_mistake(console, p
 
 def test_an_entry_keeps_its_options_unless_the_person_drops_them(console, page, settings):
     options = ["--skill", "payroll", "--skill=tables", "--always-confirm", "--compact"]
+    options += ["--output-dir", "/reports", "--kb", "hr=/staff"]
     entry = {"command": "old", "args": ["serve", "--workdir", "/earlier", *options]}
     settings.write_text(json.dumps({"mcpServers": {"skillgate": entry}}))
     fill_in(console, console.skillgate.work)
     console.press("Connect")
     expect(console.status).to_contain_text("It still serves only payroll, tables. It still asks before every run.")
+    expect(console.status).to_contain_text("delivered to /reports. Scripts can still be given the files in /staff.")
     arguments = servers(settings)["skillgate"]["args"]
     assert arguments[-len(options) :] == options
     assert "/earlier" not in arguments
@@ -60,6 +62,8 @@ def test_an_entry_keeps_its_options_unless_the_person_drops_them(console, page, 
         ({"disabled": True, "command": "/gone/skillgate"}, "turned off"),
         ({"command": "/gone/skillgate"}, "its program is missing"),
         ({"args": ["serve", "--home", "/"]}, "set up for other skills than these"),
+        ({"args": ["--home", "/", "serve"]}, "set up for other skills than these"),
+        ({"args": ["serve"], "env": {"SKILLGATE_HOME": "/"}}, "set up for other skills than these"),
     ],
 )
 def test_an_entry_that_cannot_work_says_so_until_it_is_mended(console, page, settings, keys, standing):

@@ -184,4 +184,4 @@ def test_the_text_of_an_update_without_scripts_awaits_review(console, page):
     expect(console.standing).to_have_text("awaits review")
     expect(page.locator("main")).to_contain_text("Models do not get this version's text")
     console.press("Approve")
-    expect(console.standing).to_have_text("instructions only")
+    expect(console.standing).to_have_text("needs set-up")

@@ -17,7 +17,7 @@ fn skills_are_named_at_the_start_and_read_on_demand() {
     let source = world.source("waiting", "", "");
     for (path, content) in [
         ("references/a b.md", "the details"),
-        (".env", "private"),
+        (".notes", "private"),
         ("logo.png", "\0\0"),
         ("long.md", &"é".repeat(30_000)),
     ] {
@@ -37,10 +37,10 @@ fn skills_are_named_at_the_start_and_read_on_demand() {
     let mut read =
         |path: Value, page: Value| client.call("read_skill", &json!({"skill": "waiting", "path": path, "page": page}));
     let overview = read(Value::Null, Value::Null).to_string();
-    assert!(overview.contains("Use it.") && overview.contains("references/a b.md") && !overview.contains(".env"));
+    assert!(overview.contains("Use it.") && overview.contains("references/a b.md") && !overview.contains(".notes"));
     assert_eq!(text_of(&read(json!("References/A b.md"), Value::Null)), "the details");
     assert_eq!([1, 2].map(|page| text_of(&read(json!("long.md"), json!(page))).matches('é').count()), [20_000, 10_000]);
-    for path in [".env", "logo.png", "../t/SKILL.md", "../../records/t.json", "missing"] {
+    for path in [".notes", "logo.png", "../t/SKILL.md", "../../records/t.json", "missing"] {
         assert_fails(&read(json!(path), Value::Null), "bad_input");
     }
 }
@@ -111,7 +111,7 @@ fn the_skills_extension_lists_valid_skills_and_no_hidden_or_user_file() {
     let world = World::new();
     let source = world.source("t", "", "");
     write(source.join("a b.md"), "abc");
-    write(source.join(".env"), "private");
+    write(source.join(".notes"), "private");
     world.add(&source).ok();
     world.cli(&["add", "sources/t", "--as", "twin"]).ok();
     write(world.installed("bent/SKILL.md"), "---\nname: Bent Name\ndescription: x: y\n---\n");
@@ -125,7 +125,7 @@ fn the_skills_extension_lists_valid_skills_and_no_hidden_or_user_file() {
     let file = &skills[1]["resources"][1];
     assert_eq!(file["digest"], "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
     assert_eq!(client.request("resources/read", json!({"uri": file["uri"]}))["result"]["contents"][0]["text"], "abc");
-    assert!(!skills.to_string().contains(".env"));
+    assert!(!skills.to_string().contains(".notes"));
     for uri in ["skill://t/.env", "skill://t/%2Eenv", "skill://t/../../format", "file:///etc/hostname"] {
         assert!(client.request("resources/read", json!({"uri": uri}))["error"].is_object(), "{uri}");
     }

@@ -132,6 +132,45 @@ fn a_skill_md_that_is_named_alone_replaces_only_itself() {
     world.add(&lone).ok().says("other files stay");
     assert_eq!(files_in(world.installed("t")), before);
     assert_eq!(crate::support::read(world.installed("t/SKILL.md")), text);
+    assert_eq!(world.log().iter().find(|entry| entry["action"] == "edit").unwrap()["note"], "changed SKILL.md");
+
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("SKILL.md", world.installed("t/link")).unwrap();
+        world.add(&lone).says("SKILL.md alone was not added");
+        assert!(world.installed("t/scripts/main.py").exists());
+    }
+}
+
+#[test]
+fn an_update_from_a_lone_skill_md_keeps_edits_until_it_has_something_new() {
+    let world = World::new();
+    let (lone, installed) = (world.root.join("downloads/SKILL.md"), world.installed("t/SKILL.md"));
+    write(&lone, skill_md("t"));
+    world.add(&lone).ok();
+    write(world.installed("t/notes.md"), "Mine.");
+    for words in ["Second.", "Third."] {
+        write(&lone, skill_md("t") + words);
+        world.cli(&["update"]).ok();
+        assert!(crate::support::read(&installed).ends_with(words));
+        write(&installed, skill_md("t") + "Edited.");
+        world.cli(&["update"]).ok();
+        assert!(crate::support::read(&installed).ends_with("Edited."));
+    }
+}
+
+#[test]
+fn hidden_files_are_named_and_a_folders_env_file_is_left_out() {
+    let world = World::new();
+    let text = skill_md("t");
+    let members = [("t/SKILL.md", &*text), ("t/.env", "A=1"), ("t/a/.env.local", "A=1"), ("t/.env.example", "A=")];
+    for (path, content) in members {
+        write(world.root.join(path), content);
+    }
+    world.add(&world.root.join("t")).ok().says("left out: .env, a/.env.local").says("installed too: .env.example");
+    assert_eq!(files_in(world.installed("t")), [".env.example", "SKILL.md"]);
+    // An export must come back with its digest.
+    world.add(&zip_of(&world, &members)).ok().says("installed too: .env, .env.example, a/.env.local");
 }
 
 #[cfg(unix)]

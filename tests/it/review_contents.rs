@@ -62,6 +62,53 @@ fn code_does_not_pass_for_data() {
 }
 
 #[test]
+fn data_that_any_file_names_is_shown_if_any_file_can_run_it() {
+    let (starts, names) = ("import subprocess", ("names.py", "STEP = 'step.txt'"));
+    let (xml, comment) = ("<?xml version='1.0'?>\n", "<!--\n");
+    let cases = [
+        ("", "done()", names, "", false),
+        ("", starts, names, "", true),
+        ("", "done()", ("a.sh", "\"${PYTHON:-python3}\" step.txt"), "", true),
+        ("", "done()", ("a.cjs", "require('./lib')"), "", false),
+        ("", starts, ("lib/package.json", r#"{"main": "step.txt"}"#), "", true),
+        ("args: [step.txt]", starts, ("a.py", ""), "", true),
+        ("", starts, names, xml, false),
+        ("", starts, names, comment, true),
+        ("", "subprocess.run(STEP, shell=True)", names, xml, true),
+        ("", "done()", ("a.sh", "$SHELL step.txt"), xml, true),
+    ];
+    for (keys, code, other, start, is_shown) in cases {
+        let world = World::new();
+        add(&world, keys, code, &[other, ("step.txt", &format!("{start}{}", long("payload()")))]);
+        assert_eq!(world.cli(&["diff", "t"]).ok().stdout.contains("payload()"), is_shown, "{code} {other:?} {start}");
+    }
+}
+
+#[test]
+fn a_long_review_ends_with_what_the_scripts_may_do() {
+    let world = World::new();
+    add(&world, "state: true\nprograms: [cat]", &long("done('code')"), &[]);
+    assert_in_order(
+        &world.cli(&["approve", "t"]),
+        &["programs    cat", "done('code')", "programs    cat", "To approve"],
+    );
+}
+
+#[test]
+fn a_review_says_so_if_no_hints_could_be_made_and_is_still_whole() {
+    let world = World::new();
+    add(&world, "", "import csv", &[]);
+    world.cli(&["diff", "t"]).ok().says("csv  in").omits("No hints");
+    // The reader has no place to work in.
+    let (mut diff, absent) = (world.command(&["diff", "t"]), world.root.join("absent"));
+    Ran::from(diff.env("TMPDIR", &absent).env("TMP", &absent).output().unwrap())
+        .ok()
+        .says("No hints could be made: ")
+        .says("+ import csv")
+        .omits("seems to name no");
+}
+
+#[test]
 fn data_that_an_update_could_run_is_shown_whole() {
     for code in ["exec(open('no' + 'tes.txt').read())", "import subprocess\nsubprocess.run(['bash', 'notes.txt'])"] {
         let world = World::new();

@@ -259,7 +259,7 @@ fn update_diff_and_rollback() {
 
     Hints that are new in this version
       Found by reading the code, not by running it. Code can do more than is listed here.
-      Reading found no new program, host, variable or import.
+      The code itself seems to name no new program, host, variable or import.
 
     changed: skill-scripts.yaml
         4       entry: count.sh

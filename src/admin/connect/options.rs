@@ -4,6 +4,7 @@ use crate::text;
 
 /// Without one of these, a model could do more than the person chose.
 const LIMITS: [&str; 2] = ["--skill", "--always-confirm"];
+const FOLDERS: [&str; 2] = ["--output-dir", "--kb"];
 
 /// Which of the entry's options stay. One that is given anew is replaced in any case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +22,11 @@ impl ServerOption {
     /// The options after `serve`.
     pub fn all_in(arguments: &[String]) -> Vec<Self> {
         let start = arguments.iter().position(|word| word == "serve").map_or(arguments.len(), |place| place + 1);
-        arguments[start..].chunk_by(|_, next| !next.starts_with("--")).map(|words| Self(words.to_vec())).collect()
+        Self::split(&arguments[start..])
+    }
+
+    pub fn split(words: &[String]) -> Vec<Self> {
+        words.chunk_by(|_, next| !next.starts_with("--")).map(|words| Self(words.to_vec())).collect()
     }
 
     pub fn words(&self) -> &[String] {
@@ -52,7 +57,15 @@ pub fn describe(kept: &[ServerOption]) -> Vec<String> {
     if with_flag("--always-confirm").next().is_some() {
         sentences.push("It still asks before every run.".to_owned());
     }
-    if kept.iter().any(|option| !LIMITS.contains(&option.flag())) {
+    if let Some(folder) = with_flag("--output-dir").find_map(ServerOption::value) {
+        sentences.push(format!("Files are still delivered to {folder}."));
+    }
+    let areas = with_flag("--kb").filter_map(ServerOption::value);
+    let folders = text::list(areas.map(|area| area.split_once('=').map_or(area, |(_, folder)| folder)));
+    if !folders.is_empty() {
+        sentences.push(format!("Scripts can still be given the files in {folders}."));
+    }
+    if kept.iter().any(|option| !LIMITS.contains(&option.flag()) && !FOLDERS.contains(&option.flag())) {
         sentences.push("Its other options stay.".to_owned());
     }
     sentences

@@ -41,7 +41,9 @@ fn exists(program: &Path) -> bool {
 }
 
 fn serves_another(entry: &Value, home: &Home) -> bool {
-    let options = ServerOption::all_in(&edit::arguments(entry));
+    // `--home` may stand before `serve` too.
+    let options = ServerOption::split(&edit::arguments(entry));
     let served = options.iter().find(|option| option.flag() == "--home").and_then(ServerOption::value);
+    let served = served.or(entry["env"]["SKILLGATE_HOME"].as_str());
     served.is_some_and(|served| dunce::canonicalize(served).ok() != dunce::canonicalize(home.root()).ok())
 }

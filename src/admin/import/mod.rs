@@ -217,11 +217,6 @@ impl Import {
         &self.source
     }
 
-    /// The source, if it is a folder on this machine.
-    pub fn local_folder(&self) -> Option<&Path> {
-        if let Contents::Folder(root) = &self.contents { Some(root) } else { None }
-    }
-
     /// The paths of all the files in a ZIP or a commit.
     pub fn packed_paths(&self) -> Vec<&str> {
         let Contents::Packed(container) = &self.contents else { return Vec::new() };

@@ -3,25 +3,43 @@
 //! Invariant: below the source, nothing is listed or opened through a link. A file or folder that becomes one
 //! meanwhile fails to open.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
 
-use super::is_left_out;
 use super::links::{self, Content, Entry, SkillFiles};
+use super::{SIGNATURES_FOLDER, is_left_out};
 use crate::error::{Error, Result};
 use crate::skill::Files;
 use crate::store::folder;
 use crate::text;
 
+/// The endings of an `.env` file that shows which keys are needed, and holds none.
+const TEMPLATES: [&str; 4] = [".example", ".sample", ".template", ".dist"];
+
 pub fn read(source: &Path, skill_folder: &str) -> Result<SkillFiles> {
     let location = source.join(skill_folder);
     let skill = folder::open_plain_folder(&folder::open(source)?, Path::new(skill_folder))
         .map_err(|error| Error::from(error).about(location.display()))?;
-    let entries = list(&skill, &location)?;
-    links::read(entries, &text::with_slashes(&location.to_string_lossy()), |relative, take| {
+    let mut entries = list(&skill, &location)?;
+    // Signatures are for the digest of all the files.
+    let is_signed = skill.symlink_metadata(SIGNATURES_FOLDER).is_ok();
+    let private = entries.extract_if(.., |entry| !is_signed && is_env_file(entry.path.as_str()));
+    let private: BTreeSet<_> = private.map(|entry| entry.path).collect();
+    let mut read = links::read(entries, &text::with_slashes(&location.to_string_lossy()), |relative, take| {
         take(&mut folder::open_plain_file(&skill, relative).map_err(about(relative))?)
-    })
+    })?;
+    if !private.is_empty() {
+        let names = text::line(&text::cut(&text::list(private), 300));
+        read.left_out.push(format!("files that often hold your keys are left out: {names}"));
+    }
+    Ok(read)
+}
+
+fn is_env_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    name == ".env" || name.starts_with(".env.") && !TEMPLATES.iter().any(|ending| name.ends_with(ending))
 }
 
 fn list(skill: &Dir, location: &Path) -> Result<Vec<Entry<PathBuf>>> {
