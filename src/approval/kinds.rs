@@ -51,8 +51,8 @@ static STARTS_A_SHELL: LazyLock<Regex> = LazyLock::new(|| {
         r"\b(system|popen|get(status)?output)\s*\(|child_process",
     ))
 });
-/// A syntax error in the first line to Python and Node. `<!--` is not, since Node takes it for a comment.
-static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A(\xEF\xBB\xBF)?<(\?xml|[A-Za-z])"));
+/// A syntax error to Python and Node. `<!--` is not, since Node takes it for a comment.
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A(\xEF\xBB\xBF)?\s*<(\?xml|[A-Za-z])"));
 
 /// In the order in which a review shows them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
