@@ -48,7 +48,7 @@ static RUNS_A_FILE: LazyLock<Regex> = LazyLock::new(|| {
 static STARTS_A_SHELL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r#"["'`/]((ba|da|k|z)?sh|perl|ruby|php)[ "'`]|["'`]source [^ ]*[./$]|\bshell\s*[=:]|_shell\b|"#,
-        r"\b(system|popen|get(status)?output)\s*\(|child_process",
+        r"(\bos\.|[^\w.])(system|popen)\s*\(|\bget(status)?output\b|child_process",
     ))
 });
 /// A syntax error to Python and Node. `<!--` is not, since Node takes it for a comment.
