@@ -23,10 +23,13 @@ pub fn styled(style: Style, message: &str) {
 
 pub type Lines = Vec<(Style, String)>;
 
+/// All at once, since a review can have hundreds of thousands of lines.
 pub fn print(lines: &Lines) {
-    for (style, line) in lines {
-        styled(*style, line);
-    }
+    anstream::print!("{}", rendered(lines));
+}
+
+fn rendered(lines: &Lines) -> String {
+    lines.iter().map(|(style, line)| format!("{style}{}{style:#}\n", text::block(line))).collect::<Vec<_>>().concat()
 }
 
 /// Lets a person scroll through what would not fit on the screen. `less` is given fixed options, since
@@ -37,7 +40,7 @@ pub fn page(lines: &Lines) {
     less.envs(process::variables(|name| !name.starts_with("LESS"))).stdin(Stdio::piped()).stdout(Stdio::inherit());
     let Some(mut pager) = is_interactive().then(|| less.spawn().ok()).flatten() else { return print(lines) };
     if let Some(mut pipe) = pager.stdin.take() {
-        let _ = lines.iter().try_for_each(|(style, line)| writeln!(pipe, "{style}{}{style:#}", text::block(line)));
+        let _ = pipe.write_all(rendered(lines).as_bytes());
     }
     if !pager.wait().is_ok_and(|status| status.success()) {
         print(lines);

@@ -1,6 +1,5 @@
 """A skill's page and its buttons."""
 
-import json
 import subprocess
 import sys
 

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use jiff::Timestamp;
+use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::{Value, json};
 
@@ -65,6 +66,7 @@ pub struct Matcher<'a> {
     filter: &'a Filter,
     in_line: Vec<Regex>,
     words: Vec<Regex>,
+    success: Finder<'static>,
 }
 
 impl Filter {
@@ -77,6 +79,7 @@ impl Filter {
         in_line.extend((!file.is_empty()).then(|| file.join("|")));
         Ok(Matcher {
             filter: self,
+            success: Finder::new(r#""outcome":"ok""#),
             in_line: in_line.iter().map(|pattern| in_any_case(pattern)).collect::<Result<_>>()?,
             words: words.iter().map(|word| in_any_case(&regex::escape(word))).collect::<Result<_>>()?,
         })
@@ -95,7 +98,13 @@ impl Filter {
 impl Matcher<'_> {
     pub fn could_accept(&self, line: &[u8]) -> bool {
         let is_too_old = self.filter.since.is_some_and(|since| time_of(line).is_some_and(|at| at < since));
-        !is_too_old && self.in_line.iter().all(|pattern| pattern.is_match(line))
+        // Most runs succeed. Inside a text these quotation marks would be escaped.
+        let seeks_a_failure = !matches!(self.filter.outcome, None | Some(OutcomeFilter::Exactly(Outcome::Ok)));
+        let is_a_success = || self.success.find(line).is_some();
+        if is_too_old || seeks_a_failure && is_a_success() {
+            return false;
+        }
+        self.in_line.iter().all(|pattern| pattern.is_match(line))
     }
 
     pub fn accepts(&self, entry: &Entry) -> bool {

@@ -1,8 +1,9 @@
 //! One run: first its result as a person needs it, then who made it and how, then what the model was told.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use maud::{Markup, html};
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
