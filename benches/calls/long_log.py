@@ -3,10 +3,14 @@
 import hashlib
 import json
 import os
+import statistics
 import subprocess
 import time
+from functools import partial
 
 from bench_home import PROGRAM, Home
+from timing import timed
+from web_clients import ConsoleClient
 
 ENTRIES = 500_000
 
@@ -47,4 +51,8 @@ def long_log(home: Home) -> None:
         rounds = 9 if options.startswith("-n") else 1
         milliseconds, mebibytes = sorted(_measure(home, options) for _ in range(rounds))[rounds // 2]
         print(f"log {options:<40}{milliseconds:9.1f} ms{mebibytes:7.1f} MiB", flush=True)
+    console = ConsoleClient(home)
+    for place in ["log", "log?words=payments-77.xml", "skills/pay"]:
+        print(f"console {place:<36}{statistics.median(timed(partial(console.open, place)) for _ in range(3)):9.1f} ms")
+    console.close()
     print()

@@ -80,5 +80,10 @@ class ConsoleClient(WebClient):
         answer = response.read().decode()
         assert response.status == 200, answer
         # The browser goes on to the page with the result.
-        self.connection.request("GET", response.headers["Location"])
-        assert "Run it again" in self.connection.getresponse().read().decode()
+        assert "Run it again" in self.open(response.headers["Location"].removeprefix(self.path))
+
+    def open(self, place: str) -> str:
+        self.connection.request("GET", self.path + place)
+        response = self.connection.getresponse()
+        assert response.status == 200
+        return response.read().decode()

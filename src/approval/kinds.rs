@@ -34,7 +34,9 @@ static RUNS_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(^|[^\w.]|builtins\.)(exec|eval)\s*\(|\bnew Function\b|\bvm\.(run|Script)|",
         r"\b(runpy|SourceFileLoader|execfile|unsafe_load|(pickle|marshal)\.loads?)\b|",
-        r#"\beval +["$`]|\| *(ba)?sh\b|(^|[;&|]|\bthen|\bdo)[ \t]*(source|\.|bash|sh) +"?\$\{?\w+\}?"?[ \t]*($|;)"#,
+        // A pipe into a shell, but not the word as one of a pattern's alternatives.
+        r"\| *(ba)?sh([^\w|]|\|\||$)|",
+        r#"\beval +["$`]|(^|[;&|]|\bthen|\bdo)[ \t]*(source|\.|bash|sh) +"?\$\{?\w+\}?"?[ \t]*($|;)"#,
     ))
 });
 /// Python or JavaScript that starts a program or loads a file as code. Neither cares what the file is called.

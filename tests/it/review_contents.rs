@@ -160,3 +160,12 @@ fn an_update_shows_new_hints_and_changed_words_and_nothing_unchanged() {
     review.omits("csv  in").omits("SKILL.md").omits("limits").omits("\n      ^ new: \"fake\"");
     world.cli(&["diff", "t", "--all"]).ok().says("added: SKILL.md").says("limits").says("csv  in");
 }
+
+#[test]
+fn a_pipe_into_a_shell_unfolds_the_data_and_a_pattern_with_that_word_does_not() {
+    for (code, runs_text) in [("# cat $F | sh", true), ("# cat $F |bash|| true", true), ("# debit|sh|dc", false)] {
+        let world = World::new();
+        add(&world, "", code, &[("a.csv", &long("last,row"))]);
+        assert_eq!(world.cli(&["approve", "t"]).stdout.contains("last,row"), runs_text, "{code}");
+    }
+}

@@ -50,4 +50,5 @@ function watchEditor(editor) {
   }
 }
 
+document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest" });
 document.querySelectorAll("[data-check]").forEach(watchEditor);
