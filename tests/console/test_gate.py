@@ -25,8 +25,10 @@ def stranger(console):
 
 def test_another_origin_cannot_approve_even_with_the_token(console, page, stranger, elsewhere):
     console.install()
+    console.open("skills/greeter")
+    shown = page.locator("#decision [type=hidden]").evaluate_all("all => all.map(one => one.outerHTML).join('')")
     form = f"""<form method=post enctype=multipart/form-data action="{console.address}skills/greeter/approve">
-        <input name=digest value={console.skillgate.digest("greeter")}><input name=script value=hello>
+        {shown}<input name=script value=hello>
         <button>Send</button></form>"""
     for policy in ["origin", "no-referrer"]:
         elsewhere.html = f"<meta name=referrer content={policy}>{form}"
