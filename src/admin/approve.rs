@@ -45,7 +45,8 @@ impl Admin {
         if scripts.is_empty() && served.is_some_and(|served| served.digest() == snapshot.digest()) {
             return Err(Kind::Refused
                 .because(format!("{name} declares no scripts, so there is nothing to approve"))
-                .hint("Its instructions are served as they are. `skillgate add SOURCE --adopt` drafts the skill-scripts.yaml that declares scripts.").on_a_page("Its instructions are served as they are."));
+                .hint("Its instructions are served as they are. `skillgate add SOURCE --adopt` drafts the skill-scripts.yaml that declares scripts.")
+                .on_a_page("Its instructions are served as they are."));
         }
         if self.home.policy()?.mode != Mode::TwoParty {
             return Ok(());

@@ -3,7 +3,9 @@
 use maud::{Markup, html};
 use serde_json::{Value, json};
 
+use super::layout::visible;
 use super::request::Request;
+use super::wording::for_a_person;
 use crate::error::Result;
 use crate::skill::manifest::{Assignment, ENCODING, Inputs, Parameter, Parameters, Type, items, plain_text};
 use crate::text;
@@ -43,6 +45,10 @@ pub fn encoding_field() -> Markup {
             }
         }
     }
+}
+
+pub fn description(parameter: &Parameter) -> Markup {
+    html! { @if let Some(written) = &parameter.description { span.hint { (visible(&for_a_person(written))) } } }
 }
 
 /// A value as it stands in its control.

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 
-use super::layout::{self, Tone, notice, visible};
-use super::parameters::{assignments, control, field_of};
+use super::layout::{self, Tone, notice};
+use super::parameters::{as_entered, assignments, control, description, field_of};
 use super::request::{Reply, Request};
 use super::{Console, acts, credentials, state};
 use crate::approval::script_named;
 use crate::catalog::Setting;
 use crate::error::{Kind, Result};
-use crate::skill::manifest::{Parameter, Script, items, plain_text};
+use crate::skill::manifest::{Parameter, Script};
 use crate::skill::{Digest, ScriptId};
 use crate::text;
 
@@ -71,8 +71,7 @@ fn parameter_form(
 ) -> Markup {
     let shown_value = shown_value(saved);
     let saved = saved.filter(|setting| setting.problem.is_none());
-    let lines =
-        saved.map(|setting| items(Some(&setting.value)).into_iter().map(plain_text).collect::<Vec<_>>().join("\n"));
+    let lines = saved.map(|setting| as_entered(&setting.value));
     let content = html! {
         .card.narrow {
             (layout::shown(digest))
@@ -80,7 +79,7 @@ fn parameter_form(
             input type="hidden" name="name" value=(name);
             label.field {
                 span { (name) @if saved.is_some() { " " (layout::badge(Tone::Good, "saved")) } }
-                @if let Some(description) = &parameter.description { span.hint { (visible(&super::wording::for_a_person(description))) } }
+                (description(parameter))
                 (control(&field_of(name), parameter, true, lines.as_deref()))
             }
             .actions {

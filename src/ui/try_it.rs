@@ -6,9 +6,8 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::layout::{self, Tone, notice, visible};
-use super::parameters::{as_entered, assignments, control, encoding_field, field_of, picker};
+use super::parameters::{as_entered, assignments, control, description, encoding_field, field_of, picker};
 use super::request::{Reply, Request};
-use super::wording::for_a_person;
 use super::{Console, acts, log};
 use crate::catalog::Offer;
 use crate::error::{Kind, Result};
@@ -71,7 +70,7 @@ fn fields(script: &Script, settings: &Settings, last_run: Option<&RunDetails>) -
         html! {
             label.field {
                 span { (name) @if !is_required { " " span.hint { "optional" } } }
-                @if let Some(description) = &parameter.description { span.hint { (visible(&for_a_person(description))) } }
+                (description(parameter))
                 (control(&field_of(name), parameter, is_required, entered.as_deref()))
             }
         }

@@ -145,9 +145,11 @@ pub fn for_each_holding(
 pub fn newest_holding(home: &Home, sought: &str, is_it: impl Fn(&Entry) -> bool) -> Result<Option<Entry>> {
     let (finder, mut found) = (Finder::new(sought), None);
     lines::backwards(home, None, |line, _| {
-        found = finder.find(line).and_then(|_| parse(home, line)).filter(&is_it);
-        found = found.take().map(|entry| Entry { doubt: LineCheck::new(home).doubt_about(line), ..entry });
-        if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        let Some(entry) = finder.find(line).and_then(|_| parse(home, line)).filter(&is_it) else {
+            return ControlFlow::Continue(());
+        };
+        found = Some(Entry { doubt: LineCheck::new(home).doubt_about(line), ..entry });
+        ControlFlow::Break(())
     })?;
     Ok(found)
 }
